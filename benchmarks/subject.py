@@ -13,6 +13,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedTokenize
 
 from fullgroup.config.load import validate
 from fullgroup.locations import SHIPPED
+from fullgroup.models.heap import keep_freed_memory
 from fullgroup.models.loading import resolve_dtype
 from fullgroup.models.onednn import speed_up
 from fullgroup.models.prompts import Renderer
@@ -52,6 +53,8 @@ class Subject:
     def __init__(self, source: str, scratch: Path, token_budget: int) -> None:
         self.scratch, self.token_budget = scratch, token_budget
         self.device = "cuda" if torch.cuda.is_available() else "cpu"
+        if self.device == "cpu":
+            keep_freed_memory()  # for the baselines too
         self.dtype = resolve_dtype("auto")
         self.source = self._build(source) if source in SHAPES else source
         self.tokenizer = AutoTokenizer.from_pretrained(self.source)

@@ -102,9 +102,11 @@ def run(subject: Subject, repeats: int) -> None:
         drift = (ours - plain).norm() / plain.norm()
         return f"scores differ by {gap:.0e}, gradients by {drift:.0e} of their norm"
 
-    work, ours = f"FGPO update, {len(prompt)}-token prompt", fgpo_update(subject, [row], repeats)
+    # These two are short, so one slow moment would move their medians more than the others'.
+    often = 4 * repeats
+    work, ours = f"FGPO update, {len(prompt)}-token prompt", fgpo_update(subject, [row], often)
     limit = plain_update(
-        subject, lambda model: -separate_scores(model, prompt, [candidates[0][:1]]).sum(), repeats
+        subject, lambda model: -separate_scores(model, prompt, [candidates[0][:1]]).sum(), often
     )
     show(work, ours, "the prompt alone", limit, f"{ours.seconds / limit.seconds:.2f} times the limit")
     separate = plain_update(subject, lambda model: loss(separate_scores(model, prompt, candidates)), repeats)

@@ -1,5 +1,5 @@
 import logging
-from functools import cache
+from functools import cache, partial
 
 import pytest
 import torch
@@ -105,6 +105,53 @@ def test_dropout_is_off_and_the_mode_is_kept():
     (scores,) = score_candidates(model.train(), *zip(*batch, strict=True), token_budget=2)
     assert model.training
     torch.testing.assert_close(gradient(model, scores), gradient(model, expected), atol=1e-4, rtol=1e-3)
+
+
+def kept_for_backward(model, prompt, menu, budget):
+    """The bytes of activations that autograd holds after scoring."""
+    weights, kept = {p.untyped_storage().data_ptr() for p in model.parameters()}, {}
+
+    def note(tensor):
+        if (storage := tensor.untyped_storage()).data_ptr() not in weights:
+            kept[storage.data_ptr()] = storage
+        return tensor
+
+    with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
+        score_candidates(model, [prompt], [menu], budget)
+    return sum(storage.nbytes() for storage in kept.values())
+
+
+@pytest.mark.parametrize("name", ["llama", "convolutional"])
+def test_a_long_prompt_keeps_about_the_activations_of_the_budget(name):
+    kind, options = MODELS[name]
+    layers = {"layer_types": options["layer_types"] * 8} if options else {}
+    model = tiny.model(kind, num_hidden_layers=16, **layers)
+    full, long, unbounded = (
+        kept_for_backward(model, [5] * length, [[7, 8]], budget)
+        for length, budget in ((63, 64), (255, 64), (255, 256))
+    )
+    assert long < 1.5 * full < unbounded / 2
+    assert not any("forward" in vars(module) for module in model.modules())
+
+
+def test_a_menu_of_up_to_twice_the_budget_takes_one_pass():
+    model, fed = tiny.model(), []
+    longest_packable(model)
+    model.register_forward_pre_hook(lambda _, a, k: fed.append(k["input_ids"].numel()), with_kwargs=True)
+    menu = [[first, 9] for first in range(20)]
+    score_candidates(model, [[1] * 10], [menu], 16)[0].sum().backward()
+    assert fed == [30]
+    with torch.no_grad():
+        score_candidates(model, [[1] * 10], [menu], 20)
+    assert len(fed) > 2
+
+
+def test_recomputed_layers_keep_a_forward_that_was_put_on_them():
+    model = tiny.model()
+    layer = model.model.layers[0]
+    layer.forward = own = partial(type(layer).forward, layer)
+    assert_equals_plain(model, [([1, 2, 3, 4, 5, 6], [[4, 5], [7]])], 2)
+    assert layer.forward is own
 
 
 def test_each_shared_token_is_computed_once():

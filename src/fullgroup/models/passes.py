@@ -1,13 +1,13 @@
 """The two ways to run a model over entries: as one prefix tree, or as a plain batch."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from inspect import signature
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from fullgroup.models.recompute import without_dropout
 from fullgroup.models.tree import Entry, Pack
 
 
@@ -56,7 +56,7 @@ def bare_model(model: Any) -> Any:
 
 
 def _logits_at(model: Any, read: Tensor, **inputs: Tensor) -> Tensor:
-    with _without_dropout(model):
+    with without_dropout(model):
         if "logits_to_keep" in signature(type(bare_model(model)).forward).parameters:
             return model(**inputs, use_cache=False, logits_to_keep=read).logits
         return model(**inputs, use_cache=False).logits[:, read]
@@ -67,16 +67,3 @@ def _sum_by_entry(logits: Tensor, rows: Tensor, targets: Tensor, lengths: list[i
     rows, targets = rows.to(logits.device), targets.to(logits.device)
     by_token = precise[rows, targets] - precise.logsumexp(-1)[rows]
     return torch.nn.utils.rnn.pad_sequence(list(by_token.split(lengths)), batch_first=True).sum(1)
-
-
-@contextmanager
-def _without_dropout(model: Any) -> Iterator[None]:
-    # Layers are checkpointed only in training mode, so whoever turns that on must zero the dropout rates.
-    switch = model.training and not getattr(model, "is_gradient_checkpointing", False)
-    if switch:
-        model.eval()
-    try:
-        yield
-    finally:
-        if switch:
-            model.train()

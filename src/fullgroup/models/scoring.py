@@ -11,16 +11,19 @@ from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
 from fullgroup.errors import UserError
+from fullgroup.models.heap import keep_freed_memory
 from fullgroup.models.passes import packed_pass, plain_pass
 from fullgroup.models.probe import longest_packable
 from fullgroup.models.prompts import require_fit
-from fullgroup.models.tree import Entry, Tokens, entries_of, in_tree_order, split_tree
+from fullgroup.models.recompute import keeping, recomputable_layers
+from fullgroup.models.tree import Entry, Tokens, entries_of, in_tree_order, split_tree, tree_size
 
 log = logging.getLogger(__name__)
 
 TOKEN_BUDGET = 1024
 
-Pass = tuple[Callable[[Any, Sequence[Entry]], Tensor], Sequence[Entry]]
+Runner = Callable[[Any, Sequence[Entry]], Tensor]
+Pass = tuple[Runner, Sequence[Entry]]
 
 
 def score_candidates(
@@ -32,18 +35,26 @@ def score_candidates(
     """For each prompt, the summed log-probability of each of its candidates. Differentiable.
 
     Everything is token ids, and nothing is appended: include an end token if it should count. Tokens that
-    sequences share are computed once. Memory is that of one pass over `token_budget` tokens, or over the
-    longest sequence and half as many more; with gradients on, further passes are recomputed on the way back.
+    sequences share are computed once. With gradients on, the activations that are kept are those of about
+    `token_budget` tokens, and the rest are recomputed on the way back.
     """
     menus = _checked_entries(model, prompts, candidates, token_budget)
     if not menus:
         return []
+    if model.get_input_embeddings().weight.is_cpu:
+        keep_freed_memory()
     passes = list(_plan_passes(model, [entry for menu in menus for entry in menu], token_budget))
+
+    def score(run: Runner, entries: Sequence[Entry]) -> Tensor:
+        tokens = tree_size(entries) if run is packed_pass else len(entries) * len(entries[0].fed)
+        with keeping(model, token_budget / tokens):
+            return run(model, entries)
+
     scores = [
         # The last pass keeps its graph, since the backward pass reaches and frees it first.
-        checkpoint(run, model, entries, use_reentrant=False, preserve_rng_state=False)
+        checkpoint(score, run, entries, use_reentrant=False, preserve_rng_state=False)
         if torch.is_grad_enabled() and index < len(passes) - 1
-        else run(model, entries)
+        else score(run, entries)
         for index, (run, entries) in enumerate(passes)
     ]
     place = {entry: index for index, entry in enumerate(entry for _, entries in passes for entry in entries)}
@@ -54,7 +65,10 @@ def score_candidates(
 def _plan_passes(model: Any, entries: list[Entry], budget: int) -> Iterator[Pass]:
     limit = longest_packable(model)
     ordered = in_tree_order(entries)
-    for run in split_tree([entry for entry in ordered if len(entry.fed) <= limit], budget):
+    packable = [entry for entry in ordered if len(entry.fed) <= limit]
+    # Recomputing some layers of one pass costs less than recomputing a pass, until attention outgrows it.
+    whole = budget < tree_size(packable) <= 2 * budget and recomputable_layers(model)
+    for run in [packable] if whole else split_tree(packable, budget):
         yield packed_pass, run
     rest = sorted((entry for entry in ordered if len(entry.fed) > limit), key=lambda entry: len(entry.fed))
     if rest and limit:
