@@ -8,6 +8,7 @@ from datasets import Dataset
 from trl import GRPOConfig, GRPOTrainer
 
 from fullgroup import FGPOConfig, FGPOTrainer, score_candidates
+from fullgroup.models.lora import fuse_lora
 from fullgroup.training.objectives import fgpo_loss
 from fullgroup.training.policy import menu_policy
 from measuring import Cost, measure, measure_updates, show
@@ -45,8 +46,7 @@ def separate_scores(model: Any, prompt: list[int], candidates: list[list[int]]) 
     return (logits.log_softmax(-1).gather(2, replies.clamp(min=0)[..., None])[..., 0] * (replies >= 0)).sum(1)
 
 
-def plain_update(subject: Subject, loss: Callable[[Any], torch.Tensor], repeats: int) -> Cost:
-    model = subject.with_lora()
+def plain_update(subject: Subject, model: Any, loss: Callable[[Any], torch.Tensor], repeats: int) -> Cost:
     trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
     optimizer = torch.optim.AdamW(trained, lr=1e-5, fused=True)
 
@@ -91,10 +91,8 @@ def run(subject: Subject, repeats: int) -> None:
     def disagreement() -> str:
         model = subject.with_lora()
         trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
-        scores = (
-            score_candidates(model, [prompt], [candidates])[0],
-            separate_scores(model, prompt, candidates),
-        )
+        theirs = separate_scores(model, prompt, candidates)
+        scores = (score_candidates(fuse_lora(model), [prompt], [candidates])[0], theirs)
         ours, plain = (
             torch.cat([g.flatten() for g in torch.autograd.grad(loss(s), trained)]) for s in scores
         )
@@ -105,11 +103,17 @@ def run(subject: Subject, repeats: int) -> None:
     # These two are short, so one slow moment would move their medians more than the others'.
     often = 4 * repeats
     work, ours = f"FGPO update, {len(prompt)}-token prompt", fgpo_update(subject, [row], often)
+    # The limit gets our LoRA layers, or it would be no limit. The two baselines have PEFT's own.
     limit = plain_update(
-        subject, lambda model: -separate_scores(model, prompt, [candidates[0][:1]]).sum(), often
+        subject,
+        fuse_lora(subject.with_lora()),
+        lambda model: -separate_scores(model, prompt, [candidates[0][:1]]).sum(),
+        often,
     )
     show(work, ours, "the prompt alone", limit, f"{ours.seconds / limit.seconds:.2f} times the limit")
-    separate = plain_update(subject, lambda model: loss(separate_scores(model, prompt, candidates)), repeats)
+    separate = plain_update(
+        subject, subject.with_lora(), lambda model: loss(separate_scores(model, prompt, candidates)), repeats
+    )
     show(work, ours, "16 separate sequences", separate, disagreement())
     longest = max(map(len, candidates))
     trl = trl_update(subject, row, longest, repeats)

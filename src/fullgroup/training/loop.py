@@ -12,6 +12,7 @@ from torch.utils.data import DataLoader
 from transformers import Trainer
 
 from fullgroup.errors import UserError
+from fullgroup.models.lora import fuse_lora
 from fullgroup.models.scoring import score_candidates
 from fullgroup.models.tree import Tokens
 
@@ -27,7 +28,7 @@ class MenuTrainer(Trainer):
 
     def __init__(self, model: Any, args: Any, **keywords: Any) -> None:
         super().__init__(model=model, args=args, **keywords)
-        _zero_dropout(self.model)
+        _zero_dropout(fuse_lora(self.model))
         self._seen: defaultdict[str, list[float]] = defaultdict(list)
 
     def updates_per_epoch(self) -> int:

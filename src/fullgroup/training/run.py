@@ -13,6 +13,7 @@ from fullgroup.config.training import Training
 from fullgroup.errors import UserError
 from fullgroup.models.handle import ModelHandle
 from fullgroup.models.loading import load_model, load_tokenizer, resolve_dtype
+from fullgroup.models.lora import fuse_lora
 from fullgroup.models.prompts import Renderer
 from fullgroup.store.atomic import atomic
 from fullgroup.store.job import Job
@@ -49,7 +50,7 @@ class TrainingRun:
             target_modules="all-linear",
             task_type="CAUSAL_LM",
         )
-        model = get_peft_model(base, lora)
+        model = fuse_lora(get_peft_model(base, lora))
         # PEFT writes this set in hash order, and equal adapters should be equal files.
         model.peft_config["default"].target_modules = sorted(model.peft_config["default"].target_modules)
         return model
