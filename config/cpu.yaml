@@ -128,7 +128,7 @@ selection:
   suites:
     main:
       families: [splice, promoter, histone, factor, taxonomy]
-      questions: {train: 300, dev: 150, test: 500}
+      questions: {train: 600, dev: 250, test: 500}
     genomic_benchmarks:
       families: [gb_enhancer, gb_promoter, gb_regulatory]
       questions: {test: 150}
@@ -158,12 +158,12 @@ selection:
     model: smol
     bases: 0
     replies: bare
-    format_steps: 6
+    format_steps: 12
     entropy_bonus: 0.15
     learning_rate: 1.0e-3
     batch_size: 15
-    epochs: 4
-    checkpoint_every: 10
+    steps: 40
+    checkpoint_every: 5
     decoding: [argmax, free]
   arms:
     # Estimator × reward, at equal updates.
@@ -172,10 +172,11 @@ selection:
     fgpo_differential: {objective: fgpo, reward: differential}
     grpo_differential: {<<: *grpo, reward: differential}
     k4: {objective: k_subset, k: 4, seeds: [0]}
-    sft: {objective: sft, seeds: [0], epochs: 2}
-    dpo: {objective: dpo, seeds: [0], epochs: 1, checkpoint_every: 5}
+    # TRL computes each sequence on its own, so these take longer than the arms above even with smaller batches.
+    sft: {objective: sft, seeds: [0], batch_size: 8}
+    dpo: {objective: dpo, seeds: [0], batch_size: 4, steps: 30}
     # Too few updates to say anything about the method.
-    grpo_trl: {objective: grpo, mode: free, reward: differential, seeds: [0], steps: 10, checkpoint_every: 5}
+    grpo_trl: {objective: grpo, mode: free, reward: differential, seeds: [0], batch_size: 2, steps: 10}
 
 dining:
   protocol: {reply: bare, reply_tokens: 4}
