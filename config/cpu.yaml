@@ -161,9 +161,10 @@ selection:
     format_steps: 12
     entropy_bonus: 0.15
     learning_rate: 1.0e-3
-    batch_size: 15
-    steps: 40
-    checkpoint_every: 5
+    schedule: constant
+    batch_size: 60
+    steps: 80
+    checkpoint_every: 10
     decoding: [argmax, free]
   arms:
     # Estimator × reward, at equal updates.
