@@ -169,15 +169,14 @@ selection:
   arms:
     # Estimator × reward, at equal updates.
     fgpo: {objective: fgpo}
-    grpo: &grpo {objective: grpo, learning_rate: 3.0e-4, entropy_bonus: 0.6}
-    fgpo_differential: {objective: fgpo, reward: differential}
+    grpo: &grpo {objective: grpo, entropy_bonus: 0.6}
+    fgpo_differential: {objective: fgpo, reward: differential, learning_rate: 3.0e-3}
     grpo_differential: {<<: *grpo, reward: differential}
     k4: {objective: k_subset, k: 4, seeds: [0]}
-    # TRL computes each sequence on its own, so these take longer than the arms above even with smaller batches.
-    sft: {objective: sft, seeds: [0], batch_size: 8}
-    dpo: {objective: dpo, seeds: [0], batch_size: 4, steps: 30}
-    # Too few updates to say anything about the method.
-    grpo_trl: {objective: grpo, mode: free, reward: differential, seeds: [0], batch_size: 2, steps: 10}
+    # TRL computes each sequence on its own, so these arms get far fewer updates, of smaller batches.
+    sft: {objective: sft, seeds: [0], batch_size: 8, steps: 20, checkpoint_every: 5}
+    dpo: {objective: dpo, seeds: [0], batch_size: 4, steps: 10, checkpoint_every: 5}
+    grpo_trl: {objective: grpo, mode: free, reward: differential, seeds: [0], batch_size: 2, steps: 6, checkpoint_every: 3}
 
 dining:
   protocol: {reply: bare, reply_tokens: 4}
@@ -185,13 +184,14 @@ dining:
     menu: {philosophers: [5, 10, 15], rounds: [10], turn_orders: [turns, simultaneous], episodes: 500}
     free: {philosophers: [5], rounds: [10], episodes: 10}
     sweep: {philosophers: [5], rounds: [10], episodes: 1000}
-  # The four cells differ in objective and reward alone: the same updates, games, entropy bonus and optimizer.
-  # The learning rate was tried on `full_welfare` only.
+  # The four cells have the same updates and games, and each update simulates 40,000 episodes:
+  # 5,000 groups of 8, or 8,000 episodes with 5 branches.
   training:
     model: smol
     philosophers: [5]
     rounds: 10
-    steps: 60
+    steps: 40
+    groups: 5000
     branch_episodes: 8000
     checkpoint_every: 10
     lora_rank: 8
@@ -200,13 +200,14 @@ dining:
     schedule: constant
     warmup_steps: 2
   arms:
-    grpo_paper: {objective: grpo, reward: paper}
-    grpo_welfare: {objective: grpo, reward: welfare}
+    # GRPO averages over an episode's turns, so its gradient is about a seventh as large, and so is its entropy bonus.
+    grpo_paper: {objective: grpo, reward: paper, entropy_bonus: 0.03}
+    grpo_welfare: {objective: grpo, reward: welfare, entropy_bonus: 0.03}
     full_paper: {objective: full_group, reward: paper}
     full_welfare: {objective: full_group, reward: welfare}
     full_welfare_curriculum:
       seeds: [0]
       curriculum:
-        - {steps: 35, philosophers: [5], rounds: 10}
-        - {steps: 25, philosophers: [5, 10, 15], rounds: 10}
+        - {steps: 28, philosophers: [5], rounds: 10}
+        - {steps: 12, philosophers: [5, 10, 15], rounds: 10}
       evaluation: {modes: [menu, free], sweep: {philosophers: [5, 10, 15]}}
