@@ -71,6 +71,26 @@ def test_closed_models_are_added_on_top(paper):
     assert all(both.jobs[job.name].fingerprint == job.fingerprint for job in trained)
 
 
+def trained(plan):
+    return {job.settings["name"]: job.settings["arm"] for job in plan.jobs.values() if "train_" in job.rule}
+
+
+def test_the_cpu_studys_arms_are_among_those_tried_on_dev():
+    tried = trained(studies.plan(shipped("cpu", "cpu_tuning")))
+    for name, arm in trained(studies.plan(shipped("cpu"))).items():
+        assert arm in tried.values() or name == "full_welfare_curriculum", name
+
+
+def test_tuning_reads_no_test_outcome_or_episode():
+    plan = studies.plan(shipped("cpu", "cpu_tuning"))
+    needed = [f"results/cpu/tables/{section}_checkpoints.md" for section in ("selection", "dining")]
+    for path in needed:
+        inputs = plan.job(path).inputs.values() if path in plan.makers else []
+        needed += {name for names in inputs for name in names} - set(needed)
+    assert any("/dev" in path for path in needed)
+    assert [path for path in needed if "/test" in path] == []
+
+
 @pytest.mark.parametrize(("arguments", "study"), [([], "demo"), (["paper"], "paper"), (["cpu"], "cpu")])
 def test_snakemake_plans_it_and_the_demo_leaks_into_no_other(tmp_path, arguments, study):
     (tmp_path / "config").symlink_to(studies.REPO / "config")
