@@ -3,7 +3,7 @@
 #   snakemake --configfile config/cpu.yaml
 #
 # Without a network, put the data files in a folder and set `folders.mirror`.
-# This study has not been run. Its learning rates and entropy bonuses are the demo's: choose them on its dev data first.
+# Its records are in published/cpu, and its learning rates were chosen on dev with cpu_tuning.yaml.
 study: cpu
 seeds: [0, 1, 2]
 
@@ -174,9 +174,11 @@ selection:
     grpo_differential: {<<: *grpo, reward: differential}
     k4: {objective: k_subset, k: 4, seeds: [0]}
     # TRL computes each sequence on its own, so these arms get far fewer updates, of smaller batches.
-    sft: {objective: sft, seeds: [0], batch_size: 8, steps: 20, checkpoint_every: 5}
-    dpo: {objective: dpo, seeds: [0], batch_size: 4, steps: 10, checkpoint_every: 5}
-    grpo_trl: {objective: grpo, mode: free, reward: differential, seeds: [0], batch_size: 2, steps: 6, checkpoint_every: 3}
+    sft: {objective: sft, seeds: [0], batch_size: 8, steps: 20, checkpoint_every: 5, learning_rate: 3.0e-3}
+    dpo: {objective: dpo, seeds: [0], batch_size: 4, steps: 10, checkpoint_every: 5, learning_rate: 1.0e-4}
+    grpo_trl:
+      {objective: grpo, mode: free, reward: differential, seeds: [0], batch_size: 2, steps: 6, checkpoint_every: 3,
+       learning_rate: 1.0e-4}
 
 dining:
   protocol: {reply: bare, reply_tokens: 4}

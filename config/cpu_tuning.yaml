@@ -3,7 +3,7 @@
 #   snakemake results/cpu/tables/{selection,dining}_checkpoints.md --configfile config/cpu.yaml config/cpu_tuning.yaml
 #
 # cpu.yaml takes the rate whose best checkpoint has the highest dev score, and among equals the best mean over
-# checkpoints. In a name, 3e4 is a rate of 3e-4.
+# checkpoints, then the lowest rate. In a name, 3e4 is a rate of 3e-4.
 seeds: [0]
 
 selection:
