@@ -49,7 +49,7 @@ selection:
     checkpoint_every: 6
     decoding: [argmax, free]
   arms:
-    # Each arm's learning rate and entropy bonus were chosen on dev: see docs/results.md.
+    # Each arm's learning rate and entropy bonus were chosen on dev: see docs/demo.md.
     fgpo: {objective: fgpo, learning_rate: 1.0e-3, entropy_bonus: 0.15}
     grpo: {objective: grpo, learning_rate: 3.0e-4, entropy_bonus: 0.6}
     # grpo_trl: {objective: grpo, mode: free, reward: differential, learning_rate: 3.0e-4}

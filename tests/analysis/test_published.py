@@ -1,4 +1,4 @@
-"""The published pack keeps opening, and the docs quote it rightly."""
+"""The published packs keep opening, and the docs quote them rightly."""
 
 import contextlib
 import re
@@ -8,32 +8,63 @@ import pytest
 import studies
 from fullgroup.analysis.formats import read_csv
 
+DEMO = (studies.REPO / "docs/demo.md").read_text()
 RESULTS = (studies.REPO / "docs/results.md").read_text()
 
 
-@pytest.fixture(scope="module")
-def tables(tmp_path_factory):
-    with contextlib.chdir(tmp_path_factory.mktemp("published")):
-        plan = studies.plan({"records": str(studies.REPO / "published/demo")})
+def tables_of(pack, folder):
+    with contextlib.chdir(folder):
+        plan = studies.plan({"records": str(studies.REPO / "published" / pack)})
         jobs = [job for job in plan.jobs.values() if job.rule == "table"]
         studies.run_here(plan, *(job.name for job in jobs))
         return {job.settings["name"]: read_csv(job.name) for job in jobs}
 
 
-def test_the_docs_quote_its_accuracies(tables):
-    quoted = re.findall(r"^\| `(\w+)` \| (0\.\d+) \| \[(.*)\] \| (.*) \|$", RESULTS, re.MULTILINE)
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    return tables_of("demo", tmp_path_factory.mktemp("demo"))
+
+
+@pytest.fixture(scope="module")
+def cpu(tmp_path_factory):
+    return tables_of("cpu", tmp_path_factory.mktemp("cpu"))
+
+
+def quoted(header):
+    """The cells of the table in results.md whose first line starts so."""
+    lines = RESULTS[RESULTS.index(f"\n{header}") :].strip().split("\n\n")[0].splitlines()[2:]
+    return [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in lines]
+
+
+def where(rows, **wanted):
+    return [row for row in rows if wanted.items() <= row.items()]
+
+
+def test_the_docs_quote_the_demos_accuracies(demo):
+    found = re.findall(r"^\| `(\w+)` \| (0\.\d+) \| \[(.*)\] \| (.*) \|$", DEMO, re.MULTILINE)
     built = [
         (r["method"], f"{r['accuracy']:.3f}", f"{r['ci_low']:.3f}, {r['ci_high']:.3f}", f"{r['tools']:.2f}")
-        for r in tables["selection_accuracy"]
-        if r["decoding"] == "argmax"
+        for r in where(demo["selection_accuracy"], decoding="argmax")
     ]
-    assert len(quoted) == 8 and set(quoted) <= set(built)
+    assert len(found) == 8 and set(found) <= set(built)
 
 
 @pytest.mark.parametrize("agent", ["smol", "grpo_paper", "full_welfare", "best_table"])
-def test_the_docs_quote_its_welfare(tables, agent):
-    rows = [row for row in tables["dining_results"] if row["agent"] == agent and row["checkpoint"] != "final"]
+def test_the_docs_quote_the_demos_welfare(demo, agent):
+    rows = [row for row in demo["dining_results"] if row["agent"] == agent and row["checkpoint"] != "final"]
     cells = " | ".join(f"{row['welfare']:.3f} ({row['deadlock_rate']:.3f})" for row in rows)
-    assert len(rows) == 3 and re.search(
-        rf"^\| `{agent}`[^|]*\| {re.escape(cells)} \|$", RESULTS, re.MULTILINE
-    )
+    assert len(rows) == 3 and re.search(rf"^\| `{agent}`[^|]*\| {re.escape(cells)} \|$", DEMO, re.MULTILINE)
+
+
+def test_the_docs_quote_the_studys_accuracies(cpu):
+    usual = {"suite": "main", "reasoner": "smol", "decoding": "argmax"}
+    others = [{"decoding": "free"}, {"reasoner": "smol_360m"}]
+    others += [{"suite": "genomic_benchmarks"}, {"suite": "nucleotide_transformer"}]
+    lines = quoted("| Method | Accuracy")
+    assert len(lines) == 14
+    for method, *cells in lines:
+        rows = where(cpu["selection_accuracy"], method=method)
+        (row,) = where(rows, **usual)
+        built = [f"{row['accuracy']:.3f} [{row['ci_low']:.3f}, {row['ci_high']:.3f}]", f"{row['tools']:.2f}"]
+        built += ["".join(f"{r['accuracy']:.3f}" for r in where(rows, **usual | other)) for other in others]
+        assert cells == built, method
