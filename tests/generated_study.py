@@ -65,6 +65,7 @@ def config(questions=(40, 20, 30), episodes=20, steps=8):
             "arms": {
                 "joe": {"objective": "grpo", "reward": "paper", "evaluation": {"peak": True}},
                 "kim": {"seeds": [0], "evaluation": {"modes": ["menu", "free"]}},
+                "lee": {"objective": "grpo", "seeds": [0]},
             },
         },
     }

@@ -20,12 +20,25 @@ STUCK = {"deadlock": True, "meals": [1, 0, 0], "waits": 0, "calls": 15, "action_
 PAPER = {"fed": 1 + 0.5 * 6 / 15 - 0.1 * 3 / 15, "stuck": 0.5 / 15 - 0.3}
 
 
-def episodes(agent, step, played):
+def episodes(agent, step, played, seed=0):
     return [
-        GAME | facts | {"agent": agent, "seed": 0, "step": step, "episode": index}
+        GAME | facts | {"agent": agent, "seed": seed, "step": step, "episode": index}
         | {"turns": 15, "no_calls": 15 - facts["calls"]}
         for index, facts in enumerate(played)
     ]  # fmt: skip
+
+
+def run_of(arm, seed, selected, final):
+    """The records of a run whose update 2 is selected, and whose update 8 is the last."""
+    checkpoints = [
+        {"arm": arm, "seed": seed, "step": step, "selected": step == 2, "final": step == 8, "peak": step == 8}
+        for step in (2, 8)
+    ]
+    played = episodes(arm, 2, selected, seed) + episodes(arm, 8, final, seed)
+    return [
+        ("checkpoints", (arm, f"seed{seed}"), checkpoints),
+        ("episodes", ("test", arm, f"seed{seed}", "menu"), played),
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -35,28 +48,21 @@ def table(tmp_path_factory):
         config = generated_study.with_own_code(generated_study.config())
         del config["selection"], config["tasks"]
         config["dining"]["evaluation"] = {"menu": {"philosophers": [3], "rounds": [5], "episodes": 4}}
-        config["dining"]["arms"] = {"taught": {"seeds": [0]}}
+        config["dining"]["arms"] = {
+            "taught": {"seeds": [0]},
+            "sampled": {"objective": "grpo", "seeds": [0, 1]},
+        }
         plan = studies.plan(config)
         generated_study.generate(plan)
-        checkpoints = [
-            {
-                "arm": "taught",
-                "seed": 0,
-                "step": step,
-                "selected": step == 2,
-                "final": step == 8,
-                "peak": step == 8,
-            }
-            for step in (2, 8)
-        ]
-        taught = episodes("taught", 2, [FED, FED, FED, STUCK]) + episodes("taught", 8, [SILENT] * 4)
         for kind, parts, rows in (
-            ("checkpoints", ("taught", "seed0"), checkpoints),
-            ("episodes", ("test", "taught", "seed0", "menu"), taught),
+            *run_of("taught", 0, selected=[FED, FED, FED, STUCK], final=[SILENT] * 4),
+            *run_of("sampled", 0, selected=[FED, STUCK, STUCK, STUCK], final=[FED] * 4),
+            *run_of("sampled", 1, selected=[FED, FED, STUCK, STUCK], final=[FED] * 4),
             ("episodes", ("untrained", "small", "menu"), episodes("small", 0, [SILENT] * 5)),
         ):
             write_record(Path(plan.record(kind, *parts)), kind, rows, {})
-        paths = {name: f"{plan.root}/tables/dining_{name}.csv" for name in ("results", "rewards", "tests")}
+        names = ("results", "rewards", "tests", "objectives")
+        paths = {name: f"{plan.root}/tables/dining_{name}.csv" for name in names}
         studies.run_here(plan, *paths.values())
         tables = {name: read_csv(path) for name, path in paths.items()}
 
@@ -86,14 +92,22 @@ def test_silence_wins_the_papers_reward_and_no_welfare(table):
 
 
 def test_a_checkpoint_against_its_base(table):
-    row = table("tests", reward="welfare", checkpoint="selected")
+    row = table("tests", agent="taught", reward="welfare", checkpoint="selected")
     welch = stats.ttest_ind_from_stats(0.75, 0.5, 4, 0, 0, 5, equal_var=False)
     assert holds(row, against="small", episodes=4, against_episodes=5, difference=0.75, test="Welch")
     assert holds(row, welch_t=3, p_value=welch.pvalue, hedges_g=0.75 / sqrt(0.75 / 7) * (1 - 3 / 27))
 
 
+def test_objectives_are_compared_checkpoint_by_checkpoint(table):
+    row = table("objectives", reward="welfare", checkpoint="selected")
+    assert holds(row, agent="taught", against="sampled", against_reward=3 / 8, difference=3 / 8)
+    assert row["test"] == "bootstrap", "one side has two seeds"
+    assert row["ci_low"] < 0 < 3 / 8 < row["ci_high"] and row["p_value"] > 0.05
+    assert holds(table("objectives", reward="welfare", checkpoint="final"), difference=-1, p_value=None)
+
+
 def test_two_silent_agents_have_no_test(table):
-    row = table("tests", reward="paper", checkpoint="final")
+    row = table("tests", agent="taught", reward="paper", checkpoint="final")
     assert holds(row, test="undefined: both samples are constant", p_value=None, p_holm=None, hedges_g=None)
     assert row["detectable_g"] > 2
 
@@ -101,4 +115,4 @@ def test_two_silent_agents_have_no_test(table):
 def test_a_users_reward_is_reported_and_tested(table):
     row = table("rewards", reward="hungriest", agent="taught", checkpoint="selected")
     assert holds(row, mean_reward=(3 * 2 - 1) / 4, lowest=-1, median=2, highest=2)
-    assert holds(table("tests", reward="hungriest", checkpoint="selected"), difference=1.25)
+    assert holds(table("tests", agent="taught", reward="hungriest", checkpoint="selected"), difference=1.25)

@@ -65,6 +65,23 @@ def test_libraries_are_compared_at_the_nearest_number_of_reasoner_calls():
     assert pairs(plan, "regime") == [("a", "matched"), ("c", "d")]
 
 
+@pytest.mark.parametrize(
+    ("change", "compared"),
+    [
+        ({"learning_rate": 0.5, "entropy_bonus": 0}, True),
+        ({"reward": "paper"}, False),
+        ({"steps": 12}, False),
+        ({"rounds": 7}, False),
+        ({"turn_order": "simultaneous"}, False),
+        ({"evaluation": {"modes": ["free"]}}, False),
+    ],
+)
+def test_dining_objectives_are_compared_only_on_equal_terms(change, compared):
+    config = generated_study.config()
+    config["dining"]["arms"] = {"exact": {}, "sampled": {"objective": "grpo", **change}}
+    assert ("dining_objectives" in jobs(studies.plan(config), "table")) == compared
+
+
 def test_an_analysis_is_planned_only_where_its_arms_exist():
     planned = jobs(with_arms(one={"objective": "fgpo"}, other={"objective": "grpo"}), "table")
     assert not {"coverage", "sensitivity", "regime", "estimator_reward", "task_results"} & planned.keys()
@@ -89,7 +106,8 @@ def test_a_table_depends_only_on_the_arms_that_it_shows(generated):
 
     tables = jobs(generated, "table")
     assert arms_behind(tables["coverage"].name) == {"ada", "dot", "eli"}
-    assert arms_behind(tables["dining_tests"].name) == {"joe", "kim"}
+    assert arms_behind(tables["dining_tests"].name) == {"joe", "kim", "lee"}
+    assert arms_behind(tables["dining_objectives"].name) == {"kim", "lee"}
     assert arms_behind(tables["library_size"].name) == arms_behind(tables["reward_audit"].name) == set()
 
 
@@ -114,7 +132,8 @@ def test_sql_and_templates_count_by_content_and_not_by_comments(tmp_path, monkey
     assert (
         changed_by(played, "\n  -- it's a note on `answers`\n") == changed_by(page, "{# a note #}\n") == set()
     )
-    assert changed_by(played, "SELECT '--'") == {"dining_results", "dining_rewards", "dining_tests", "report"}
+    tables = {f"dining_{name}" for name in ("results", "rewards", "tests", "objectives")}
+    assert changed_by(played, "SELECT '--'") == {*tables, "report"}
     assert changed_by(page, "<p>") == {"report"}
 
     (tmp_path / "SQL/reward_audit.sql").write_text("SELECT 1")

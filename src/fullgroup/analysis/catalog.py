@@ -238,6 +238,15 @@ _table(
 )
 _table(
     "dining",
+    "dining_objectives",
+    "What does enumeration add?",
+    "The full-group objective against GRPO on the same training reward and games, corrected within each "
+    "reward and kind of checkpoint.",
+    f"reward {_GAME} against mean_reward against_reward {_TESTED}",
+    "dining_tests",
+)
+_table(
+    "dining",
     "reward_audit",
     "Reward audit",
     "A reward fails if an agent that serves no meals outranks one that does, or if a meal can lower it.",

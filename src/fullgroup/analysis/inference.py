@@ -129,6 +129,7 @@ def dining_tests(rows: list[Row], stats: Stats) -> None:
         row["ci_low"], row["ci_high"] = spread.interval(row["difference"], stats.confidence)
         row["welch_t"], row["welch_df"], row["p_welch"] = statistics.welch(ours, base)
         row["hedges_g"], row["g_low"], row["g_high"] = statistics.hedges_g(ours, base, stats.confidence)
-        row["test"] = "bootstrap" if row["seeds"] > 1 else "Welch"
-        row["p_value"] = spread.p_value(row["difference"]) if row["seeds"] > 1 else row["p_welch"]
+        seeded = any(len(side["seed_means"]) > 1 for side in sides)
+        row["test"] = "bootstrap" if seeded else "Welch"
+        row["p_value"] = spread.p_value(row["difference"]) if seeded else row["p_welch"]
     _adjust(rows, ("reward", "checkpoint"))

@@ -1,9 +1,11 @@
 """The dining study's tables."""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import product
 from typing import Any
 
-from fullgroup.config.dining import BUILT_IN_REWARDS, REFERENCE_AGENTS, Dining
+from fullgroup.config.dining import BUILT_IN_REWARDS, REFERENCE_AGENTS, Dining, Philosopher
 from fullgroup.plan.tables.needs import Needs, pick, training_tables
 from fullgroup.store.pack import Record
 
@@ -14,7 +16,8 @@ def dining_tables(dining: Dining, records: Sequence[Record]) -> Iterator[Needs]:
     checkpoints = pick(records, "checkpoints")
 
     def played(name: str, agents: Collection[str], own_rewards: bool) -> Needs:
-        read = pick(records, "episodes", split="test", agent=agents) + checkpoints
+        read = pick(records, "episodes", split="test", agent=agents)
+        read += pick(checkpoints, "checkpoints", arm=agents)
         return Needs(
             name,
             read + (pick(records, "episode_rewards", agent=agents) if own_rewards else []),
@@ -28,6 +31,10 @@ def dining_tables(dining: Dining, records: Sequence[Record]) -> Iterator[Needs]:
     yield played("dining_rewards", everyone, own_rewards=True)
     if dining.arms:
         yield played("dining_tests", [*sorted(bases), *sorted(dining.arms)], own_rewards=True)
+    if pairs := _objective_pairs(dining):
+        arms = sorted({name for pair in pairs for name in pair.values()})
+        needs = played("dining_objectives", arms, own_rewards=True)
+        yield replace(needs, context=needs.context | {"pairs": pairs})
     yield Needs("reward_audit", pick(records, "audit"))
     first_runs = [
         record
@@ -39,6 +46,29 @@ def dining_tables(dining: Dining, records: Sequence[Record]) -> Iterator[Needs]:
     context = {"agents": _agents(dining, everyone)}
     yield Needs("dining_episode", first_runs + checkpoints, context, optional=("checkpoints",))
     yield from training_tables("dining", records, list(dining.arms))
+
+
+def _objective_pairs(dining: Dining) -> list[dict[str, Any]]:
+    """Each full-group arm with each GRPO arm that learns the same thing, and is tested on a common game."""
+
+    def lesson(arm: Philosopher) -> tuple[Any, ...]:
+        return arm.model, arm.reward, arm.stages(), arm.turn_order
+
+    arms = sorted(dining.arms.items())
+    return [
+        {"agent": name, "against": other}
+        for (name, exact), (other, sampled) in product(arms, arms)
+        if (exact.objective, sampled.objective) == ("full_group", "grpo")
+        and lesson(exact) == lesson(sampled)
+        and _tested_on(exact) & _tested_on(sampled)
+    ]
+
+
+def _tested_on(arm: Philosopher) -> set[tuple[Any, ...]]:
+    games = {mode: arm.evaluation.games(mode) for mode in arm.evaluation.modes}
+    return {
+        game for mode, g in games.items() for game in product([mode], g.philosophers, g.rounds, g.turn_orders)
+    }
 
 
 def _runs(checkpoints: Sequence[Record], record: Record) -> list[Record]:
