@@ -3,10 +3,13 @@
 import contextlib
 import re
 
+import numpy as np
 import pytest
 
 import studies
 from fullgroup.analysis.formats import read_csv
+from fullgroup.dining.game import NO_CALL, VIEWS, Game, play
+from fullgroup.dining.rewards import welfare
 
 DEMO = (studies.REPO / "docs/demo.md").read_text()
 RESULTS = (studies.REPO / "docs/results.md").read_text()
@@ -68,3 +71,39 @@ def test_the_docs_quote_the_studys_accuracies(cpu):
         built = [f"{row['accuracy']:.3f} [{row['ci_low']:.3f}, {row['ci_high']:.3f}]", f"{row['tools']:.2f}"]
         built += ["".join(f"{r['accuracy']:.3f}" for r in where(rows, **usual | other)) for other in others]
         assert cells == built, method
+
+
+def played(cpu, agent, philosophers, turn_order="turns"):
+    game = {"mode": "menu", "philosophers": philosophers, "turn_order": turn_order}
+    (row,) = [r for r in where(cpu["dining_results"], agent=agent, **game) if r["checkpoint"] != "final"]
+    return row
+
+
+def test_the_docs_quote_the_studys_welfare(cpu):
+    lines = quoted("| Agent | 5 philosophers")
+    assert len(lines) == 9
+    for agent, *cells in lines:
+        rows = [played(cpu, agent, *game) for game in [[5], [10], [15], [5, "simultaneous"]]]
+        assert cells == [f"{row['welfare']:.3f} ({row['deadlock_rate']:.3f})" for row in rows], agent
+
+
+def test_the_docs_quote_what_enumeration_adds_in_dining(cpu):
+    wanted = {"reward": "welfare", "agent": "full_welfare", "checkpoint": "selected", "turn_order": "turns"}
+    built = [
+        "{philosophers}|{difference:.4f} [{ci_low:.4f}, {ci_high:.4f}]|{p_value:.2f}".format(**row)
+        for row in where(cpu["dining_objectives"], **wanted)
+    ]
+    assert ["|".join(line).replace("\N{MINUS SIGN}", "-") for line in quoted("| Philosophers")] == built
+
+
+@pytest.mark.parametrize("philosophers", [5, 10, 15])
+def test_the_welfare_arms_equal_the_best_table_that_ignores_the_seat(cpu, philosophers):
+    # A table is a number, whose digits are its calls for the nine views.
+    tables = np.arange(NO_CALL**VIEWS)
+
+    def agent(turns, seen, live):
+        return [tables // NO_CALL ** (rows % VIEWS) % NO_CALL for rows in seen]
+
+    best = welfare(play(Game(philosophers, 10), agent, len(tables)).outcomes).max()
+    for arm in ["grpo_welfare", "full_welfare", "full_welfare_curriculum"]:
+        assert played(cpu, arm, philosophers)["welfare"] == pytest.approx(best, abs=5e-4)
