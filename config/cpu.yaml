@@ -204,7 +204,7 @@ dining:
   arms:
     # GRPO averages over an episode's turns, so its gradient is about a seventh as large, and so is its entropy bonus.
     grpo_paper: {objective: grpo, reward: paper, entropy_bonus: 0.03}
-    grpo_welfare: {objective: grpo, reward: welfare, entropy_bonus: 0.03}
+    grpo_welfare: {objective: grpo, reward: welfare, entropy_bonus: 0.03, evaluation: {modes: [menu, free]}}
     full_paper: {objective: full_group, reward: paper}
     full_welfare: {objective: full_group, reward: welfare}
     full_welfare_curriculum:

@@ -90,8 +90,8 @@ def test_the_docs_quote_the_studys_welfare(cpu):
 def test_the_docs_quote_what_enumeration_adds_in_dining(cpu):
     wanted = {"reward": "welfare", "agent": "full_welfare", "checkpoint": "selected", "turn_order": "turns"}
     built = [
-        "{philosophers}|{difference:.4f} [{ci_low:.4f}, {ci_high:.4f}]|{p_value:.2f}".format(**row)
-        for row in where(cpu["dining_objectives"], **wanted)
+        "{philosophers}|{difference:.5f} [{ci_low:.5f}, {ci_high:.5f}]|{p_value:.2f}|{p_holm:.2f}".format(**r)
+        for r in where(cpu["dining_objectives"], **wanted)
     ]
     assert ["|".join(line).replace("\N{MINUS SIGN}", "-") for line in quoted("| Philosophers")] == built
 
