@@ -65,10 +65,7 @@ def _objective_pairs(dining: Dining) -> list[dict[str, Any]]:
 
 
 def _tested_on(arm: Philosopher) -> set[tuple[Any, ...]]:
-    games = {mode: arm.evaluation.games(mode) for mode in arm.evaluation.modes}
-    return {
-        game for mode, g in games.items() for game in product([mode], g.philosophers, g.rounds, g.turn_orders)
-    }
+    return {(mode, *game) for mode in arm.evaluation.modes for game in arm.evaluation.games(mode).counts()}
 
 
 def _runs(checkpoints: Sequence[Record], record: Record) -> list[Record]:
