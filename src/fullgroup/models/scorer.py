@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 
 from fullgroup.models.adapters import AdapterSwitch, require_adapter
+from fullgroup.models.budget import LARGEST_BUDGET, TOKEN_BUDGET
 from fullgroup.models.handle import ModelHandle
 from fullgroup.models.loading import load_model, load_tokenizer, resolve_dtype
 from fullgroup.models.prompts import Renderer
@@ -50,7 +51,9 @@ class Scorer:
             ]
 
         found: dict[int, list[float]] = {}
-        groups = group_menus([m[0] for m in menus], [m[1] for m in menus], budget * _PASSES_BETWEEN_SAVES)
+        # Not `resolve_budget`, which needs the model: a job whose scores are all cached never loads it.
+        tokens = budget or (LARGEST_BUDGET if torch.cuda.is_available() else TOKEN_BUDGET)
+        groups = group_menus([m[0] for m in menus], [m[1] for m in menus], tokens * _PASSES_BETWEEN_SAVES)
         with AnswerCache(self._job.cache, self._identity(adapter), self._job.clock) as cache:
             for group in groups:
                 found.update(zip(group, cache.fetch(group, lambda i: digest(menus[i]), compute), strict=True))

@@ -11,6 +11,8 @@ from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
 from fullgroup.errors import UserError
+from fullgroup.models.budget import TOKEN_BUDGET as TOKEN_BUDGET
+from fullgroup.models.budget import resolve_budget
 from fullgroup.models.heap import keep_freed_memory
 from fullgroup.models.passes import packed_pass, plain_pass
 from fullgroup.models.probe import longest_packable
@@ -20,8 +22,6 @@ from fullgroup.models.tree import Entry, Tokens, entries_of, in_tree_order, spli
 
 log = logging.getLogger(__name__)
 
-TOKEN_BUDGET = 1024
-
 Runner = Callable[[Any, Sequence[Entry]], Tensor]
 Pass = tuple[Runner, Sequence[Entry]]
 
@@ -30,7 +30,7 @@ def score_candidates(
     model: Any,
     prompts: Sequence[Tokens],
     candidates: Sequence[Sequence[Tokens]],
-    token_budget: int = TOKEN_BUDGET,
+    token_budget: int | None = None,
 ) -> list[Tensor]:
     """For each prompt, the summed log-probability of each of its candidates. Differentiable.
 
@@ -38,7 +38,8 @@ def score_candidates(
     sequences share are computed once. With gradients on, the activations that are kept are those of about
     `token_budget` tokens, and the rest are recomputed on the way back.
     """
-    menus = _checked_entries(model, prompts, candidates, token_budget)
+    token_budget = resolve_budget(model, token_budget)
+    menus = _checked_entries(model, prompts, candidates)
     if not menus:
         return []
     if model.get_input_embeddings().weight.is_cpu:
@@ -87,10 +88,8 @@ def _note_window(limit: float) -> None:
 
 
 def _checked_entries(
-    model: Any, prompts: Sequence[Tokens], candidates: Sequence[Sequence[Tokens]], budget: int
+    model: Any, prompts: Sequence[Tokens], candidates: Sequence[Sequence[Tokens]]
 ) -> list[list[Entry]]:
-    if budget < 1:
-        raise UserError(f"token_budget must be positive, got {budget}")
     if len(prompts) != len(candidates):
         raise UserError(f"there are {len(prompts)} prompts but {len(candidates)} menus")
     menus = []
