@@ -5,7 +5,7 @@ PIP = .venv/bin/python -m pip install --quiet
 RECORDS ?= results/demo/pack
 NAME ?= selection_accuracy
 
-.PHONY: run test test-all test-slow lint gpu table figure benchmark docs
+.PHONY: run test test-all test-slow lint gpu gpu-check table figure benchmark docs
 
 run: .venv/.installed  ## Run the demo. ARGS go to snakemake.
 	.venv/bin/snakemake $(ARGS)
@@ -28,6 +28,9 @@ lint: .venv/.dev
 gpu: .venv/bin/python  ## Set .venv up for GPU nodes, with vLLM.
 	$(PIP) --constraint requirements/gpu.txt --editable ".[vllm]"
 	touch .venv/.installed
+
+gpu-check:  ## Check this machine's GPU, from the source tree. Installs nothing.
+	PYTHONPATH=src $(or $(wildcard .venv/bin/python),$(PYTHON)) -m fullgroup.gpu_check $(ARGS)
 
 table figure: .venv-analysis/.installed  ## Build one of these from a pack, without torch.
 	.venv-analysis/bin/snakemake "$@_$(NAME)" --config records="$(RECORDS)"

@@ -21,7 +21,7 @@ KINDS = {
         correct=FLAG,
         input_tokens=INT,
     ),
-    "menus": kind(_QUESTION, prompt=TEXT, candidates=TEXTS),
+    "menus": kind(_QUESTION, prompt=TEXT, candidates=TEXTS, tools=TEXT, chat_template_kwargs=TEXT),
     "rewards": kind(_QUESTION, rewards=REALS),
     "choices": kind(
         {**_CHECKPOINT, "decoding": TEXT, **_QUESTION},

@@ -1,0 +1,79 @@
+"""The GPUs that a job uses. A job that has one never falls back to the CPU."""
+
+import os
+import subprocess
+
+from fullgroup.errors import UserError
+
+VISIBLE = "CUDA_VISIBLE_DEVICES"
+OLDEST_DRIVER = {"12": 525, "13": 580}
+"""By CUDA's major version."""
+CUDA_12 = "install the CUDA 12 build with `make gpu CUDA=12`"
+
+
+def claim_gpus(wanted: int, at_most: int | None = None) -> None:
+    """Call it before anything uses CUDA, which reads the visible GPUs only once.
+
+    `wanted` GPUs were asked of a scheduler, and must work. With none, the machine's own are used, `at_most`
+    of them, and must work unless they are hidden or torch is a CPU build.
+    """
+    driver = driver_version()
+    if not wanted and driver is None:
+        return
+    if count := wanted or at_most:
+        visible = os.environ.get(VISIBLE, ",".join(map(str, range(count))))
+        os.environ[VISIBLE] = ",".join(visible.split(",")[:count])
+    import torch
+
+    # This count comes from the driver's own tools, so it includes GPUs that this build cannot use.
+    found = torch.cuda.device_count()
+    if not wanted and not found:
+        return
+    if fault := _fault(driver):
+        way_out = "" if wanted else f". To run on the CPU, export {VISIBLE}=''"
+        raise UserError(f"this job has a GPU that it cannot use: {fault}{way_out}")
+    if found < wanted:
+        raise UserError(f"this job asked for {wanted} GPUs and sees {found} ({_visible()})")
+
+
+def driver_version() -> str | None:
+    """None where there is no NVIDIA driver, or no GPU that this process may use."""
+    query = ["nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader"]
+    try:
+        listed = subprocess.run(query, capture_output=True, text=True, check=True, timeout=120).stdout
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return next(iter(listed.split()), None)
+
+
+def _fault(driver: str | None) -> str | None:
+    import torch
+
+    found = f"the NVIDIA driver is {driver}" if driver else "no NVIDIA driver was found"
+    if torch.cuda.is_available():
+        return _too_old_a_card()
+    if (cuda := torch.version.cuda) is None:
+        return f"{found}, and torch {torch.__version__} is a CPU build; run `make gpu`, or else {CUDA_12}"
+    needed = OLDEST_DRIVER.get(cuda.partition(".")[0], max(OLDEST_DRIVER.values()))
+    facts = f"{found}, and torch {torch.__version__} (CUDA {cuda}) needs R{needed} or later"
+    if driver and int(driver.partition(".")[0]) >= needed:
+        return f"{facts}, yet CUDA does not start ({_visible()}); the node may be faulty"
+    return f"{facts}; use a node that has it, or for R{OLDEST_DRIVER['12']} or later {CUDA_12}"
+
+
+def _too_old_a_card() -> str | None:
+    """CUDA starts on such a card, and then has no kernel for it."""
+    import torch
+
+    built = [int(arch[3:].rstrip("af")) for arch in torch.cuda.get_arch_list() if arch.startswith("sm_")]
+    major, minor = torch.cuda.get_device_capability()
+    if 10 * major + minor >= min(built, default=0):
+        return None
+    return (
+        f"{torch.cuda.get_device_name()} has compute capability {major}.{minor}, and torch "
+        f"{torch.__version__} needs {min(built) / 10} or more; use a newer card, or {CUDA_12}"
+    )
+
+
+def _visible() -> str:
+    return f"{VISIBLE} is {os.environ[VISIBLE]!r}" if VISIBLE in os.environ else f"{VISIBLE} is not set"
