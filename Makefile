@@ -5,6 +5,13 @@ PIP = .venv/bin/python -m pip install --quiet
 RECORDS ?= results/demo/pack
 NAME ?= selection_accuracy
 
+CUDA = 13
+VLLM = $(shell sed -n 's/^vllm==//p' requirements/gpu.txt)
+VLLM_CUDA_12 = https://github.com/vllm-project/vllm/releases/download/v$(VLLM)/vllm-$(VLLM)+cu129-cp38-abi3-manylinux_2_28_$(shell uname -m).whl
+GPU_13 = --constraint requirements/gpu.txt
+# Both builds have the same version, and some of NVIDIA's packages for each write the same files.
+GPU_12 = --constraint .venv/any-cuda.txt --torch-backend cu129 --reinstall "$(VLLM_CUDA_12)"
+
 .PHONY: run test test-all test-slow lint gpu gpu-check table figure benchmark docs
 
 run: .venv/.installed  ## Run the demo. ARGS go to snakemake.
@@ -25,8 +32,11 @@ lint: .venv/.dev
 	.venv/bin/snakefmt --check Snakefile workflow
 	.venv/bin/lint-imports
 
-gpu: .venv/bin/python  ## Set .venv up for GPU nodes, with vLLM.
-	$(PIP) --constraint requirements/gpu.txt --editable ".[vllm]"
+gpu: .venv/bin/python  ## Set .venv up for GPU nodes, with vLLM. CUDA=12 is for drivers before R580.
+	$(if $(GPU_$(CUDA)),,$(error CUDA is 12 or 13, not "$(CUDA)"))
+	$(PIP) --constraint requirements/lock.txt uv
+	grep -Ev '^(cuda-|nvidia-|nccl|torchcodec)' requirements/gpu.txt > .venv/any-cuda.txt
+	.venv/bin/uv pip install --python .venv/bin/python --compile-bytecode $(GPU_$(CUDA)) --editable ".[vllm]"
 	touch .venv/.installed
 
 gpu-check:  ## Check this machine's GPU, from the source tree. Installs nothing.

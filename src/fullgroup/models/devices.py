@@ -71,7 +71,7 @@ def _too_old_a_card() -> str | None:
         return None
     return (
         f"{torch.cuda.get_device_name()} has compute capability {major}.{minor}, and torch "
-        f"{torch.__version__} needs {min(built) / 10} or more; use a newer card, or {CUDA_12}"
+        f"{torch.__version__} needs {min(built) / 10} or more; use a newer card"
     )
 
 
