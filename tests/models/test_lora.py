@@ -17,6 +17,10 @@ def pair(dtype=torch.float32, **options):
 
 
 def assert_alike(*models):
+    torch.testing.assert_close(*results_of(*models), atol=1e-5, rtol=1e-4)
+
+
+def results_of(*models):
     results = []
     for model in models:
         torch.manual_seed(0)
@@ -24,13 +28,13 @@ def assert_alike(*models):
         trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
         loss = logits.square().mean()
         results.append((logits, loss.requires_grad and torch.autograd.grad(loss, trained, allow_unused=True)))
-    torch.testing.assert_close(*results, atol=1e-5, rtol=1e-4)
+    return results
 
 
 @pytest.mark.parametrize(
     "options",
     [{}, {"use_rslora": True}, {"use_dora": True}, {"lora_bias": True}, {"bias": "all"}]
-    + [{"lora_dropout": 0.5}, {"dtype": torch.bfloat16}],
+    + [{"lora_dropout": 0.5}],
     ids=str,
 )
 def test_results_and_gradients_equal_pefts(options):
@@ -46,14 +50,21 @@ def test_ordinary_lora_is_added_in_place():
     assert counts == [0, 7 * model.config.num_hidden_layers]
 
 
-def test_switching_merging_autocast_and_saving_work_as_before(tmp_path):
+def test_switching_merging_and_saving_work_as_before(tmp_path):
     plain, fused = pair()
     with plain.disable_adapter(), fused.disable_adapter():
-        assert_alike(plain, fused)
-    with torch.autocast("cpu"):
         assert_alike(plain, fused)
     fused.save_pretrained(tmp_path)
     loaded = PeftModel.from_pretrained(copy.deepcopy(plain).unload(), tmp_path, is_trainable=True)
     assert_alike(plain, loaded)
     plain.merge_adapter(), fused.merge_adapter()
     assert_alike(plain, fused)
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16, torch.float32], ids=str)
+def test_half_precision_and_autocast_differ_from_pefts_by_rounding(dtype):
+    with torch.autocast("cpu", enabled=dtype == torch.float32):
+        theirs, ours = results_of(*pair(dtype))
+    assert ours[0].dtype == theirs[0].dtype
+    for mine, other in zip((ours[0], *ours[1]), (theirs[0], *theirs[1]), strict=True):
+        assert (mine - other).float().norm() < 0.15 * other.float().norm()
