@@ -1,26 +1,21 @@
-"""Fingerprints of settings, files and code, blind to key order, comments, docstrings and file times."""
+"""Fingerprints of settings, files and code, blind to key order, comments, messages and file times."""
 
-import ast
+import gc
 import hashlib
 import json
-import sys
-import sysconfig
+import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from fullgroup.errors import UserError
 from fullgroup.locations import PACKAGE
-
-# These carry results but do not shape them. Config defaults reach a job through its settings.
-_NEUTRAL = (
-    "fullgroup.config",
-    "fullgroup.store",
-    "fullgroup.errors",
-    "fullgroup.locations",
-    "fullgroup.progress",
-)
+from fullgroup.store.atomic import write_text
+from fullgroup.store.code.modules import Module, Modules, Symbol, read_sources
+from fullgroup.store.code.package import Package
+from fullgroup.store.code.users import own_modules
 
 
 def canonical(value: Any) -> str:
@@ -39,89 +34,69 @@ def file_digest(path: Path) -> str:
         raise UserError(f"cannot read {path}: {error.strerror}") from None
 
 
-def code_fingerprint(modules: Iterable[str]) -> str:
-    """Covers these modules and all that they import from fullgroup or from the user's own code."""
-    found: dict[str, str] = {}
-    pending = [module.partition(":")[0] for module in modules]
-    for module in pending:
-        if _find(module) is None:
-            raise UserError(f"cannot find the module {module!r} in this folder or in the Python environment")
-    packages = {"fullgroup", *(module.partition(".")[0] for module in pending)}
-    while pending:
-        module = pending.pop()
-        if module in found or module.startswith(_NEUTRAL) or not _is_followed(module, packages):
-            continue
-        found[module], imported = _parse(module)
-        pending += imported
-    return digest(found)
+def code_fingerprint(roots: Iterable[str]) -> str:
+    """Covers what these can run of fullgroup and of the user's own code.
+
+    A root is `module`, `module:name` or the path of a script. Code that is loaded by its import path is not
+    followed, and must be a root itself.
+    """
+    names = sorted(set(map(str, roots)))
+    scripts = [name for name in names if name.endswith(".py") and ("/" in name or Path(name).is_file())]
+    ours = [name for name in names if re.match(r"fullgroup($|[.:])", name) and name not in scripts]
+    users = own_modules(name.partition(":")[0] for name in names if name not in scripts + ours).values()
+    taken = sorted({path for module in users for path in module.taken})
+    own = _package_digest(ours, [Path(script) for script in scripts], taken)
+    return digest([own, sorted({(module.name, module.digest) for module in users})])
 
 
-def _is_followed(module: str, packages: set[str]) -> bool:
-    """Other people's installed libraries are left out: the lock file pins those."""
-    if module == "fullgroup" or (path := _find(module)) is None:
-        return False
-    return module.partition(".")[0] in packages or not _is_installed(path)
+def _package_digest(roots: list[str], scripts: list[Path], taken: list[str]) -> str:
+    """Kept beside the bytecode, where that can be written, for as long as no source file changes."""
+    sources, memo = read_sources(PACKAGE), PACKAGE / "__pycache__" / "fingerprints.json"
+    state = hashlib.sha256(b"\0".join([canonical(list(sources)).encode(), *sources.values()])).hexdigest()
+    modules = [Module("__main__", path, _read_script(path)) for path in scripts]
+    key = digest([roots, sorted(hashlib.sha256(module.source).hexdigest() for module in modules), taken])
+    known: dict[str, str] = {}
+    with suppress(OSError, ValueError):
+        known = json.loads(memo.read_bytes()).get(state, {})
+    if key not in known:
+        package = _find_from(tuple(sources.items()))
+        with _without_collection():
+            symbols = [_root(package.modules, root) for root in roots]
+            symbols += [*map(package.modules.resolve, taken), *(Symbol(m.name, m) for m in modules)]
+            known[key] = digest(package.digests(symbols))
+        with suppress(OSError, UserError):
+            write_text(memo, canonical({state: known}))
+    return known[key]
 
 
-@cache
-def _is_installed(path: Path) -> bool:
-    libraries = any(part in ("site-packages", "dist-packages") for part in path.parts)
-    return libraries or path.is_relative_to(sysconfig.get_path("stdlib"))
+@lru_cache(maxsize=1)
+def _find_from(sources: tuple[tuple[str, bytes], ...]) -> Package:
+    return Package(Modules(dict(sources)))
 
 
-def _find(module: str) -> Path | None:
-    """A module's source, found without importing it or its parents."""
-    return _find_from(Path.cwd(), module)
-
-
-@cache
-def _find_from(here: Path, module: str) -> Path | None:
-    parts = module.split(".")
-    roots = [PACKAGE.parent] if parts[0] == "fullgroup" else [here, *map(Path, sys.path)]
-    for root in roots:
-        stem = root.joinpath(*parts)
-        for path in (stem / "__init__.py", stem.with_suffix(".py")):
-            if path.is_file():
-                return path
-    return None
-
-
-def _parse(module: str) -> tuple[str, list[str]]:
-    path = _find(module)
-    assert path is not None
-    return _parse_source(module, path, path.read_bytes())
-
-
-@cache
-def _parse_source(module: str, path: Path, source: bytes) -> tuple[str, list[str]]:
+def _read_script(path: Path) -> bytes:
     try:
-        tree = ast.parse(source)
-    except SyntaxError as error:
-        raise UserError(f"{path}, line {error.lineno}: {error.msg}") from None
-    package = module if path.name == "__init__.py" else module.rpartition(".")[0]
-    return digest(_shape(tree)), list(_imports(tree, package))
+        return path.read_bytes()
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}") from None
 
 
-def _shape(node: Any) -> Any:
-    """The tree without docstrings, and without the empty fields by which Python versions differ."""
-    if isinstance(node, list):
-        return [_shape(item) for item in node if not _is_prose(item)]
-    if isinstance(node, ast.AST):
-        fields = {name: _shape(value) for name, value in ast.iter_fields(node) if value is not None}
-        return [type(node).__name__, {name: value for name, value in fields.items() if value != []}]
-    return repr(node)
+def _root(modules: Modules, root: str) -> Symbol:
+    name, _, attribute = root.partition(":")
+    if (module := modules.named.get(name)) is None:
+        raise UserError(f"cannot find the module {name!r} in this folder or in the Python environment")
+    if attribute and attribute.partition(".")[0] not in module.definitions | module.imports:
+        raise UserError(f"the module {name} has no {attribute!r}")
+    return modules.look_up(module, attribute.split(".")) if attribute else Symbol(name, module)
 
 
-def _is_prose(node: Any) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-
-
-def _imports(tree: ast.AST, package: str) -> Iterator[str]:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            parents = package.split(".")[: package.count(".") + 2 - node.level] if node.level else []
-            base = ".".join(filter(None, [*parents, node.module]))
-            yield base
-            yield from (f"{base}.{alias.name}" for alias in node.names)
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Syntax trees are many lasting objects, which the collector would visit again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
