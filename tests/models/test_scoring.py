@@ -1,6 +1,7 @@
 import logging
-from functools import cache, partial
+from functools import partial
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given
@@ -12,51 +13,11 @@ from fullgroup import score_candidates
 from fullgroup.errors import UserError
 from fullgroup.models.probe import longest_packable
 from fullgroup.models.tree import Pack, entries_of, group_menus, in_tree_order, split_tree, tree_size
-
-MODELS = {
-    "llama": ("llama", {}),
-    "llama, eager": ("llama", {"attn_implementation": "eager"}),
-    "qwen3": ("qwen3", {}),
-    "sliding window": ("mistral", {"sliding_window": 6}),
-    "some layers sliding": (
-        "qwen3",
-        {"use_sliding_window": True, "sliding_window": 6, "max_window_layers": 1},
-    ),
-    "convolutional": ("lfm2", {"layer_types": ["conv", "full_attention"]}),
-}
-
-
-@cache
-def model_named(name):
-    kind, options = MODELS[name]
-    return tiny.model(kind, **options)
-
-
-def one_at_a_time(model, prompt, candidate):
-    logits = model(input_ids=torch.tensor([prompt + candidate])).logits[0, len(prompt) - 1 : -1]
-    return logits.log_softmax(-1)[range(len(candidate)), candidate].sum()
-
-
-def gradient(model, scores):
-    weights = torch.linspace(-1, 2, len(scores))
-    trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    return torch.cat([part.flatten() for part in torch.autograd.grad(scores @ weights, trained)])
-
+from plain_scores import MODELS, assert_equals_plain, gradient, model_named, one_at_a_time
 
 # With three token ids, duplicates, shared prefixes and one entry inside another are all common.
 tokens = lambda longest: st.lists(st.sampled_from([5, 40, 300]), min_size=1, max_size=longest)  # noqa: E731
 batches = st.lists(st.tuples(tokens(7), st.lists(tokens(4), min_size=1, max_size=5)), min_size=1, max_size=3)
-
-
-def assert_equals_plain(model, batch, budget):
-    prompts, candidates = zip(*batch, strict=True)
-    scores = score_candidates(model, prompts, candidates, budget)
-    assert [len(row) for row in scores] == [len(menu) for menu in candidates]
-    packed = torch.cat(scores)
-    plain = torch.stack([one_at_a_time(model, prompt, entry) for prompt, menu in batch for entry in menu])
-    torch.testing.assert_close(packed, plain, atol=1e-4, rtol=0)
-    expected = gradient(model, plain)
-    assert (gradient(model, packed) - expected).norm() <= 1e-4 * expected.norm() + 1e-4
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -184,8 +145,37 @@ def test_packs_hold_every_entry_within_the_budget(batch, budget):
         ([[1], [2]], [[[2]]], "2 prompts but 1 menus"),
         (["hello"], [["yes"]], "token ids"),
         ([[1] * 4096], [[[2]]], "4,097 tokens, and the model's context is 4,096"),
+        ([[1], [1]], [[[2]], [[2], [3, -100]]], "candidate 1 of prompt 1 has -100 at position 1, .* label"),
+        ([[1, -1]], [[[2]]], "prompt 0 has -1 at position 1, outside the model's vocabulary"),
+        ([[1]], [[[2, 10**6]]], "candidate 0 of prompt 0 has 1000000 .* vocabulary"),
+        ([[1]], torch.tensor([[[2.0]]]), "candidate 0 of prompt 0 has 2.0 .* a float"),
+        ([[True]], [[[2]]], "prompt 0 has True .* a bool"),
+        ([torch.tensor([[1, 2]])], [[[2]]], r"prompt 0 has \[1, 2\] .* a list"),
+        ([[1]], [[2, 3]], "candidate 0 of prompt 0 is 2, not a list"),
+        ([[1]], [None], "the menu of prompt 0 is None"),
     ],
 )
 def test_bad_input_is_refused(prompts, candidates, cause):
     with pytest.raises(UserError, match=cause):
         score_candidates(model_named("llama"), prompts, candidates)
+
+
+def test_arrays_tensors_and_their_elements_are_token_ids():
+    prompts = [[1, 2], np.array([1, 2], np.uint16), list(torch.tensor([1, 2])), range(1, 3)]
+    menus = [[[3], [4]], np.array([[3], [4]]), torch.tensor([[3], [4]]), [(np.int32(3),), [4]]]
+    first, *others = score_candidates(model_named("llama"), prompts, menus)
+    assert all(torch.equal(first, other) for other in others)
+
+
+def test_a_float32_model_under_autocast_is_packed_and_keeps_its_gradients():
+    model = tiny.model()
+    with torch.autocast("cpu"):
+        (scores,) = score_candidates(model, [[1, 2, 3]], [[[4, 5], [6]]])
+    assert longest_packable(model) > 0
+    assert gradient(model, scores).any()
+
+
+def test_entries_share_their_prompt():
+    prompt = list(range(1000))
+    entries = in_tree_order(entries_of(prompt, [[1], [2, 3]]) + entries_of(prompt, [[4]]))
+    assert len(entries) == 3 and len({id(entry.prompt) for entry in entries}) == 1

@@ -8,10 +8,12 @@ import torch
 from torch.utils.checkpoint import checkpoint
 from transformers import GradientCheckpointingLayer
 
+from fullgroup.models.reach import Reach, reach
+
 
 def recomputable_layers(model: Any) -> list[Any]:
-    """None without gradients, nor where the model's own gradient checkpointing is at work."""
-    if not torch.is_grad_enabled():
+    """None without gradients, under the model's own checkpointing, or under an adapter that allows none."""
+    if not torch.is_grad_enabled() or reach(model) >= Reach.SEQUENCE:
         return []
     layers = [module for module in model.modules() if isinstance(module, GradientCheckpointingLayer)]
     return [layer for layer in layers if not (layer.gradient_checkpointing and layer.training)]
@@ -54,3 +56,15 @@ def without_dropout(model: Any) -> Iterator[None]:
     finally:
         if switch:
             model.train()
+
+
+@contextmanager
+def scoring_mode(model: Any) -> Iterator[None]:
+    """No dropout, and no checkpointing of layers under an adapter whose part in them it would lose."""
+    with ExitStack() as undo:
+        for module in model.modules() if reach(model) >= Reach.SEQUENCE else ():
+            if vars(module).get("gradient_checkpointing"):
+                undo.callback(setattr, module, "gradient_checkpointing", True)
+                module.gradient_checkpointing = False
+        with without_dropout(model):
+            yield

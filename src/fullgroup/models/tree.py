@@ -1,22 +1,45 @@
 """Token sequences as prefix trees, cut into packs that each fit one pass of the model."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, cmp_to_key
+from itertools import pairwise
+from typing import NamedTuple
 
 Tokens = Sequence[int]
 
 
-@dataclass(frozen=True, order=True)
-class Entry:
+class Prefix(tuple[int, ...]):
+    """A prompt's tokens, which all its entries share. A plain tuple would be hashed again for each."""
+
+    @cached_property
+    def _hash(self) -> int:
+        return super().__hash__()
+
+    def __hash__(self) -> int:
+        return self._hash
+
+
+class Entry(NamedTuple):
     """One prompt followed by one candidate."""
 
-    tokens: tuple[int, ...]
-    reply_start: int
+    prompt: tuple[int, ...]
+    reply: tuple[int, ...]
+
+    @property
+    def tokens(self) -> tuple[int, ...]:
+        return self.prompt + self.reply
 
     @property
     def fed(self) -> tuple[int, ...]:
-        """The last token is read from the logits before it, and never fed to the model."""
-        return self.tokens[:-1]
+        """The last token is read from the logits before it, and never fed to a tree."""
+        return self.prompt + self.reply[:-1]
+
+    @property
+    def size(self) -> int:
+        """The length of `fed`, without the copy."""
+        return len(self.prompt) + len(self.reply) - 1
 
 
 @dataclass
@@ -28,26 +51,21 @@ class Pack:
     ends: list[int] = field(default_factory=list)
     readers: list[list[int]] = field(default_factory=list)
     """For each entry, the nodes whose logits give its reply's tokens."""
-    replies: list[Tokens] = field(default_factory=list)
 
     @classmethod
     def of(cls, entries: Sequence[Entry]) -> "Pack":
         pack = cls()
         path: list[int] = []
-        previous: Tokens = ()
-        for entry in entries:
-            fed = entry.fed
-            shared = shared_length(previous, fed)
+        for entry, shared in zip(entries, _shared_with_previous(entries), strict=True):
+            prompt, reply = entry
             start = len(pack.tokens)
             for node in path[shared:]:
                 pack.ends[node] = start
-            pack.tokens += fed[shared:]
-            pack.positions += range(shared, len(fed))
-            pack.ends += [0] * (len(fed) - shared)
+            pack.tokens += prompt[shared:] + reply[max(shared - len(prompt), 0) : -1]
+            pack.positions += range(shared, entry.size)
+            pack.ends += [0] * (entry.size - shared)
             path[shared:] = range(start, len(pack.tokens))
-            pack.readers.append(path[entry.reply_start - 1 :])
-            pack.replies.append(entry.tokens[entry.reply_start :])
-            previous = fed
+            pack.readers.append(path[len(prompt) - 1 :])
         for node in path:
             pack.ends[node] = len(pack.tokens)
         return pack
@@ -65,32 +83,55 @@ def shared_length(first: Tokens, second: Tokens) -> int:
     return low
 
 
+def _shared_with_previous(entries: Sequence[Entry]) -> list[int]:
+    return [0] * bool(entries) + [
+        len(now.prompt) + shared_length(before.reply[:-1], now.reply[:-1])
+        if before.prompt is now.prompt
+        else shared_length(before.fed, now.fed)
+        for before, now in pairwise(entries)
+    ]
+
+
 def in_tree_order(entries: Sequence[Entry]) -> list[Entry]:
     """Each distinct entry once, ordered so that those with a common prefix are neighbours."""
-    return sorted(set(entries), key=lambda entry: (entry.fed, entry))
+    menus = defaultdict(set)
+    for prompt, reply in entries:
+        menus[prompt].add(reply)
+    ordered = [
+        Entry(prompt, reply)
+        for prompt in sorted(menus)
+        for reply in sorted(menus[prompt], key=lambda reply: (reply[:-1], reply))
+    ]
+    # That is the order, unless one prompt begins another. So this sort compares few whole sequences.
+    return sorted(ordered, key=cmp_to_key(_compare))
+
+
+def _compare(first: Entry, second: Entry) -> int:
+    if first.prompt is second.prompt:
+        return -1 if first.reply[:-1] < second.reply[:-1] else 0
+    return -1 if first.fed < second.fed else 0
 
 
 def tree_size(entries: Sequence[Entry]) -> int:
     """The tokens that the model is fed for these entries, with every shared one counted once."""
-    fed = [entry.fed for entry in in_tree_order(entries)]
-    return sum(len(now) - shared_length(before, now) for before, now in zip([(), *fed], fed, strict=False))
+    ordered = in_tree_order(entries)
+    return sum(entry.size for entry in ordered) - sum(_shared_with_previous(ordered))
 
 
 def split_tree(entries: Sequence[Entry], budget: int) -> Iterator[Sequence[Entry]]:
     """Runs of ordered entries whose trees have at most `budget` nodes.
 
     A sequence cannot be split, so a long one stretches its pack to its own length plus half the budget,
-    which leaves room for the candidates that share its prompt.
+    or plus a sixteenth if that is more, which leaves room for the candidates that share its prompt.
     """
-    fed = [entry.fed for entry in entries]
-    shared = [shared_length(before, now) for before, now in zip([(), *fed], fed, strict=False)]
+    shared = _shared_with_previous(entries)
     start = 0
     while start < len(entries):
-        size = len(fed[start])
-        capacity = max(budget, size + budget // 2)
+        size = entries[start].size
+        capacity = max(budget, size + budget // 2, size + size // 16)
         cuts = []
         for index in range(start + 1, len(entries)):
-            grown = size + len(fed[index]) - shared[index]
+            grown = size + entries[index].size - shared[index]
             if grown > capacity // 2:
                 cuts.append(index)
             if grown > capacity:
@@ -105,7 +146,8 @@ def split_tree(entries: Sequence[Entry], budget: int) -> Iterator[Sequence[Entry
 
 
 def entries_of(prompt: Tokens, menu: Sequence[Tokens]) -> list[Entry]:
-    return [Entry((*prompt, *candidate), len(prompt)) for candidate in menu]
+    prefix = prompt if isinstance(prompt, Prefix) else Prefix(prompt)
+    return [Entry(prefix, tuple(candidate)) for candidate in menu]
 
 
 def group_menus(

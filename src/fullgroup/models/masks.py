@@ -1,0 +1,122 @@
+"""Attention masks of long passes, made a few rows at a time: a whole one is the square of the length."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention as sdpa
+from torch.utils._pytree import tree_map_only
+from torch.utils.checkpoint import checkpoint
+from transformers.masking_utils import ALL_MASK_ATTENTION_FUNCTIONS
+
+
+@dataclass(frozen=True)
+class Sight:
+    """Which keys each query sees."""
+
+    shape: tuple[int, int, int, int]
+    rows: Callable[[int, int], Tensor]
+    """The boolean mask of the queries from a start to a stop."""
+    block: int
+    """The queries that attend at a time."""
+    chain: int = 0
+    """This many first queries see all the keys up to their own, which needs no mask."""
+
+    def dense(self, dtype: torch.dtype) -> Tensor:
+        sees = self.rows(0, self.shape[2])
+        if dtype == torch.bool:
+            return sees
+        return torch.full_like(sees, torch.finfo(dtype).min, dtype=dtype).masked_fill_(sees, 0)
+
+    def attend(self, query: Tensor, key: Tensor, value: Tensor, options: dict[str, Any]) -> Tensor:
+        parts = []
+        if self.chain:
+            first = (tensor[:, :, : self.chain] for tensor in (query, key, value))
+            parts.append(sdpa(*first, **options | {"is_causal": True}))
+
+        def block(start: int, stop: int, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+            sees = self.rows(start, stop).to(query.device)
+            low, high = sees.flatten(0, 2).any(0).nonzero()[[0, -1], 0].tolist()
+            seen = slice(low, high + 1)
+            return sdpa(query, key[:, :, seen], value[:, :, seen], sees[..., seen], **options)
+
+        # Autograd would keep every block's mask, so it makes each one again.
+        run = partial(checkpoint, block, use_reentrant=False) if torch.is_grad_enabled() else block
+        for start in range(self.chain, self.shape[2], self.block):
+            stop = min(start + self.block, self.shape[2])
+            parts.append(run(start, stop, query[:, :, start:stop], key, value))
+        return torch.cat(parts, 2) if len(parts) > 1 else parts[0]
+
+
+class LazyMask(Tensor):
+    """Has no elements. PyTorch's attention goes through its `Sight`, and any other use gets the dense mask.
+
+    As an argument of each layer it is still there when the layer is recomputed, as a patch would not be.
+    """
+
+    sight: Sight
+
+    @staticmethod
+    def __new__(cls: Any, sight: Sight, dtype: torch.dtype, device: torch.device) -> "LazyMask":
+        mask = Tensor._make_wrapper_subclass(cls, sight.shape, dtype=dtype, device=device)
+        mask.sight = sight  # type: ignore[attr-defined]
+        return mask  # type: ignore[return-value]
+
+    @classmethod
+    def __torch_function__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        options = dict(kwargs or {})
+        if func is sdpa and len(args) == 3:
+            return options.pop("attn_mask").sight.attend(*args, options)
+        if func is Tensor.to and isinstance(mask := args[0], cls):
+            moved = torch.empty(0, dtype=mask.dtype, device=mask.device).to(*args[1:], **options)
+            if moved.dtype == mask.dtype:
+                return cls(mask.sight, moved.dtype, moved.device)
+        with torch._C.DisableTorchFunctionSubclass():
+            return func(*args, **options)
+
+    @classmethod
+    def __torch_dispatch__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:  # type: ignore[override]
+        if func is torch.ops.aten.detach.default:
+            return cls(args[0].sight, args[0].dtype, args[0].device)
+        dense = lambda mask: mask.sight.dense(mask.dtype).to(mask.device)  # noqa: E731
+        args, kwargs = tree_map_only(cls, dense, (args, kwargs or {}))
+        return func(*args, **kwargs)
+
+
+def tree_sight(ends: Tensor, chain: int, block: int) -> Sight:
+    """A node sees itself and its ancestors: the nodes before it whose descendants end after it."""
+
+    def rows(start: int, stop: int) -> Tensor:
+        nodes = torch.arange(len(ends), device=ends.device)
+        queries = nodes[start:stop, None]
+        return (nodes <= queries).logical_and_(queries < ends)[None, None]
+
+    return Sight((1, 1, len(ends), len(ends)), rows, block, chain)
+
+
+@contextmanager
+def lazy_masks(block: int) -> Iterator[None]:
+    """The masks that transformers makes itself, for a window or a prefix, are lazy too."""
+    make = ALL_MASK_ATTENTION_FUNCTIONS["sdpa"]
+
+    def lazily(*, q_length: int, q_offset: int = 0, **rest: Any) -> Tensor | None:
+        causal = rest.get("allow_is_causal_skip", True) and q_length == rest["kv_length"]
+        if q_length <= block or (causal and q_length < (rest.get("local_size") or q_length + 1)):
+            return make(q_length=q_length, q_offset=q_offset, **rest)
+        rest |= {"allow_is_causal_skip": False, "allow_is_bidirectional_skip": False}
+        sight = Sight(
+            (rest["batch_size"], 1, q_length, rest["kv_length"]),
+            lambda start, stop: make(q_length=stop - start, q_offset=q_offset + start, **rest),
+            block,
+        )
+        return LazyMask(sight, torch.bool, rest["device"])
+
+    ALL_MASK_ATTENTION_FUNCTIONS["sdpa"] = lazily
+    try:
+        yield
+    finally:
+        del ALL_MASK_ATTENTION_FUNCTIONS["sdpa"]
