@@ -1,14 +1,18 @@
 """The bootstrap against SciPy's, and by simulation: intervals cover, and a true null is seldom rejected."""
 
+from itertools import product
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import special, stats
 
 from fullgroup.analysis import inference
 from fullgroup.analysis.bootstrap import bootstrap
 from fullgroup.config.stats import Stats
 
-STATS = Stats(resamples=100)
+STATS = Stats()
 TRIALS = 500
 
 
@@ -45,16 +49,24 @@ def test_one_seed_gives_scipys_standard_error(decimals):
     scores = rng.exponential(size=(1, 300)).round(decimals)
     expected = stats.bootstrap(scores, np.mean, method="percentile", rng=rng).standard_error
     own = sample(scores)
-    found = bootstrap([inference.items_of(own)], [inference.seeds_of(own)], 9999, rng)
+    found = bootstrap([inference.items_of(own)], [inference.seeds_of(own)])
     assert found.error == pytest.approx(expected, rel=0.03)
+
+
+@given(st.lists(st.integers(-5, 5), min_size=2, max_size=5))
+def test_the_error_is_that_of_every_possible_resample(scores):
+    size, own = len(scores), sample(np.array([scores], dtype=float))
+    every_mean = np.mean(list(product(scores, repeat=size)), axis=1)
+    found = bootstrap([inference.items_of(own)], [inference.seeds_of(own)])
+    assert found.error**2 == pytest.approx(every_mean.var() * size / (size - 1))
 
 
 def test_seeds_that_differ_only_by_a_constant_give_students_interval_over_seeds():
     means = np.array([0.1, 0.5, 0.6])
     rows = [row(0, np.tile(means[:, None], 50))]
-    inference.means(rows, Stats(resamples=50_000))
+    inference.means(rows, STATS)
     expected = stats.ttest_1samp(means, 0).confidence_interval()
-    assert (rows[0]["ci_low"], rows[0]["ci_high"]) == pytest.approx(tuple(expected), abs=0.05)
+    assert (rows[0]["ci_low"], rows[0]["ci_high"]) == pytest.approx(tuple(expected))
 
 
 def test_the_noise_of_a_seeds_mean_is_the_residual_of_a_two_way_table():

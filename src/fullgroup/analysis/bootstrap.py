@@ -1,8 +1,10 @@
 """The bootstrap over seeds and items (questions, prompts or episodes).
 
-Percentiles of three resampled seeds cover far too little. So the resamples give a standard error, and
+Percentiles of three resampled seeds cover far too little. So the bootstrap gives a standard error, and
 Student's t, with Satterthwaite's degrees of freedom, turns that into an interval and a p-value. Seeds add
-only what they vary by beyond the noise of single answers, which resampling the items has counted already.
+only what they vary by beyond the noise of single answers, which the items' variance has counted already.
+
+Nothing is drawn: over all possible resamples, a mean's variance is exactly the sample's over its size.
 """
 
 from collections.abc import Sequence
@@ -11,16 +13,13 @@ from functools import cached_property
 from math import inf, sqrt
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fullgroup.analysis.statistics import Moments, t_p_value, t_quantile, wilson
-
-_CELLS = 2**21
 
 
 @dataclass(frozen=True)
 class Items:
-    """Items' scores as a histogram, so that resampling costs the same for any number of items."""
+    """Items' scores as a histogram."""
 
     values: Sequence[float]
     counts: Sequence[int]
@@ -34,25 +33,6 @@ class Items:
         mean = float((values * counts).sum() / size)
         return Moments(size, mean, float(((values - mean) ** 2 * counts).sum() / (size - 1)))
 
-    def resampled(self, resamples: int, rng: np.random.Generator) -> NDArray[np.float64]:
-        """How far each resample's mean is from the mean, without the bootstrap's n/(n - 1) shrinkage."""
-        size, mean = self.moments.size, self.moments.mean
-        if len(self.values) == 1:
-            return np.zeros(resamples)
-        values, counts = np.array(self.values) - mean, np.array(self.counts)
-        if few_values := len(values) * 10 < size:
-            step = _CELLS // len(values) + 1
-        else:
-            values, step = np.repeat(values, counts), _CELLS // size + 1
-        sums = []
-        for start in range(0, resamples, step):
-            batch = min(step, resamples - start)
-            if few_values:
-                sums.append((rng.multinomial(size, counts / size, batch) * values).sum(axis=1))
-            else:
-                sums.append(values[rng.integers(size, size=(batch, size))].sum(axis=1))
-        return np.concatenate(sums) / sqrt(size * (size - 1))
-
 
 @dataclass(frozen=True)
 class Seeds:
@@ -64,10 +44,6 @@ class Seeds:
     @property
     def variance(self) -> float:
         return float(np.var(self.means, ddof=1)) if len(set(self.means)) > 1 else 0.0
-
-    def resampled(self, resamples: int, rng: np.random.Generator) -> NDArray[np.float64]:
-        values, counts = np.unique(self.means, return_counts=True)
-        return Items(values.tolist(), counts.tolist()).resampled(resamples, rng)
 
 
 @dataclass(frozen=True)
@@ -88,22 +64,14 @@ class Spread:
         return wilson(rate, min(size, flips), confidence, self.freedom)
 
 
-def bootstrap(
-    items: Sequence[Items], seeds: Sequence[Seeds], resamples: int, rng: np.random.Generator
-) -> Spread:
+def bootstrap(items: Sequence[Items], seeds: Sequence[Seeds]) -> Spread:
     """The spread of a mean, or of a difference of means, that has these independent sources of error."""
     by_item = [(sample.moments.variance / sample.moments.size, sample.moments.size) for sample in items]
     by_seed = [(sample.variance / len(sample.means), len(sample.means)) for sample in seeds]
-    draws = np.sum([sample.resampled(resamples, rng) for sample in items], axis=0)
     between = sum(term for term, _ in by_seed)
     excess = max(0.0, between - sum(sample.noise / len(sample.means) for sample in seeds))
-    if excess:
-        draws += sqrt(excess / between) * np.sum(
-            [sample.resampled(resamples, rng) for sample in seeds], axis=0
-        )
-    if not draws.any():
+    if not (variance := sum(term for term, _ in by_item) + excess):
         return Spread(0.0, inf)
-    variance = sum(term for term, _ in by_item) + excess
     terms = [(term, size - 1) for term, size in by_item + (by_seed if excess else []) if term]
     freedom = variance**2 / sum(term**2 / own for term, own in terms)
-    return Spread(sqrt(np.mean(draws**2)), max(freedom, min(own for _, own in terms)))
+    return Spread(sqrt(variance), max(freedom, min(own for _, own in terms)))

@@ -8,14 +8,10 @@ from fullgroup.analysis import statistics
 from fullgroup.analysis.bootstrap import Items, Seeds, Spread, bootstrap
 from fullgroup.analysis.statistics import Moments
 from fullgroup.config.stats import Stats
-from fullgroup.randomness import derive_rng
 from fullgroup.store.records import Row
 
 Sample = Mapping[str, Any]
 """The struct that `sql/shared/estimates.sql` makes."""
-
-_IDENTITY = ("reasoner", "method", "against")
-_GAME = ("mode", "philosophers", "rounds", "turn_order")
 
 
 def items_of(sample: Sample) -> Items:
@@ -36,17 +32,14 @@ def seeds_of(sample: Sample) -> Seeds:
     return Seeds(means, max(0.0, residual) / ((seeds - 1) * (items.size - 1)) / items.size)
 
 
-def _spread(row: Row, stats: Stats, items: list[Sample], seeds: list[Sample]) -> Spread:
-    """Seeded by what the row is about, so that no other row, in this table or another, changes it."""
-    place = [row[key] for key in _GAME] if "philosophers" in row else [row["suite"]]
-    rng = derive_rng("bootstrap", *place, *(row.get(key, "") for key in _IDENTITY))
-    return bootstrap([*map(items_of, items)], [*map(seeds_of, seeds)], stats.resamples, rng)
+def _spread(items: list[Sample], seeds: list[Sample]) -> Spread:
+    return bootstrap([*map(items_of, items)], [*map(seeds_of, seeds)])
 
 
 def _rate_interval(row: Row, stats: Stats, rate: float, sample: Sample) -> tuple[float, float]:
     if row["seeds"] == 1:
         return statistics.wilson(rate, row["questions"], stats.confidence)
-    spread = _spread(row, stats, [sample], [sample])
+    spread = _spread([sample], [sample])
     # With nothing to resample, as when no seed ever fails, more seeds are not counted as more evidence.
     size = row["questions"] * (row["seeds"] if spread.error else 1)
     return spread.rate_interval(rate, size, stats.confidence)
@@ -55,7 +48,7 @@ def _rate_interval(row: Row, stats: Stats, rate: float, sample: Sample) -> tuple
 def _mean_interval(row: Row, stats: Stats) -> tuple[float | None, float | None]:
     if row["questions"] == 1:
         return None, None
-    low, high = _spread(row, stats, [row["sample"]], [row["sample"]]).interval(row["mean"], stats.confidence)
+    low, high = _spread([row["sample"]], [row["sample"]]).interval(row["mean"], stats.confidence)
     return (max(low, 0.0), min(high, 1.0)) if row.get("reward") == "welfare" else (low, high)
 
 
@@ -81,7 +74,7 @@ def means(rows: list[Row], stats: Stats) -> None:
 def _differences(rows: list[Row], stats: Stats, of_rates: bool) -> None:
     for row in rows:
         sides = [row["sample"], row["against_sample"]]
-        spread = _spread(row, stats, [row["gaps"]], sides)
+        spread = _spread([row["gaps"]], sides)
         if spread.error:  # an interval of no width would claim certainty
             low, high = spread.interval(row["difference"], stats.confidence)
             row["ci_low"], row["ci_high"] = (max(low, -1.0), min(high, 1.0)) if of_rates else (low, high)
@@ -125,7 +118,7 @@ def dining_tests(rows: list[Row], stats: Stats) -> None:
             row["test"], row["p_value"] = f"undefined: {reason}", None
             continue
         sides = [row["sample"], row["against_sample"]]
-        spread = _spread(row, stats, sides, sides)
+        spread = _spread(sides, sides)
         row["ci_low"], row["ci_high"] = spread.interval(row["difference"], stats.confidence)
         row["welch_t"], row["welch_df"], row["p_welch"] = statistics.welch(ours, base)
         row["hedges_g"], row["g_low"], row["g_high"] = statistics.hedges_g(ours, base, stats.confidence)
