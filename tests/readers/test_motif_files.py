@@ -32,6 +32,12 @@ def test_every_format_gives_the_same_motifs(tmp_path, text):
     ]
 
 
+def test_counts_are_not_rounded_and_a_last_motif_needs_no_end_mark(tmp_path):
+    assert read(tmp_path, MEME.replace("nsites= 4", "nsites= 2"))[0].counts[0].tolist() == [1.5, 0.5, 0, 0]
+    assert read(tmp_path, JASPAR.replace("3", "0,25"))[0].counts[0].tolist() == [0.25, 1, 0, 0]
+    assert read(tmp_path, TRANSFAC.removesuffix("//\n"))[0].counts.tolist() == COUNTS
+
+
 def test_a_bare_matrix_is_named_after_its_file(tmp_path):
     [motif] = read(tmp_path, "3 0 0\n1 0 1\n0 4 1\n0 0 2\n")
     assert (motif.name, motif.counts.tolist()) == ("my motifs", COUNTS)
@@ -40,15 +46,20 @@ def test_a_bare_matrix_is_named_after_its_file(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (JASPAR.replace("0 4 1", "0 4"), "line 4: expected 3 numbers, got 2"),
-        (JASPAR.replace("4", "-4"), "line 4: a count is negative"),
+        (JASPAR.replace("0 4 1", "0 4"), "line 1: .*inconsistent lengths"),
+        (JASPAR.replace("4", "-4"), "line 1: .*a count is negative"),
         (JASPAR.replace("4", "0"), "line 1: .*a position with none"),
         (JASPAR + JASPAR, "line 6: motif 'M1' is already on line 1"),
-        (MEME.replace("ACGT", "ACDEFGHIKLMNPQRSTVWY"), "line 2: the alphabet"),
-        (MEME.replace("0 0 1 0\n", ""), "line 5: w is 3, but 2 rows"),
-        (MEME.replace("0 0 1 0", "0 0 4 0"), "line 7: these probabilities sum to 4"),
-        (TRANSFAC.replace("02 0 0 0 4 G\n", ""), "line 6: position 03 follows 01"),
-        (SITES.replace("AGC", "AGCC"), "line 5: expected a site of 3 bases"),
+        (MEME.replace("ACGT", "ACDEFGHIKLMNPQRSTVWY"), "the alphabet is ACDEF"),
+        (MEME.replace("0 0 1 0\n", ""), "line 4: .*w is 3, but 2 rows"),
+        (MEME.replace("0 0 1 0", "0 0 4 0"), "line 4: .*row 2 should be four probabilities"),
+        (TRANSFAC.replace("02 0 0 0 4 G\n", ""), "row number does not match.*03"),
+        (SITES.replace("AGC", "AGCC"), "site 3 should have 3 bases"),
+        (JASPAR + ">M2\nA 1\nC 1\n", "line 6: .*four rows, not 2"),
+        (JASPAR.replace("C [", "A ["), "expected counts for A, C, G and T, got A, A, G, T"),
+        (JASPAR.replace("0 4 1", "0 nan 1"), "not finite"),
+        (TRANSFAC.replace("02 0 0", "02 9 0 0"), "expected a position and four counts"),
+        (TRANSFAC.replace("//", "") * 2, "it has 2 matrices"),
         ("", "no motif"),
     ],
 )
