@@ -22,7 +22,8 @@ def assign_splits(menus: Sequence[Menu], dev: float, test: float, seed: int) -> 
     if len(pool) <= len(wanted):
         raise UserError(
             f"{' and '.join(['train', *wanted])} need a group of prompts each, and there are {len(pool)} "
-            "to draw from; add prompts, or group them by a column with more values"
+            "to draw from; add different prompts, group them by a column with more values, or give each "
+            "its split in a column"
         )
     pool.sort(key=lambda ids: derive_seed("split", seed, min(ids)))
     for left, (name, share) in enumerate(wanted.items()):
@@ -47,23 +48,19 @@ def _take(pool: list[set[str]], target: float, keep: int) -> set[str]:
     return taken
 
 
-def _content(menu: Menu) -> str:
-    return digest([menu.prompt, sorted(menu.candidates)])
-
-
 def _groups(menus: Sequence[Menu]) -> list[set[str]]:
-    """Ids that must share a split: those of one group, and repeats of one menu."""
+    """Ids that must share a split: those of one group, and those of equal prompts."""
     joined = DisjointSet(menu.id for menu in menus)
     first: dict[tuple[str, str], str] = {}
     for menu in menus:
-        for key in [("content", _content(menu)), *([("group", menu.group)] if menu.group else [])]:
+        for key in [("prompt", digest(menu.prompt)), *([("group", menu.group)] if menu.group else [])]:
             joined.merge(first.setdefault(key, menu.id), menu.id)
     return joined.subsets()
 
 
 def _check_given(menus: Sequence[Menu]) -> None:
     groups: dict[str, Menu] = {}
-    contents: dict[str, Menu] = {}
+    prompts: dict[str, Menu] = {}
     repeats = []
     for menu in menus:
         if menu.group and (other := groups.setdefault(menu.group, menu)).split != menu.split:
@@ -71,7 +68,7 @@ def _check_given(menus: Sequence[Menu]) -> None:
                 f"{menu.where}: the group {menu.group!r} is in {menu.split} here, and in {other.split} at "
                 f"{other.where}; correct the split column, or drop group_by"
             )
-        if contents.setdefault(_content(menu), menu).split != menu.split:
+        if prompts.setdefault(digest(menu.prompt), menu).split != menu.split:
             repeats.append(menu)
     if repeats:
         log.warning("%d prompts are also in another split, the first at %s", len(repeats), repeats[0].where)
