@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from fullgroup.config.reading import Reading
+from fullgroup.config.suites import Source
 from fullgroup.errors import UserError
 from fullgroup.plan.frozen import freeze
 from genomic_studies import build, config, labelled, plan, rows, table
@@ -88,6 +90,25 @@ def test_every_kind_of_file_gives_the_same_questions():
         for label in "ab"
     ]
     assert made_from(parts) == wanted
+
+
+def test_a_files_name_does_not_decide_its_layout():
+    wanted = made_from(table(DATA))
+    Path("fasta.txt").write_text("; made\n" + "".join(f"> r{n} {y}\n{x}\n" for n, (x, y) in enumerate(DATA)))
+    Path("table.fa").write_bytes(CSV)
+    Path("bare.csv").write_bytes(CSV.partition(b"\n")[2])
+    Path("lines.csv").write_text(
+        "".join(f"{a}\n{b}\n" for (a, _), (b, _) in zip(DATA[:60], DATA[60:], strict=True))
+    )
+    assert made_from({"path": "fasta.txt"}) == made_from({"path": "table.fa"}) == wanted
+    assert made_from({"path": "lines.csv", "label_cycle": ["a", "b"]}) == wanted
+    assert made_from({"path": "bare.csv", "header": ["sequence", "label"]}) == wanted
+    with pytest.raises(UserError, match="no column 'sequence'.*set `header`"):
+        made_from({"path": "bare.csv"})
+
+
+def test_reading_keys_that_are_not_set_stay_out_of_a_sources_dump():
+    assert Source(path="a", sheet="S").model_dump().keys() & Reading.model_fields.keys() == {"sheet"}
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,6 @@
+import cProfile
 import json
+import pstats
 from dataclasses import replace
 
 import pytest
@@ -64,6 +66,78 @@ def test_plain_text_keeps_its_spaces(tmp_path):
     assert (menu.prompt, menu.candidates) == ("Say:\n", [" a", " b"])
 
 
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("prompt,candidate,reward\n Say ,a,0\n Say , a,1\n", {}),
+        ("prompt\tcandidates\trewards\n Say \ta| a\t0|1\n", {}),
+        ("prompt,a, a\n Say ,0,1\n", {"menu": ["a", " a"]}),
+    ],
+)
+@pytest.mark.parametrize("settings", [{"chat": False}, {"trim": False}])
+def test_a_table_keeps_spaces_too(tmp_path, text, columns, settings):
+    [menu] = load(tmp_path, "a.csv", text, columns=columns, **settings)
+    assert menu.prompt in (" Say ", [{"role": "user", "content": " Say "}])
+    assert (menu.candidates, menu.rewards) == (["a", " a"], [0, 1])
+
+
+def test_trimming_that_was_not_asked_for_is_reported(tmp_path, caplog):
+    text = jsonl({}, {"prompt": "two ", "candidates": [" a", "b"]})
+    trimmed = load(tmp_path, "a.jsonl", text, trim=True)
+    assert (trimmed[1].prompt, trimmed[1].candidates, caplog.text) == (CHAT, ["a", "b"], "")
+    assert load(tmp_path, "a.jsonl", text) == trimmed
+    assert "line 2" in caplog.text and "set `trim`" in caplog.text
+
+
+def test_each_candidate_has_a_column_of_its_own(tmp_path):
+    [menu] = load(
+        tmp_path, "a.csv", "prompt,id,split,tools\np,1,2,3\n", columns={"menu": ["id", "split", "tools"]}
+    )
+    assert (menu.rewards, menu.split) == ([1, 2, 3], None)
+    with pytest.raises(UserError, match="'a' and 'A' need a column each"):
+        load(tmp_path, "a.csv", "prompt,a\np,1\n", columns={"menu": ["a", "A"]})
+
+
+def test_the_rest_of_a_column_settles_a_number_in_a_list(tmp_path):
+    menus = load(tmp_path, "a.csv", "prompt;candidates;rewards\np;a|b;1.250|900\nq;a|b;0,5|1\n")
+    assert [menu.rewards for menu in menus] == [[1250, 900], [0.5, 1]]
+
+
+def test_a_line_of_a_quoted_prompt_is_no_header(tmp_path):
+    prompt = "Table:\n| id | prompt | reward | split |\n| 1 | 2 | 3 | 4 |\nwhich?"
+    [menu] = load(
+        tmp_path, "a.csv", f'a,prompt,b\n1,"{prompt}",0\n', chat=False, columns={"menu": ["a", "b"]}
+    )
+    assert menu.prompt == prompt
+
+
+def test_the_work_of_reading_grows_with_the_cells(tmp_path):
+    def calls(width):
+        names = [f"model {n}" for n in range(width)]
+        text = ",".join(["prompt", *names]) + "".join(f"\np{n}" + ",0.5" * width for n in range(20))
+        with cProfile.Profile() as profile:
+            load(tmp_path, "a.csv", text, columns={"menu": [name.upper() for name in names]})
+        return pstats.Stats(profile).total_calls
+
+    assert calls(200) < 4.4 * calls(50)
+
+
+def test_only_reading_keys_that_are_set_enter_a_jobs_settings():
+    usual = Task(path="a").reading()
+    assert set(usual) == {"columns", "chat", "system", "group_by", "dev", "test", "split_seed"}
+    assert set(usual["columns"]) == {
+        "prompt",
+        "candidates",
+        "rewards",
+        "candidate",
+        "reward",
+        "menu",
+        "id",
+        "split",
+    }
+    assert Task(path="a", sheet="S", trim=False).reading() == usual | {"sheet": "S", "trim": False}
+
+
 def test_the_system_message_goes_only_where_there_is_none(tmp_path):
     own = [{"role": "system", "content": "own"}, *CHAT]
     menus = load(tmp_path, "a.jsonl", jsonl({"prompt": "two"}, {"prompt": own}), system="ours")
@@ -85,8 +159,19 @@ def test_a_repeated_menu_is_kept_under_its_own_id(tmp_path):
         ("a.jsonl", jsonl({"candidates": ["a", "a "]}), "'a' is in this prompt's menu twice"),
         ("a.jsonl", jsonl({"candidates": ["a", ""]}), "entry 2 of candidates is empty"),
         ("a.jsonl", jsonl({"split": "holdout"}), "split is 'holdout'"),
-        ("a.jsonl", jsonl({"prompt": [{"from": "human"}]}), "message 1 of prompt"),
-        ("a.jsonl", jsonl({"prompt": [{"role": "assistant", "content": "x"}]}), "ends with the assistant"),
+        (
+            "a.jsonl",
+            jsonl({"prompt": [{"role": "user"}]}),
+            "line 1: in prompt, message 1 has no content and no tool",
+        ),
+        ("a.jsonl", jsonl({"prompt": [{"role": "usr", "content": "x"}]}), "did you mean 'user'"),
+        ("a.jsonl", jsonl({"tools": [{"name": "a"}]}, {"tools": "[{"}), "line 2: in tools, .*not valid JSON"),
+        ("a.jsonl", jsonl({"chat_template_kwargs": [1]}), "line 1: .*must be a dict"),
+        (
+            "a.jsonl",
+            jsonl({"prompt": [{"role": "assistant", "tool_calls": [{"name": "f"}]}]}),
+            "ends with a tool call",
+        ),
         ("a.csv", "id,prompt,candidate,reward\n1,p,a,0\n1,q,b,1\n", "line 3: the prompt differs .* line 2"),
         ("a.csv", "prompt,candidate,reward\np,a,0\np,b,1\nq,a,1\n", "line 4: this prompt has one candidate"),
         ("a.csv", "prompt,a,b\np,0,1\n", "say under `columns`"),
@@ -127,8 +212,9 @@ def test_groups_stay_whole_in_any_row_order_and_no_split_is_empty(counts, share,
     assert assign_splits(menus, share, share, 0) == splits
 
 
-def test_repeats_of_a_menu_share_a_split():
-    splits = assign_splits([menu(n, prompt=f"prompt {n % 20}") for n in range(40)], 0.3, 0.3, 0)
+def test_equal_prompts_share_a_split_whatever_their_candidates():
+    menus = [menu(n, prompt=f"prompt {n % 20}", candidates=["a", str(n)]) for n in range(40)]
+    splits = assign_splits(menus, 0.3, 0.3, 0)
     assert all(splits[str(n)] == splits[str(n + 20)] for n in range(20))
 
 

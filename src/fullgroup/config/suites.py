@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_
 
 from fullgroup.config.base import Distinct, KeyProblem, Name, Section
 from fullgroup.config.limits import MAX_SEQUENCE
+from fullgroup.config.reading import Reading
 
 SPLITS = ("train", "dev", "test")
 
@@ -37,9 +38,9 @@ class Location(Section):
         return self
 
 
-class Source(Location):
+class Source(Reading, Location):
     format: Literal["auto", "table", "fasta", "lines"] = "auto"
-    """`auto` tells FASTA from a table by the file's name. `lines` is one sequence a line."""
+    """`auto` goes by the file's content. `lines` is one sequence a line."""
     sequence_column: str = "sequence"
     """A table's column of sequences."""
     label_column: str = "label"

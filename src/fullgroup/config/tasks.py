@@ -1,16 +1,17 @@
 """The `tasks` section: users' own prompts, candidates and rewards."""
 
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from fullgroup.config.base import Distinct, KeyProblem, Name, Section
+from fullgroup.config.base import Distinct, KeyProblem, Name
+from fullgroup.config.reading import Reading, Sparse
 from fullgroup.config.training import ArmsSection, MenuTraining
 
 BASELINES = ("random", "best_fixed")
 
 
-class Columns(Section):
+class Columns(Sparse):
     """Where the file's names differ from the usual ones."""
 
     prompt: str | None = None
@@ -29,6 +30,12 @@ class Columns(Section):
     """Names a prompt. Usually `prompt_id`, `question_id` or `id`; a digest of the prompt if there is none."""
     split: str | None = None
     """`train`, `dev` or `test`. Usually `split`; splits that it lacks are drawn from `train`."""
+    tools: str | None = None
+    """The JSON schemas of the tools that the chat template offers. Usually `tools`."""
+    chat_template_kwargs: str | None = None
+    """Further arguments of the chat template. Usually `chat_template_kwargs`."""
+
+    OPTIONAL: ClassVar[tuple[str, ...]] = ("tools", "chat_template_kwargs")
 
     @model_validator(mode="after")
     def _one_layout(self) -> Self:
@@ -38,13 +45,15 @@ class Columns(Section):
         return self
 
 
-class Task(ArmsSection):
+class Task(Reading, ArmsSection):
     path: str
-    """A CSV, TSV, JSONL, Parquet or YAML file of prompts, candidates and rewards."""
+    """A CSV, TSV, Excel, JSONL, Parquet or YAML file of prompts, candidates and rewards."""
     columns: Columns = Columns()
     """The names of the file's columns."""
     chat: bool = True
     """Send a text prompt as a user's message. If false, candidates continue the text exactly as written."""
+    trim: bool | None = None
+    """Drop the spaces around prompts and candidates. Usually so, unless the candidates continue a text."""
     system: str | None = None
     """A system message for every prompt that has none."""
     group_by: str | None = None
@@ -60,7 +69,21 @@ class Task(ArmsSection):
     arms: dict[Name, MenuTraining] = {}
     """The policies to train."""
 
-    DATA: ClassVar[tuple[str, ...]] = ("columns", "chat", "system", "group_by", "dev", "test", "split_seed")
+    OPTIONAL: ClassVar[tuple[str, ...]] = (*Reading.OPTIONAL, "trim")
+    DATA: ClassVar[tuple[str, ...]] = (
+        "columns",
+        "chat",
+        "system",
+        "group_by",
+        "dev",
+        "test",
+        "split_seed",
+        *OPTIONAL,
+    )
+
+    def reading(self) -> dict[str, Any]:
+        """The settings that decide the menus and their splits."""
+        return self.pick(*self.DATA)
 
     @model_validator(mode="after")
     def _something_to_train_on(self) -> Self:

@@ -1,100 +1,111 @@
 """CSV and TSV: finds the delimiter and the header, then reads every row below it."""
 
 import csv
-from collections import Counter
+import re
 from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from fullgroup.config.reading import Reading
 from fullgroup.errors import UserError
-from fullgroup.readers.parsed import Parsed, column_key
-from fullgroup.readers.text import format_suffix, place
+from fullgroup.readers.parsed import HEADER_WITHIN, Parsed, Record, filled, find_header, named_rows
+from fullgroup.readers.text import place
 
 DELIMITERS = ",\t;|"
-HEADER_WITHIN = 100
+NUMBERS = re.compile(r"\W*\d[\W\deE]*|true|false", re.IGNORECASE)
 
 
-def parse_delimited(text: str, path: Path, expect: Collection[str]) -> Parsed:
+def parse_delimited(text: str, path: Path, expect: Collection[str], reading: Reading) -> Parsed:
     csv.field_size_limit(2**31 - 1)
     lines = [f"{line}\n" for line in text.split("\n")]
-    delimiters = sorted(DELIMITERS, key=lambda mark: format_suffix(path) != ".tsv" or mark != "\t")
-    start, delimiter = _named_header(lines, delimiters, expect) or _widest_header(lines, delimiters)
-    (first, header), *body = _records(lines, start, delimiter, path)
-    names = [name.strip() for name in header]
-    names[0] = names[0].removeprefix("#").strip() or names[0]
-    keys = [column_key(name) for name in names]
-    for key, count in Counter(keys).items():
-        if key and count > 1:
-            raise UserError(f"{place(path, first)}: {count} columns are named {names[keys.index(key)]!r}")
-    width = max(index + 1 for index, key in enumerate(keys) if key or not index)
-    rows = []
-    for line, cells in body:
-        if any(cell.strip() for cell in cells[width:]):
+    # A title may have a quote that is never closed, so the header is also looked for with no quoting.
+    dialects = [(mark, quoted) for mark in reading.delimiter or DELIMITERS for quoted in (True, False)]
+    ranks = [_rank(lines, *dialect, expect, reading.header) for dialect in dialects]
+    delimiter, start = dialects[ranks.index(max(ranks))][0], -max(ranks)[-1] - 1
+    records = _table(["\n"] * start + lines[start:], delimiter, path, reading)
+    header = reading.header or records.pop(0)[1]
+    width = max(index + 1 for index, name in enumerate(header) if name.strip() or not index)
+    for line, cells in records:
+        if filled(cells[width:]):
             raise UserError(
-                f"{place(path, line)}: {len(cells)} cells, but the header on line {first} names {width}; "
-                f"put a cell that holds {delimiter!r} in double quotes"
+                f"{place(path, line)}: {len(cells)} cells, but the header names {width}; "
+                f"put a cell that holds {delimiter!r} in double quotes, or set `delimiter`"
             )
-        if cells != header:  # files joined with `cat` repeat it
-            rows.append((line, {key: cell for key, cell in zip(keys, cells, strict=False) if key}))
-    return Parsed([name for name in names if column_key(name)], rows, delimiter=delimiter)
+    return named_rows(header, records, "line", delimiter)
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-
-
-def _named_header(lines: list[str], delimiters: list[str], expect: Collection[str]) -> tuple[int, str] | None:
-    """The first line with the most expected names, and the delimiter that splits it best."""
-    wanted = {column_key(name) for name in expect}
-    best, found = (0, 0), None
-    for index, line in enumerate(lines[:HEADER_WITHIN]):
-        for delimiter in delimiters:
-            keys = {column_key(cell.removeprefix("#")) for cell in _cells(line, delimiter)}
-            score = (len(keys & wanted), len(keys) > 1)
-            if score[0] and score > best:
-                best, found = score, (index, delimiter)
-    return found
-
-
-def _widest_header(lines: list[str], delimiters: list[str]) -> tuple[int, str]:
-    """With no names to go by: the delimiter that splits most lines alike, and the first full line."""
-
-    def agreement(delimiter: str) -> int:
-        rows = islice(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), HEADER_WITHIN)
-        return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
-
-    delimiter = max(delimiters, key=agreement)
-    filled = [sum(bool(cell.strip()) for cell in _cells(line, delimiter)) for line in lines[:HEADER_WITHIN]]
-    usual = Counter(count for count in filled if count).most_common(1)
-    least = min(2, usual[0][0]) if usual else 0
-    return next(index for index, count in enumerate(filled) if count >= least), delimiter
-
-
-def _records(lines: list[str], start: int, delimiter: str, path: Path) -> list[tuple[int, list[str]]]:
-    def read(quoting: Any) -> Iterator[tuple[int, list[str]]]:
-        reader = csv.reader(
-            lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True, quoting=quoting
-        )
-        line = start + 1
-        try:
-            for cells in reader:
-                if any(cell.strip() for cell in cells):
-                    yield line, cells
-                line = start + reader.line_num + 1
-        except csv.Error:
-            raise UserError(
-                f"{place(path, line)}: a quoted cell does not end where the cell does; "
-                'write a quote inside it as ""'
-            ) from None
-
+def _table(lines: list[str], delimiter: str, path: Path, reading: Reading) -> list[Record]:
     try:
-        records = list(read(csv.QUOTE_MINIMAL))
+        records = list(_records(lines, delimiter, quoted := reading.quoting != "none", path))
     except UserError:
         # Many programs write TSV with no quoting, so that a cell may simply start with a quote.
-        records = list(read(csv.QUOTE_NONE)) if delimiter == "\t" else []
-        if len({len(cells) for _, cells in records}) != 1:
+        records = list(_records(lines, delimiter, quoted := False))
+        if delimiter != "\t" or reading.quoting or len({len(cells) for _, cells in records}) != 1:
             raise
     if not records:
         raise UserError(f"{path}: the file has no rows")
+    # A space after every delimiter of the header shows that such spaces belong to the delimiter.
+    padded = {name[:1] for name in next(_reader([lines[records[0][0] - 1]], delimiter, quoted))[1:]} == {" "}
+    ends = [line - 1 for line, _ in records[1:]] + [len(lines)]
+    for (line, cells), end in zip(records, ends, strict=True):
+        written = lines[line - 1 : end]
+        if not reading.quoting and _swallows_rows(cells, written, delimiter):
+            raise UserError(
+                f"{place(path, line)}: a cell starts with a quote that closes on a later line, but each of "
+                "these lines looks like a row; set `quoting` to none for several rows, or to csv for one"
+            )
+        # The spaces before every cell were dropped, in order to find a quote behind them.
+        if (reading.header or not padded) and len(spaced := next(_reader(written, delimiter, quoted))) == len(
+            cells
+        ):
+            cells[:] = [
+                own if own.lstrip(" ") == cell else cell for own, cell in zip(spaced, cells, strict=True)
+            ]
     return records
+
+
+def _reader(lines: list[str], delimiter: str, quoted: bool, **options: Any) -> Any:
+    return csv.reader(
+        lines, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE, **options
+    )
+
+
+def _records(lines: list[str], delimiter: str, quoted: bool, path: Path | None = None) -> Iterator[Record]:
+    """The records that are not empty. With a `path` to name, a misplaced quote is refused."""
+    reader, line = _reader(lines, delimiter, quoted, skipinitialspace=True, strict=bool(path)), 1
+    try:
+        for cells in reader:
+            if "".join(cells).strip():
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:
+        raise UserError(
+            f"{path}, line {line}: a quoted cell does not end where the cell does; "
+            'write a quote inside it as "", or set `quoting: none` if no cell is quoted'
+        ) from None
+
+
+def _rank(
+    lines: list[str], delimiter: str, quoted: bool, expect: Collection[str], given: list[str] | None
+) -> tuple[int, ...]:
+    """How well this delimiter gives a header, ending with minus its line. Of two good ones the first wins."""
+    records = list(islice(_records(lines, delimiter, quoted), HEADER_WITHIN + 1)) or [(1, [])]
+    if given:
+        return sum(len(cells) == len(given) for _, cells in records), -1
+    names, index = find_header(records, expect)
+    line, header = records[index]
+    fits = any(len(cells) == len(header) for _, cells in records[index + 1 :])
+    return min(names, 2 if quoted else 1), filled(header) > 1, fits, -line
+
+
+def _swallows_rows(cells: list[str], written: list[str], delimiter: str) -> bool:
+    """Whether each line of a record has as many cells as the record, with numbers where it has them."""
+    rows = [line.rstrip("\n").split(delimiter) for line in written if line.strip(f"{delimiter} \n")]
+    return len(rows) > 1 < len(cells) and all(
+        len(row) == len(cells)
+        and all(
+            NUMBERS.fullmatch(own) for own, cell in zip(row, cells, strict=True) if NUMBERS.fullmatch(cell)
+        )
+        for row in rows
+    )

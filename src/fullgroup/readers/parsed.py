@@ -1,21 +1,51 @@
-"""What each table format is parsed into, and how column names are compared."""
+"""What each table format is parsed into, and how its header is found."""
 
 import re
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
+
+HEADER_WITHIN = 100
+
+Record = tuple[int, list[Any]]
+"""A line's or row's number, and its cells."""
 
 
 @dataclass(frozen=True)
 class Parsed:
     columns: list[str]
+    """As the file spells them. A name may be there twice."""
     rows: list[tuple[int, dict[str, Any]]]
-    """Each row's line, and its cells by `column_key`."""
     unit: str = "line"
     delimiter: str | None = None
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16384)
 def column_key(name: str) -> str:
-    """`Question ID`, `question_id` and ` questionId ` are one name."""
-    return re.sub(r"[\s_\-\u200b\ufeff]+", "", name).casefold()
+    """`Question ID` and `#question_id` are one name. `-1` and `1` are two, as `1-2` and `12`."""
+    name = re.sub(r"^\s*#(?=.)|[\u200b\ufeff]", "", name).strip().casefold()
+    return re.sub(
+        r"(?<=\d)([\s_-]+)(?=\d)|(?<=\w)[\s-]+(?=\w)|[\s_]+", lambda found: "-" if found[1] else "", name
+    )
+
+
+def filled(cells: Iterable[Any]) -> int:
+    return sum(bool(str(cell).strip()) for cell in cells)
+
+
+def find_header(records: Sequence[Record], expect: Collection[str]) -> tuple[int, int]:
+    """How many of the expected names the header has, and its index: the first record with the most."""
+    wanted = set(map(column_key, expect))
+    scores = [
+        (len(wanted & {column_key(str(cell)[:500]) for cell in cells}), filled(cells) > 1)
+        for _, cells in records[:HEADER_WITHIN]
+    ]
+    return max(scores)[0], scores.index(max(scores))
+
+
+def named_rows(header: list[Any], body: Iterable[Record], unit: str, delimiter: str | None = None) -> Parsed:
+    """Leaves out repeats of the header, which files joined with `cat` have."""
+    names = list(map(str, header))
+    rows = [(line, dict(zip(names, cells, strict=False))) for line, cells in body if cells != header]
+    return Parsed([name for name in names if name.strip()], rows, unit, delimiter)

@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from Bio.SeqIO.FastaIO import SimpleFastaParser
+
 from fullgroup.config.limits import MAX_SEQUENCE
 from fullgroup.errors import UserError
 from fullgroup.readers.text import place, read_text
@@ -56,16 +58,22 @@ def read_fasta(path: str | Path, limit: int | None = MAX_SEQUENCE) -> list[Fasta
     return list(records.values())
 
 
+def is_fasta(text: str) -> bool:
+    """Whether its first line that is no comment starts a record."""
+    return bool(re.match(r"(?:\s*+[;#].*+)*+\s*>", text))
+
+
 def fasta_entries(text: str, path: Path) -> list[tuple[int, str, str]]:
-    """Each record's line, header and letters as written. Biopython's parser does not give lines."""
-    entries: list[tuple[int, str, list[str]]] = []
-    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
-        if line.startswith(">"):
-            entries.append((number, line[1:].strip(), []))
-        elif line and not line.startswith((";", "#")):
-            if not entries:
-                raise UserError(f"{place(path, number)}: a FASTA record starts with '>', got {line[:30]!r}")
-            entries[-1][2].append("".join(line.split()))
-    if not entries:
+    """Each record's line, header and letters as written."""
+    lines = {n: line for n, line in enumerate(map(str.strip, text.split("\n")), 1) if line[:1] not in ";#"}
+    if not lines:
         raise UserError(f"{path}: the file has no sequences")
-    return [(number, header, "".join(body)) for number, header, body in entries]
+    if not is_fasta(text):
+        raise UserError(
+            f"{place(path, min(lines))}: a FASTA record starts with '>', got {lines[min(lines)]!r:.30}"
+        )
+    starts = [number for number, line in lines.items() if line[0] == ">"]
+    records = SimpleFastaParser(iter(lines.values()))
+    return [
+        (number, header.strip(), letters) for number, (header, letters) in zip(starts, records, strict=True)
+    ]

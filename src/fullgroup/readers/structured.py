@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,24 @@ from fullgroup.readers.text import place
 
 SPACE = re.compile(r"\s*")
 LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
+YAML_SUFFIXES = (".yaml", ".yml")
+YAML_LINE = re.compile(r"%|---|\.\.\.|-(\s|$)|[][{}]|[^,;|\t]+:(\s|$)")
+
+
+def is_json(text: str, suffix: str) -> bool:
+    """The content decides, and the name only where the content fits two formats."""
+    if suffix in (".json", ".jsonl", ".ndjson") and re.search(r"(?m)^ *[\[{]", text[:4096]):
+        return True
+    return bool(
+        re.match(r'\s*\{"' if suffix in YAML_SUFFIXES else r"""\s*(\[\s*)?\{\s*["']|\s*\[\s*\]""", text)
+    )
+
+
+def is_yaml(text: str, suffix: str) -> bool:
+    """A title such as `Exported: today` looks like YAML too, but the header below it does not."""
+    first = re.search(r"(?m)^ *([^#\s].*)", text)
+    unindented = () if suffix in YAML_SUFFIXES else re.finditer(r"(?m)^([^#\s].*)", text)
+    return bool(first and YAML_LINE.match(first[1]) and all(YAML_LINE.match(line[1]) for line in unindented))
 
 
 def parse_json(text: str, path: Path) -> Parsed:
@@ -44,10 +63,10 @@ def parse_parquet(data: bytes, path: Path) -> Parsed:
     import pyarrow.parquet as pq
 
     try:
-        rows = pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False).to_pylist()
+        table = pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
     except (pa.ArrowException, OSError) as error:
         raise UserError(f"{path}: the Parquet file is damaged or cut short ({error})") from None
-    return _collect(enumerate(rows, 1), path, "row")
+    return Parsed(table.column_names, list(enumerate(table.to_pylist(maps_as_pydicts="lossy"), 1)), "row")
 
 
 def _wrapped_rows(value: Any) -> list[Any] | None:
@@ -81,19 +100,25 @@ def _json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
         yield line, value
 
 
-def _yaml_value(node: yaml.Node, path: Path) -> Any:
-    """Scalars stay as typed: YAML would make `no` false and `010` eight."""
+def _yaml_value(node: yaml.Node, path: Path, settings: bool = False) -> Any:
+    """Scalars stay as typed, since YAML would make `no` false and `010` eight.
+
+    A mapping under a key holds `settings`, such as a tool's schema, whose numbers and truth values count.
+    """
     if isinstance(node, yaml.SequenceNode):
-        return [_yaml_value(item, path) for item in node.value]
+        return [_yaml_value(item, path, settings) for item in node.value]
+    if settings and node.tag.endswith((":bool", ":int", ":float")):
+        return yaml.safe_load(node.value)
     if not isinstance(node, yaml.MappingNode):
         return None if node.tag.endswith(":null") else node.value
     own: dict[str, Any] = {}
     merged: dict[str, Any] = {}
     for key, item in node.value:
-        value = _yaml_value(item, path)
-        if key.tag.endswith(":merge") and isinstance(value, dict):
+        is_merge = key.tag.endswith(":merge")
+        value = _yaml_value(item, path, settings or (isinstance(item, yaml.MappingNode) and not is_merge))
+        if is_merge and isinstance(value, dict):
             merged = value | merged
-        elif not isinstance(key, yaml.ScalarNode) or key.tag.endswith(":merge"):
+        elif not isinstance(key, yaml.ScalarNode) or is_merge:
             raise UserError(f"{place(path, key.start_mark.line + 1)}: expected a name before the colon")
         elif key.value in own:
             raise UserError(f"{place(path, key.start_mark.line + 1)}: the key {key.value!r} is given twice")
@@ -103,19 +128,18 @@ def _yaml_value(node: yaml.Node, path: Path) -> Any:
 
 
 def _collect(values: Iterable[tuple[int, Any]], path: Path, unit: str) -> Parsed:
-    columns: dict[str, str] = {}
-    rows = []
-    for line, value in values:
-        if not isinstance(value, dict):
-            raise UserError(f"{path}, {unit} {line}: expected a row of names and values, got {value!r:.60}")
-        cells: dict[str, Any] = {}
-        for name, cell in value.items():
-            key = column_key(name)
-            if key in cells:
-                raise UserError(
-                    f"{path}, {unit} {line}: two columns are named {name!r}, but for case or spaces"
-                )
-            cells[key] = cell
-            columns.setdefault(key, name)
-        rows.append((line, cells))
-    return Parsed(list(columns.values()), rows, unit)
+    """Spellings of a name are one column, unless some row has two of them."""
+    rows = list(values)
+    apart: set[str] = set()
+    for line, row in rows:
+        if not isinstance(row, dict):
+            raise UserError(f"{path}, {unit} {line}: expected a row of names and values, got {row!r:.60}")
+        apart.update(key for key, count in Counter(map(column_key, row)).items() if count > 1)
+    first: dict[str, str] = {}
+    names = {
+        name: name if (key := column_key(name)) in apart else first.setdefault(key, name)
+        for _, row in rows
+        for name in row
+    }
+    renamed = [(line, {names[name]: cell for name, cell in row.items()}) for line, row in rows]
+    return Parsed(list(dict.fromkeys(names.values())), renamed, unit)

@@ -1,58 +1,69 @@
-"""Rows from CSV, TSV, JSON Lines, JSON, Parquet or YAML. A cell is text until a caller asks for more."""
+"""Rows from CSV, TSV, a workbook, JSON Lines, JSON, Parquet or YAML. A cell is text until more is asked."""
 
-import ast
-import json
 import math
 import re
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from fullgroup.config.reading import AUTOMATIC, Reading
 from fullgroup.errors import UserError
 from fullgroup.readers.delimited import parse_delimited
 from fullgroup.readers.numbers import decimal_marks, parse_number
 from fullgroup.readers.parsed import Parsed, column_key
-from fullgroup.readers.structured import parse_json, parse_parquet, parse_yaml
+from fullgroup.readers.structured import is_json, is_yaml, parse_json, parse_parquet, parse_yaml
 from fullgroup.readers.text import decode, format_suffix, read_bytes
+from fullgroup.readers.workbooks import SIGNATURES, parse_workbook
+from fullgroup.readers.written import written_value
+
+_COMPARISONS: tuple[Callable[[str], str], ...] = (str, str.strip, column_key)
 
 
-def read_table(path: str | Path, expect: Collection[str] = ()) -> "Table":
+def read_table(path: str | Path, expect: Collection[str] = (), reading: Reading = AUTOMATIC) -> "Table":
     """`expect` is any names that the header may hold, by which it is found under a title."""
-    path = Path(path)
-    parsed = _parse(path, expect)
+    return parse_table(read_content(Path(path), reading), Path(path), expect, reading)
+
+
+def read_content(path: Path, reading: Reading) -> bytes | str:
+    """The bytes of a Parquet file or a workbook, and the text of any other file."""
+    data = read_bytes(path)
+    is_parquet = data.startswith(b"PAR1") and (b"\0" in data[:4096] or data.endswith(b"PAR1"))
+    return data if is_parquet or data.startswith(SIGNATURES) else decode(data, path, reading.encoding)
+
+
+def parse_table(content: bytes | str, path: Path, expect: Collection[str], reading: Reading) -> "Table":
+    if isinstance(content, bytes):
+        is_book = content.startswith(SIGNATURES)
+        parsed = parse_workbook(content, path, expect, reading) if is_book else parse_parquet(content, path)
+    elif not content.strip():
+        raise UserError(f"{path}: the file is empty")
+    elif not reading.delimiter and is_json(content, format_suffix(path)):
+        parsed = parse_json(content, path)
+    elif not reading.delimiter and is_yaml(content, format_suffix(path)):
+        parsed = parse_yaml(content, path)
+    else:
+        parsed = parse_delimited(content, path, expect, reading)
     if not parsed.rows:
         raise UserError(f"{path}: the file has no rows")
-    return Table(path, parsed)
-
-
-def _parse(path: Path, expect: Collection[str]) -> Parsed:
-    data, suffix = read_bytes(path), format_suffix(path)
-    if data.startswith(b"PAR1") and (suffix == ".parquet" or data.endswith(b"PAR1")):
-        return parse_parquet(data, path)
-    text = decode(data, path)
-    if not text.strip():
-        raise UserError(f"{path}: the file is empty")
-    if text.startswith("version https://git-lfs"):
-        raise UserError(f"{path}: this is a Git LFS pointer, not the data; run `git lfs pull`")
-    if suffix in (".yaml", ".yml"):
-        return parse_yaml(text, path)
-    if suffix in (".json", ".jsonl", ".ndjson") or text.lstrip().startswith('{"'):
-        return parse_json(text, path)
-    return parse_delimited(text, path, expect)
+    return Table(path, parsed, reading.decimal)
 
 
 class Table:
-    """Columns are found whatever their case, spaces, hyphens and underscores."""
+    """A column is found by its exact name, or else whatever its case, spaces, hyphens and underscores."""
 
-    def __init__(self, path: Path, parsed: Parsed) -> None:
-        self.path = path
-        self.columns = parsed.columns
-        self.unit = parsed.unit
-        self.delimiter = parsed.delimiter
+    def __init__(self, path: Path, parsed: Parsed, decimal: str | None = None) -> None:
+        self.path, self.decimal = path, decimal
+        self.columns, self.unit, self.delimiter = parsed.columns, parsed.unit, parsed.delimiter
         self.rows = [Row(self, line, cells) for line, cells in parsed.rows]
-        self._marks: dict[str, frozenset[str]] = {}
+        self._marks: dict[str, set[str]] = {}
+        self._named: dict[tuple[object, str], list[str]] = defaultdict(list)
+        for compared in _COMPARISONS:
+            for column in self.columns:
+                self._named[compared, compared(column)].append(column)
 
     def __iter__(self) -> Iterator["Row"]:
         return iter(self.rows)
@@ -62,14 +73,22 @@ class Table:
 
     def find(self, *names: str) -> str | None:
         """The first of these columns that the table has, as the file spells it."""
-        spelling = {column_key(column): column for column in self.columns}
-        return next((spelling[key] for key in map(column_key, names) if key in spelling), None)
+        for name in names:
+            for compared in _COMPARISONS:
+                if (key := compared(name)) and (found := self._named.get((compared, key))):
+                    if len(found) > 1:
+                        raise UserError(
+                            f"{self.path}: {len(found)} columns are named {name!r}: {found}; rename one"
+                        )
+                    return found[0]
+        return None
 
     def column(self, *names: str) -> str:
         """As `find`, for a column that must be there."""
         if (found := self.find(*names)) is None:
             wanted, present = " or ".join(map(repr, names)), ", ".join(map(repr, self.columns))
-            raise UserError(f"{self.path}: there is no column {wanted}; its columns are {present:.300}")
+            hint = "; if those are not names, set `header` or `delimiter`" if self.delimiter else ""
+            raise UserError(f"{self.path}: there is no column {wanted}; its columns are {present:.300}{hint}")
         return found
 
     def require_unique(self, column: str) -> None:
@@ -78,12 +97,19 @@ class Table:
             if (earlier := first.setdefault(value := row.text(column), row)) is not row:
                 raise row.error(f"{column} {value!r} is already on {self.unit} {earlier.line}")
 
-    def decimal_marks(self, column: str) -> frozenset[str]:
+    def decimal_marks(self, column: str) -> set[str]:
+        """Those of the column, or else both marks if anything suggests that 1.234 is a thousand and more."""
         if column not in self._marks:
-            marks = decimal_marks(row.value(column) for row in self.rows)
-            # Where a spreadsheet separates cells by semicolons, 1.234 may be a thousand and more.
-            self._marks[column] = marks or frozenset(".," if self.delimiter == ";" else "")
+            cells = (row.value(column) for row in self.rows)
+            marks = decimal_marks(part for cell in cells if isinstance(cell, str) for part in cell.split("|"))
+            self._marks[column] = marks or ({".", ","} if self._may_have_decimal_commas else set())
         return self._marks[column]
+
+    @cached_property
+    def _may_have_decimal_commas(self) -> bool:
+        return self.delimiter == ";" or "," in decimal_marks(
+            c for row in self.rows for c in row.cells.values()
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,16 +126,18 @@ class Row:
         return UserError(f"{self.where}: {cause}")
 
     def value(self, column: str) -> Any:
-        """The cell as the format gave it; None if the row has none."""
-        return self.cells.get(column_key(column))
+        """The cell as the format gave it; None if the table has this column and the row does not."""
+        return self.cells.get(self.table.column(column))
 
-    def get(self, column: str) -> str | None:
-        """The cell's text without surrounding spaces; None if it is empty. `NA` is text like any other."""
-        return self._as_text(self.value(column), column)
+    def get(self, column: str, exact: bool = False) -> str | None:
+        """The cell's text, trimmed unless `exact`; None if it is empty. `NA` is text like any other."""
+        return self._as_text(self.value(column), column, exact)
 
-    def text(self, column: str) -> str:
-        if (text := self.get(column)) is None:
-            raise self.error(f"{column} is {'empty' if column_key(column) in self.cells else 'missing'}")
+    def text(self, column: str, exact: bool = False) -> str:
+        if (text := self.get(column, exact)) is None:
+            raise self.error(
+                f"{column} is {'empty' if self.table.column(column) in self.cells else 'missing'}"
+            )
         return text
 
     def label(self, column: str) -> str:
@@ -119,57 +147,45 @@ class Row:
 
     def number(self, column: str) -> float:
         """A finite number."""
-        return self._as_number(self.value(column), column, self.table.decimal_marks(column))
+        return self._as_number(self.value(column), column, lambda: self.table.decimal_marks(column))
+
+    def nested(self, column: str) -> Any:
+        """A list or dict: the format's own, or one that is written into the cell."""
+        try:
+            return written_value(cell) if isinstance(cell := self.value(column), str) else cell
+        except ValueError as cause:
+            raise self.error(f"{column} {cause}") from None
 
     def items(self, column: str) -> list[Any]:
-        """A list: the format's own, one written as in JSON or Python, or entries separated by `|`."""
-        cell = self.value(column)
-        if isinstance(cell, list):
-            return cell
-        text = self.text(column)
-        if not (text.startswith("[") and text.endswith("]")):
-            return text.split("|")
-        if (items := written_list(text)) is None:
-            raise self.error(f'{column} is not a valid list; write it like ["a", "b"], got {text!r:.60}')
-        return items
+        """A list: a nested one, or entries separated by `|`."""
+        if isinstance(self.value(column), list) or re.fullmatch(r"\[.*\]", self.text(column), re.DOTALL):
+            return list(self.nested(column))
+        return self.text(column, exact=True).split("|")
 
-    def texts(self, column: str) -> list[str]:
-        texts = [self._as_text(item, f"an entry of {column}") for item in self.items(column)]
+    def texts(self, column: str, exact: bool = False) -> list[str]:
+        texts = [self._as_text(item, f"an entry of {column}", exact) for item in self.items(column)]
         if None in texts:
             raise self.error(f"entry {texts.index(None) + 1} of {column} is empty")
         return [text for text in texts if text]
 
     def numbers(self, column: str) -> list[float]:
         items = self.items(column)
-        marks = decimal_marks(items)
-        return [self._as_number(item, f"entry {n} of {column}", marks) for n, item in enumerate(items, 1)]
+        own = decimal_marks(items)
+        return [
+            self._as_number(item, f"entry {n} of {column}", lambda: own or self.table.decimal_marks(column))
+            for n, item in enumerate(items, 1)
+        ]
 
-    def _as_text(self, cell: Any, what: str) -> str | None:
+    def _as_text(self, cell: Any, what: str, exact: bool) -> str | None:
         if isinstance(cell, list | dict | bytes):
             raise self.error(f"{what} should be text, got {cell!r:.60}")
         if cell is None or (isinstance(cell, float) and math.isnan(cell)):
             return None
-        if isinstance(cell, bool):
-            return str(cell).lower()
-        return str(cell).strip() or None
+        text = str(cell).lower() if isinstance(cell, bool) else str(cell)
+        return (text if exact else text.strip()) or None
 
-    def _as_number(self, cell: Any, what: str, marks: frozenset[str]) -> float:
+    def _as_number(self, cell: Any, what: str, marks: Callable[[], set[str]]) -> float:
         try:
-            return parse_number(cell, marks)
+            return parse_number(cell, marks, self.table.decimal)
         except (ValueError, OverflowError) as cause:
             raise self.error(f"{what} {cause}") from None
-
-
-def written_list(text: str) -> list[Any] | None:
-    """The list that this text spells in JSON, or in Python as pandas writes it."""
-    try:
-        value = json.loads(text)
-    except ValueError:
-        try:
-            value = ast.literal_eval(text)
-        except (ValueError, SyntaxError, TypeError):
-            return None
-        # NumPy prints ['a' 'b'], which Python would read as the one entry 'ab'.
-        if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str):
-            return value if repr(value) == text else None
-    return value if isinstance(value, list) else None

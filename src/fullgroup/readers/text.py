@@ -1,23 +1,28 @@
 """A file's bytes and text, whatever compressed and encoded it."""
 
 import bz2
-import codecs
 import gzip
+import logging
 import lzma
+import math
 import re
 import zlib
 from pathlib import Path
 
+from charset_normalizer import from_bytes
+
 from fullgroup.errors import UserError
 
-# UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
-MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+log = logging.getLogger(__name__)
+
 COMPRESSED = (".gz", ".bgz", ".bz2", ".xz")
+WINDOWS = ["cp1252", "cp1250"]
+ENCODINGS = ["utf_8", *WINDOWS, "utf_16", "utf_32", "utf_16_le", "utf_16_be"]
+# The accented letters of each language that the two Windows code pages are for.
+ALPHABETS = (
+    "àâæçéèêëîïôœùûüÿ äöüßé áéíñóúüºª àáâãçéêíóôõúüºª àèéìòóù àçéèíïòóúü· áéèëíïóöü åæøéèóòô åäöéšž "
+    "áðéíóúýþæö äõöüšž áčďéěíňóřšťúůýž áäčďéíľňóôšťúýž ąćęłńóśźż áéíóöőúüű čćđšž ăâîşţ"
+)
 
 
 def place(path: Path, line: int) -> str:
@@ -36,61 +41,63 @@ def read_bytes(path: Path) -> bytes:
         raise UserError(f"{path}: there is no such file") from None
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from None
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise UserError(f"{path}: this is a workbook or a zip archive; save it as CSV, or unpack it")
+    if data.startswith(b"version https://git-lfs"):
+        raise UserError(f"{path}: this is a Git LFS pointer, not the data; run `git lfs pull`")
     try:
-        if data.startswith(b"\x1f\x8b"):
-            return gzip.decompress(data)
-        if data.startswith(b"\xfd7zXZ\x00"):
-            return lzma.decompress(data)
-        if re.match(rb"BZh\d1AY&SY", data):
-            return bz2.decompress(data)
+        for start, module in ((rb"\x1f\x8b", gzip), (rb"\xfd7zXZ\x00", lzma), (rb"BZh\d1AY&SY", bz2)):
+            if re.match(start, data):
+                return module.decompress(data)
     except (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError) as error:
         raise UserError(f"{path}: the compressed file is damaged or cut short ({error})") from None
     return data
 
 
-def read_text(path: Path) -> str:
-    return decode(read_bytes(path), path)
+def read_text(path: Path, encoding: str | None = None) -> str:
+    return decode(read_bytes(path), path, encoding)
 
 
-def decode(data: bytes, path: Path) -> str:
+def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
     """Text with `\\n` line ends and no byte-order mark."""
-    encoding = _unicode_encoding(data)
     try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        if encoding != "utf-8":
-            raise UserError(f"{path}: this {encoding.upper()} file is damaged or cut short") from None
-        text = _windows_text(data, place(path, data.count(b"\n", 0, error.start) + 1))
-    if "\0" in text:
-        raise UserError(f"{path}: this is not a text file")
+        text = data.decode(encoding) if encoding else _likeliest_text(data, path)
+    except UnicodeError as error:
+        raise UserError(f"{path}: the file is not in the `encoding` {encoding} ({error})") from None
     text = re.sub(r"\r\r\n|\r\n?", "\n", text).removesuffix("\x1a")
     # Files joined with `cat` have a mark at the start of each part.
     return re.sub("(?m)^\ufeff+", "", text) if "\ufeff" in text else text
 
 
-def _unicode_encoding(data: bytes) -> str:
-    for mark, encoding in MARKS:
-        if data.startswith(mark):
-            return encoding
-    if re.match(rb"([^\0]\0){2}", data):
-        return "utf-16-le"
-    return "utf-16-be" if re.match(rb"(\0[^\0]){2}", data) else "utf-8"
+def _likeliest_text(data: bytes, path: Path) -> str:
+    """The library's own ranking reads `crème` as `crčme`, so its readings are ranked by their letters."""
+    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    names = [name for match in matches for name in match.could_be_from_charset]
+    texts = {name: text for name in names if "\0" not in (text := data.decode(name))}
+    if "utf_8" in texts:
+        return texts["utf_8"]
+    if not (pages := [name for name in WINDOWS if name in texts]):
+        if wide := next((text for text in texts.values() if "\n" in text or "\r" in text), None):
+            return wide
+        raise UserError(f"{path}: this is not text in a known encoding; save it as UTF-8, or set `encoding`")
+    page = min(pages, key=lambda name: sum(map(_fits_no_language, texts[name].split("\n"))))
+    for number, (raw, line) in enumerate(zip(data.split(b"\n"), texts[page].split("\n"), strict=True), 1):
+        if not raw.isascii() and raw.decode("utf-8", "ignore").encode() == raw:
+            raise UserError(
+                f"{place(path, number)}: this line is UTF-8, and others are not; save it as UTF-8"
+            )
+        # Cyrillic, Greek and Chinese come out as long runs of accented letters.
+        run = re.search(rb"[\xc0-\xff][\x80-\xff]{3}|[\x80-\xff]{3}[\xc0-\xff]", raw)
+        if run and (_fits_no_language(line) or not run[0].decode(page).isalpha()):
+            raise UserError(
+                f"{place(path, number)}: the encoding is unknown; save it as UTF-8, or set `encoding`"
+            )
+    if len({texts[name] for name in pages}) > 1:
+        log.warning(
+            "%s fits both %s; read as %s. Set `encoding` to say which", path, " and ".join(pages), page
+        )
+    return texts[page]
 
 
-def _windows_text(data: bytes, where: str) -> str:
-    """Windows-1252, unless there are signs that reading it so would garble the text."""
-    if _has_utf8_line(data):
-        raise UserError(f"{where}: this line is not UTF-8, though others are; save the file as UTF-8")
-    # Western languages have no long runs of accented letters; Cyrillic, Greek and Chinese are all runs.
-    if not re.search(rb"[\xc0-\xff][\x80-\xff]{3}|[\x80-\xff]{3}[\xc0-\xff]|[\x81\x8d\x8f\x90\x9d]", data):
-        return data.decode("cp1252")
-    raise UserError(f"{where}: the encoding is neither Unicode nor Windows-1252; save the file as UTF-8")
-
-
-def _has_utf8_line(data: bytes) -> bool:
-    """Whether some whole line is UTF-8 beyond ASCII, which hardly ever happens by chance."""
-    return any(
-        not line.isascii() and line.decode("utf-8", "ignore").encode() == line for line in data.splitlines()
-    )
+def _fits_no_language(line: str) -> bool:
+    """Whether its accented letters, and signs inside words as in `Wroc³aw`, are of no one alphabet."""
+    found = re.findall(r"[^\W\0-¿]|(?<=[a-zà-ÿ])[³¹¾¿](?=[a-zà-ÿ])|[£¯³¼¾](?=[a-zà-ÿ]{3})", line.lower())
+    return bool(found) and not any(set(found) <= set(alphabet) for alphabet in ALPHABETS.split())

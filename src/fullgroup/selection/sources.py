@@ -1,18 +1,18 @@
 """Labelled sequences from a table, a FASTA file or a file of lines."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from fullgroup.config.reading import Reading
 from fullgroup.errors import UserError
-from fullgroup.readers.sequences import clean_sequence, fasta_entries
-from fullgroup.readers.tables import Row, read_table
-from fullgroup.readers.text import format_suffix, place, read_text
+from fullgroup.readers.sequences import clean_sequence, fasta_entries, is_fasta
+from fullgroup.readers.tables import Row, Table, parse_table, read_content
+from fullgroup.readers.text import place
 from fullgroup.selection.data_files import files_of
 from fullgroup.store.job import Job
-
-FASTA_SUFFIXES = (".fa", ".fasta", ".fna", ".fas", ".ffn", ".fsa")
 
 Entry = tuple[str, str, str | None]
 """Where a sequence is, its letters as written, and the label beside it."""
@@ -37,22 +37,36 @@ def read_source(job: Job, source: dict[str, Any], words: dict[str, str | None]) 
 
 
 def _entries(path: Path, source: dict[str, Any], labelled: bool) -> Iterator[Entry]:
-    form = source["format"]
-    if form == "table" or (form == "auto" and format_suffix(path) not in FASTA_SUFFIXES):
-        yield from _table_entries(path, source, labelled)
+    reading = Reading(**{key: source.get(key) for key in Reading.model_fields})
+    content = read_content(path, reading)
+    form = _format_of(content, source) if source["format"] == "auto" else source["format"]
+    if form == "table":
+        table = parse_table(content, path, (source["sequence_column"], source["label_column"]), reading)
+        yield from _table_entries(table, source, labelled)
+    elif isinstance(content, bytes):
+        raise UserError(f"{path}: this is a Parquet file or a workbook, and `format` is {form}")
     elif source["where"] or source["label_cuts"]:
         raise UserError(f"{path}: `where` and `label_cuts` need a table's columns, and this is not a table")
     elif form == "lines":
-        lines = enumerate(read_text(path).split("\n"), 1)
+        lines = enumerate(content.split("\n"), 1)
         yield from ((place(path, number), line, None) for number, line in lines if line.strip())
     else:
-        for number, header, letters in fasta_entries(read_text(path), path):
+        for number, header, letters in fasta_entries(content, path):
             words = header.split()
             yield place(path, number), letters, words[-1] if len(words) > 1 else None
 
 
-def _table_entries(path: Path, source: dict[str, Any], labelled: bool) -> Iterator[Entry]:
-    table = read_table(path, expect=(source["sequence_column"], source["label_column"]))
+def _format_of(content: bytes | str, source: dict[str, Any]) -> str:
+    if isinstance(content, bytes):
+        return "table"
+    if is_fasta(content):
+        return "fasta"
+    first = re.match(r"(?i)\s*([ACGTUNRYSWKMBDHV]+) *(\n|$)", content)
+    # A table of one column starts with its name, which may be `DNA`.
+    return "lines" if first and first[1].lower() != source["sequence_column"].lower() else "table"
+
+
+def _table_entries(table: Table, source: dict[str, Any], labelled: bool) -> Iterator[Entry]:
     sequence = table.column(source["sequence_column"])
     label = table.column(source["label_column"]) if labelled else None
     rows = table.rows
@@ -60,7 +74,7 @@ def _table_entries(path: Path, source: dict[str, Any], labelled: bool) -> Iterat
         column = table.column(name)
         present = sorted({str(_label(row, column)) for row in rows})
         if not (rows := [row for row in rows if _label(row, column) == value]):
-            raise UserError(f"{path}: no row has {name} {value!r}; there are {', '.join(present):.300}")
+            raise UserError(f"{table.path}: no row has {name} {value!r}; there are {', '.join(present):.300}")
     for row in rows:
         if label and source["label_cuts"]:
             yield row.where, row.text(sequence), str(bisect_right(source["label_cuts"], row.number(label)))

@@ -9,7 +9,8 @@ from fullgroup.config.tasks import Task
 from fullgroup.errors import UserError
 from fullgroup.store.fingerprint import digest, file_digest
 from fullgroup.store.job import Job
-from fullgroup.tasks.loading import load_menus
+from fullgroup.tasks.loading import Menu, load_menus
+from fullgroup.tasks.menus import JSON_COLUMNS
 from fullgroup.tasks.splits import assign_splits
 
 log = logging.getLogger(__name__)
@@ -24,10 +25,11 @@ def build_menus(job: Job) -> None:
     menus = sorted(load_menus(path, task), key=lambda menu: digest(menu.id))
     splits = assign_splits(menus, task.dev, task.test, task.split_seed)
     keyed = [({"suite": name, "split": splits[menu.id], "question_id": menu.id}, menu) for menu in menus]
-    job.write(
-        "menus",
-        [key | {"prompt": json.dumps(menu.prompt), "candidates": menu.candidates} for key, menu in keyed],
-    )
+    job.write("menus", [key | _encoded(menu) | {"candidates": menu.candidates} for key, menu in keyed])
     job.write("rewards", [key | {"rewards": menu.rewards} for key, menu in keyed])
     sizes = Counter(splits.values())
     log.info("%s: %d train, %d dev and %d test prompts", name, sizes["train"], sizes["dev"], sizes["test"])
+
+
+def _encoded(menu: Menu) -> dict[str, str]:
+    return {column: json.dumps(value) for column in JSON_COLUMNS if (value := getattr(menu, column))}

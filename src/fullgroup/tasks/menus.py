@@ -5,15 +5,19 @@ from typing import Any
 
 from fullgroup.store.job import Job
 
+JSON_COLUMNS = ("prompt", "tools", "chat_template_kwargs")
+
 
 def rewards_by_id(job: Job) -> dict[str, list[float]]:
     return {row["question_id"]: row["rewards"] for row in job.read("rewards")}
 
 
 def read_menus(job: Job, *splits: str) -> list[dict[str, Any]]:
-    """Rows of `prompt` and `candidates`; with `rewards` too, if those are an input of the job."""
+    """Rows as FGPOTrainer takes them; with `rewards`, if those are an input of the job."""
     rows = [
-        row | {"prompt": json.loads(row["prompt"])} for row in job.read("menus") if row["split"] in splits
+        row | {column: json.loads(row[column]) for column in JSON_COLUMNS if row.get(column)}
+        for row in job.read("menus")
+        if row["split"] in splits
     ]
     if "rewards" not in job.inputs:
         return rows

@@ -1,0 +1,46 @@
+"""The keys that settle how a file is read, where its content leaves a doubt."""
+
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field, SerializerFunctionWrapHandler, field_validator, model_serializer
+
+from fullgroup.config.base import Section
+
+
+class Sparse(Section):
+    """Leaves its `OPTIONAL` keys out of a dump while they are unset, so that they enter no fingerprint."""
+
+    OPTIONAL: ClassVar[tuple[str, ...]] = ()
+
+    @model_serializer(mode="wrap")
+    def _without_unset(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {k: value for k, value in dump(self).items() if value is not None or k not in self.OPTIONAL}
+
+
+class Reading(Sparse):
+    encoding: str | None = None
+    """The file's encoding, by a name that Python knows, such as `cp1250` or `shift_jis`."""
+    delimiter: str | None = Field(None, pattern=r'^[^"\r\n]$')
+    """The character between a table's cells. A tab is `"\\t"`."""
+    quoting: Literal["csv", "none"] | None = None
+    """Whether double quotes enclose a cell, as in CSV, or are text like any other."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark of numbers that are written as text."""
+    sheet: str | None = None
+    """The name of a workbook's sheet."""
+    header: list[str] | None = Field(None, min_length=1)
+    """The columns' names, for a table or sheet that has no header."""
+
+    OPTIONAL: ClassVar[tuple[str, ...]] = ("encoding", "delimiter", "quoting", "decimal", "sheet", "header")
+
+    @field_validator("encoding")
+    @classmethod
+    def _python_knows_it(cls, name: str | None) -> str | None:
+        try:
+            "a".encode("utf-8" if name is None else name)
+        except LookupError:
+            raise ValueError(f"{name!r} is not the name of an encoding") from None
+        return name
+
+
+AUTOMATIC = Reading()
