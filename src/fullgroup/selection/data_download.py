@@ -3,14 +3,12 @@
 import json
 import logging
 import shutil
-from http.client import HTTPException
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
-from urllib.request import urlopen
 
 from fullgroup.errors import UserError
 from fullgroup.selection.data_files import local_files
-from fullgroup.store.atomic import atomic, is_disk_full, write_text
+from fullgroup.store.atomic import is_disk_full, write_text
 from fullgroup.store.fingerprint import file_digest
 from fullgroup.store.job import Job
 
@@ -30,17 +28,27 @@ def download_data(job: Job) -> None:
 
 
 def _from_url(url: str, sha256: str, downloads: Path, mirror: str | None) -> Path:
-    path = downloads / sha256 / (PurePosixPath(urlsplit(url).path).name or "data")
-    if path.exists() and file_digest(path) == sha256:
-        return path
-    with atomic(path) as temporary:
+    import pooch
+
+    def fetch(url: str, temporary: str, _: object) -> None:
         if mirror and (copy := _find_in_mirror(Path(mirror).expanduser(), sha256)):
             log.info("taking %s from %s", url, copy)
             shutil.copyfile(copy, temporary)
         else:
-            _fetch(url, temporary)
-        if (found := file_digest(temporary)) != sha256:
+            pooch.HTTPDownloader(timeout=60)(url, temporary, None)
+        # Pooch's own message would name neither the address nor the config.
+        if (found := file_digest(Path(temporary))) != sha256:
             raise UserError(f"{url} has the SHA-256 {found}, and the config expects {sha256}")
+
+    path = downloads / sha256 / (PurePosixPath(urlsplit(url).path).name or "data")
+    try:
+        pooch.retrieve(url, sha256, path.name, path.parent, downloader=fetch)
+    except OSError as error:
+        if is_disk_full(error) or isinstance(error, PermissionError):
+            raise
+        raise UserError(
+            f"cannot download {url}: {error}; without a network, put the file in `folders.mirror`"
+        ) from None
     return path
 
 
@@ -49,19 +57,6 @@ def _find_in_mirror(mirror: Path, sha256: str) -> Path | None:
         raise UserError(f"folders.mirror is {mirror}, which is not a folder")
     files = sorted(filter(Path.is_file, mirror.rglob("*")), key=lambda file: file.stat().st_size)
     return next((file for file in files if file_digest(file) == sha256), None)
-
-
-def _fetch(url: str, path: Path) -> None:
-    log.info("downloading %s", url)
-    try:
-        with urlopen(url, timeout=60) as reply, path.open("wb") as file:
-            shutil.copyfileobj(reply, file)
-    except (OSError, HTTPException) as error:
-        if is_disk_full(error):
-            raise
-        raise UserError(
-            f"cannot download {url}: {error}; without a network, put the file in `folders.mirror`"
-        ) from None
 
 
 def _from_hub(name: str, revision: str, patterns: list[str], downloads: Path) -> Path:
