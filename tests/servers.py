@@ -45,6 +45,12 @@ def completion(text, reason="stop", **message):
     return {"choices": [choice], "usage": {"prompt_tokens": 7}}
 
 
+def no_backoff(monkeypatch):
+    """The client's own waits between tries. A server's Retry-After still counts."""
+    for name in ("INITIAL_RETRY_DELAY", "MAX_RETRY_DELAY"):
+        monkeypatch.setattr(f"openai._base_client.{name}", 0.001)
+
+
 def endpoint_study(url, **endpoint):
     """Three philosophers, played by the model behind `url`."""
     return {

@@ -12,10 +12,10 @@ from huggingface_hub import constants
 
 import tiny
 from fullgroup.errors import UserError
+from fullgroup.models import files
 from fullgroup.models.download import download_model, restore_weights
 from fullgroup.models.handle import ModelHandle
 from fullgroup.models.loading import load_model
-from fullgroup.plan import downloads
 from model_jobs import model_job, model_plan
 from servers import serve
 
@@ -33,11 +33,11 @@ def sharded(tmp_path_factory):
 
 @pytest.fixture
 def hub(sharded, monkeypatch):
-    files = {path.name: path.read_bytes() for path in sharded.iterdir()}
+    held = {path.name: path.read_bytes() for path in sharded.iterdir()}
     spare = ["pytorch_model.bin", "consolidated.safetensors", "onnx/config.json", "README.md"]
-    state = SimpleNamespace(files=files | dict.fromkeys(spare, b"x"), sent={}, got=[], commit=COMMIT)
-    state.wanted, state.checksums, state.error = sorted(files), False, None
-    state.shard = max(name for name in files if name.endswith(".safetensors"))
+    state = SimpleNamespace(files=held | dict.fromkeys(spare, b"x"), sent={}, got=[], commit=COMMIT)
+    state.wanted, state.checksums, state.error = sorted(held), False, None
+    state.shard = max(name for name in held if name.endswith(".safetensors"))
 
     def listed(name):
         size, checksum = len(state.files[name]), hashlib.sha256(state.files[name]).hexdigest()
@@ -47,6 +47,11 @@ def hub(sharded, monkeypatch):
     def answer(request):
         if state.error:
             return state.error[0], {}, {"X-Error-Code": state.error[1]}
+        if "/tree/" in request.path:
+            return 200, [
+                {"type": "file", "path": name, "size": len(content), "oid": hashlib.sha1(content).hexdigest()}
+                for name, content in state.files.items()
+            ]
         if request.path.startswith("/api/"):
             return 200, {"id": "lab/tiny", "sha": state.commit, "siblings": list(map(listed, state.files))}
         name = request.path.partition(f"/{COMMIT}/")[2]
@@ -120,6 +125,16 @@ def test_another_models_folder_changes_no_job_and_gets_the_same_commit(tmp_path,
     assert (folder / hub.shard).read_bytes() == hub.files[hub.shard]
 
 
+def test_deleted_weights_are_explained_and_fetched_again(tmp_path, hub):
+    handle = ModelHandle.of(model_job(tmp_path, MODEL))
+    (handle.folder / hub.shard).unlink()
+    with pytest.raises(UserError, match="files of lab/tiny are missing .* run `snakemake download`"):
+        load_model(handle)
+    plan = model_plan(tmp_path, MODEL)
+    restore_weights(plan.job(plan.manifest("m")))
+    assert load_model(handle).num_parameters() == tiny.model().num_parameters()
+
+
 def planned(folder):
     plan = model_plan(folder.parent, {"source": str(folder)})
     return plan.job(plan.manifest("m"))
@@ -127,20 +142,21 @@ def planned(folder):
 
 def test_a_local_folder_is_known_by_its_content_and_read_once(tmp_path, tiny_model, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(downloads, "LARGE_BYTES", 100_000)
+    monkeypatch.setattr(files, "LARGE_BYTES", 100_000)
     folder = shutil.copytree(tiny_model, tmp_path / "my model")
-    weights, first = folder / "model.safetensors", planned(folder).fingerprint
-    read, digest = [], downloads.file_digest
-    monkeypatch.setattr(downloads, "file_digest", lambda path: read.append(path) or digest(path))
+    weights, first = folder / "model.safetensors", files.folder_revision(folder)
+    assert planned(folder).settings["revision"] == first
+    read, digest = [], files.file_digest
+    monkeypatch.setattr(files, "file_digest", lambda path: read.append(path) or digest(path))
     (folder / "README.md").write_text("notes")
-    assert planned(folder).fingerprint == first
+    assert files.folder_revision(folder) == first
     assert weights not in read
     weights.touch()
-    assert planned(folder).fingerprint == first
+    assert files.folder_revision(folder) == first
     before, content = weights.stat(), weights.read_bytes()
     weights.write_bytes(content[:-1] + bytes([content[-1] ^ 1]))
     os.utime(weights, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert planned(folder).fingerprint != first
+    assert files.folder_revision(folder) != first
 
 
 def test_a_broken_local_folder_is_refused(tmp_path, sharded):

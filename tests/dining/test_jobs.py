@@ -230,3 +230,18 @@ def test_an_endpoint_plays_with_native_tool_calls(tmp_path):
     facts = [(row["meals"], row["calls"], row["truncations"], row["parse_failures"]) for row in episodes]
     assert facts == [([1, 0, 0], 4, 2, 0)] * 3
     assert len(set(seeds)) == len(seeds) == 18
+
+
+def test_replies_that_an_endpoint_lost_are_no_silence(tmp_path):
+    def answer(request):
+        seat = json.loads(request.body)["messages"][-1]["content"].split("seat: ")[1][0]
+        reason = ["content_filter", "MALFORMED_FUNCTION_CALL", "stop"][int(seat)]
+        return 200, servers.completion(None, reason) | {"model": "successor"}
+
+    with servers.serve(answer) as url:
+        plan = dining_studies.plan(servers.endpoint_study(url) | {"folders": {"results": str(tmp_path)}})
+        episodes, turns = (rows(plan, kind, "untrained", "served", "free") for kind in ("episodes", "turns"))
+    counted = {"turns": 6, "no_calls": 2, "filtered": 2, "malformed_calls": 2, "parse_failures": 0}
+    counted |= {"action_counts": [0, 0, 0, 0, 2], "answered_by": ["successor"]}
+    assert [{name: row[name] for name in counted} for row in episodes] == [counted] * 3
+    assert turns[0]["actions"] == [5, 6, 4] * 2

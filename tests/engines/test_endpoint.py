@@ -7,13 +7,14 @@ import pytest
 import studies
 from fullgroup.config.load import validate
 from fullgroup.errors import UserError
-from fullgroup.models.engines import endpoint
 from fullgroup.models.engines.base import Reply, Request
 from fullgroup.models.engines.cached import open_engine
+from fullgroup.models.engines.completions import is_same_model
+from fullgroup.models.engines.keys import require_keys
 from fullgroup.store.interrupts import SaveClock, Stopped
 from fullgroup.store.records import read_provenance, read_rows
 from model_jobs import model_job
-from servers import completion, endpoint_study, serve
+from servers import completion, endpoint_study, no_backoff, serve
 
 KEY = "sk-made-up-for-this-test"
 REQUESTS = [Request(f"prompt {number}", 5) for number in range(12)]
@@ -21,7 +22,7 @@ REQUESTS = [Request(f"prompt {number}", 5) for number in range(12)]
 
 @pytest.fixture(autouse=True)
 def quick_backoff(monkeypatch):
-    monkeypatch.setattr(endpoint, "FIRST_WAIT", 0.001)
+    no_backoff(monkeypatch)
     monkeypatch.setenv("TEST_KEY", KEY)
 
 
@@ -42,7 +43,7 @@ def echo(request):
 def test_every_kind_of_fault_is_tried_again_and_none_is_an_answer(tmp_path, caplog):
     faults = [
         (429, {"error": f"slow down, {KEY}"}, {"Retry-After": "0.01"}),
-        (503, b"<html>down</html>", {"Retry-After": "Wed, 21 Oct 2026 07:28:00 GMT"}),
+        (503, b"<html>down</html>", {"Retry-After": "Wed, 21 Oct 2015 07:28:00 GMT"}),
         None,
         (200, b"<html>a proxy's page</html>"),
         (200, {"choices": []}),
@@ -70,11 +71,13 @@ def test_a_silent_server_times_out(tmp_path):
         over.set()
 
 
-def test_the_servers_own_wait_is_honoured(tmp_path, caplog):
+def test_the_servers_own_wait_is_honoured(tmp_path, monkeypatch):
+    waits = []
+    monkeypatch.setattr("time.sleep", waits.append)
     replies = iter([(429, {}, {"Retry-After": "0.3"}), (200, completion("a"))])
     with serve(lambda _: next(replies)) as url:
         ask(tmp_path, url, REQUESTS[:1])
-    assert "trying again in 0.3 s" in caplog.text
+    assert max(waits) == pytest.approx(0.3, abs=0.01)
 
 
 def test_an_outage_fails_and_what_was_paid_for_is_kept(tmp_path):
@@ -161,6 +164,61 @@ def test_a_request_holds_what_was_asked_and_nobody_elses_key(tmp_path, monkeypat
 def test_a_missing_key_is_named(tmp_path):
     with serve(echo) as url, pytest.raises(UserError, match="variable NO_SUCH_KEY is not set"):
         ask(tmp_path, url, api_key_env="NO_SUCH_KEY")
+
+
+def test_keys_are_checked_with_no_server():
+    def models(variable):
+        return validate(endpoint_study("http://127.0.0.1", api_key_env=variable)).models.values()
+
+    require_keys(models("TEST_KEY"))
+    with pytest.raises(UserError, match="variable NO_SUCH_KEY is not set"):
+        require_keys(models("NO_SUCH_KEY"))
+
+
+ENDINGS = [
+    (None, (200, completion(None, "stop"))),
+    (None, (200, completion("left", "some_new_word"))),
+    ("filtered", (200, completion(None, "content_filter"))),
+    ("filtered", (200, completion("le", "SAFETY"))),
+    ("filtered", (200, {"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]})),
+    ("filtered", (200, completion(None, "stop", refusal="I cannot help with that."))),
+    ("filtered", (200, completion("", "OTHER"))),
+    ("filtered", (400, {"error": {"code": "content_filter", "message": "The prompt was filtered."}})),
+    ("malformed_call", (200, completion(None, "MALFORMED_FUNCTION_CALL"))),
+    ("malformed_call", (200, completion(None, "function_call_filter: MALFORMED_FUNCTION_CALL"))),
+    ("malformed_call", (200, completion(None, "tool_calls"))),
+]
+
+
+def test_a_withheld_reply_is_no_silence_even_from_the_cache(tmp_path):
+    calls, requests = [], [Request(str(number), 5) for number in range(len(ENDINGS))]
+    with serve(lambda request: calls.append(request) or ENDINGS[int(prompt(request))][1]) as url:
+        for _ in range(2):
+            assert [reply.failure for reply in ask(tmp_path, url, requests)] == [e[0] for e in ENDINGS]
+    assert len(calls) == len(ENDINGS)
+
+
+@pytest.mark.parametrize(
+    ("asked", "answered", "same"),
+    [
+        ("gpt-5.2", "gpt-5.2-2025-12-11", True),
+        ("claude-opus-4-5", "claude-opus-4-5-20251101", True),
+        ("models/gemini-3.6-flash", "gemini-3.6-flash", True),
+        ("llama3", "llama3:latest", True),
+        ("grok-4", "grok-4.3", False),
+        ("gpt-5", "gpt-5-mini", False),
+        ("claude-opus-4", "claude-opus-4-5", False),
+        ("gpt-4o-2024-05-13", "gpt-4o-2024-08-06", False),
+    ],
+)
+def test_a_snapshot_is_no_redirect(asked, answered, same):
+    assert is_same_model(asked, answered) is same
+
+
+def test_a_redirect_is_kept_with_each_reply_and_told_once(tmp_path, caplog):
+    with serve(lambda _: (200, completion("a") | {"model": "successor"})) as url:
+        assert {reply.answered_by for reply in ask(tmp_path, url)} == {"successor"}
+    assert caplog.text.count("asked for closed, and successor answered") == 1
 
 
 @pytest.mark.parametrize("wrong", [{"api_key_env": KEY}, {"base_url": f"http://me:{KEY}@127.0.0.1/v1"}])

@@ -18,12 +18,11 @@ from safetensors.torch import load_file, save_file
 import studies
 import tiny_study
 from cluster_runs import wait_until
-from fullgroup.models.engines import endpoint
 from fullgroup.models.engines.base import Request
 from fullgroup.models.engines.cached import open_engine
 from fullgroup.store.records import read_rows
 from model_jobs import model_job, save_adapter
-from servers import endpoint_study, serve
+from servers import endpoint_study, no_backoff, serve
 
 VLLM = Path(os.environ.get("FULLGROUP_VLLM_ENV", "unset"))
 pytestmark = [
@@ -108,6 +107,12 @@ def test_trl_generates_with_vllm_and_keeps_its_weights_in_step(tmp_path, tiny_mo
     assert seen["apart"] < 1e-4
 
 
+def test_mistrals_and_internlms_tokenizers_load_right_beside_vllm(tmp_path):
+    command = in_vllm("-P", Path(__file__).with_name("vllm_tokenizers.py"), tmp_path)
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-5000:]
+
+
 @pytest.fixture
 def server(tmp_path, tiny_model):
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -135,7 +140,7 @@ def server(tmp_path, tiny_model):
 
 
 def test_philosophers_play_the_same_on_a_real_server_through_a_faulty_link(tmp_path, server, monkeypatch):
-    monkeypatch.setattr(endpoint, "FIRST_WAIT", 0.001)
+    no_backoff(monkeypatch)
     calls = count()
 
     def faulty(request):

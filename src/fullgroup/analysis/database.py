@@ -11,11 +11,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fullgroup.errors import UserError
+from fullgroup.store.columns import INT, TEXT, TEXTS
 from fullgroup.store.records import Row, read_provenance
-from fullgroup.store.schemas import KINDS
+from fullgroup.store.schemas import KINDS, LATER_COLUMNS
 
 # On one thread, floats are summed in one order, so that a table is the same to the byte on every run.
 _SETTINGS = {"threads": "1", "memory_limit": "2GB", "autoinstall_known_extensions": "false"}
+_SQL_TYPES = {INT: "BIGINT", TEXT: "VARCHAR", TEXTS: "VARCHAR[]"}
 _REFUSAL = "Invalid Input Error: "
 
 
@@ -28,9 +30,7 @@ def query(
         for name, rows in context.items():
             database.execute(f"CREATE TABLE {name} AS {_values(rows)}")
         for kind, paths in records.items():
-            for path in paths:
-                _verify(path, kind, words)
-            _attach(database, kind, paths)
+            _attach(database, kind, paths, [_verify(path, kind, words) for path in paths])
             _reject_duplicates(database, kind, paths)
         try:
             for statement in statements:
@@ -51,19 +51,21 @@ def _connect() -> Iterator[duckdb.DuckDBPyConnection]:
         yield database
 
 
-def _verify(path: str, kind: str, words: set[str]) -> None:
-    """Reads the columns that the query uses with Arrow, since DuckDB does not check page checksums."""
+def _verify(path: str, kind: str, words: set[str]) -> tuple[str, ...]:
+    """The record's columns. Reads those that the query uses, since DuckDB checks no page checksums."""
     if (found := read_provenance(path)["kind"]) != kind:
         raise UserError(f"the record {path} holds {found}, not {kind}")
     used = [name for name in KINDS[kind].schema.names if name in words or name in KINDS[kind].key]
     try:
         record = pq.ParquetFile(path, page_checksum_verification=True, read_dictionary=KINDS[kind].key)
-        if missing := set(used) - set(record.schema_arrow.names):
+        held = record.schema_arrow.names
+        if missing := set(used) - {*held, *LATER_COLUMNS.get(kind, ())}:
             raise UserError(f"the record {path} has no column {min(missing)!r}")
-        for _ in record.iter_batches(columns=used, use_threads=False):
+        for _ in record.iter_batches(columns=[name for name in used if name in held], use_threads=False):
             pass
     except (OSError, pa.ArrowException) as error:
         raise UserError(f"the record {path} is damaged: {error}") from None
+    return tuple(held)
 
 
 def _scan(paths: Sequence[str], options: str = "") -> str:
@@ -71,11 +73,17 @@ def _scan(paths: Sequence[str], options: str = "") -> str:
     return f"read_parquet({_literal(exact)}, hive_partitioning = false{options})"
 
 
-def _attach(database: duckdb.DuckDBPyConnection, kind: str, paths: Sequence[str]) -> None:
-    if paths:
-        database.execute(f"CREATE VIEW {kind} AS FROM {_scan(paths)}")
-    else:
-        database.register(kind, KINDS[kind].schema.empty_table())
+def _attach(
+    database: duckdb.DuckDBPyConnection, kind: str, paths: Sequence[str], layouts: Sequence[tuple[str, ...]]
+) -> None:
+    schema = KINDS[kind].schema
+    if not paths:
+        database.register(kind, schema.empty_table())
+        return
+    absent = [name for name in LATER_COLUMNS.get(kind, ()) if not any(name in held for held in layouts)]
+    nulls = "".join(f", NULL::{_SQL_TYPES[schema.field(name).type]} AS {name}" for name in absent)
+    scan = _scan(paths, f", union_by_name = {len(set(layouts)) > 1}")
+    database.execute(f"CREATE VIEW {kind} AS SELECT *{nulls} FROM {scan}")
 
 
 def _reject_duplicates(database: duckdb.DuckDBPyConnection, kind: str, paths: Sequence[str]) -> None:

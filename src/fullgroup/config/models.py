@@ -18,7 +18,7 @@ class Endpoint(Section):
     """Requests in flight at once, in each job."""
     timeout: PositiveFloat = 120
     """Seconds to wait for one reply."""
-    retries: int = Field(8, ge=0)
+    retries: int = Field(20, ge=0)
     """Further tries after a time-out, a 429, a 5xx or a garbled reply, before the job fails."""
     length_field: Literal["max_completion_tokens", "max_tokens"] = "max_completion_tokens"
     """The request field that limits a reply. Some servers know only `max_tokens`."""

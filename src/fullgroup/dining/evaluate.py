@@ -57,7 +57,7 @@ def _play_menu(job: Job, adapters: Adapters, games: list[tuple[Game, int]], log:
     scorer = cache(lambda: TableScorer.of(job))
     work = [(step, game, episodes) for step in adapters for game, episodes in games]
     with (
-        AnswerCache(job.state, "scores", job.clock) as tables,
+        AnswerCache(job.state, "scores", job.clock, verify=ModelHandle.of(job).require_unchanged) as tables,
         progress_bar("games", len(work), "game") as bar,
     ):
         for done, (step, game, episodes) in enumerate(work, start=1):

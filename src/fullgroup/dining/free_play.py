@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fullgroup.dining.game import NO_CALL, Episodes, Game, Transcript, play
+from fullgroup.dining.game import FILTERED, MALFORMED_CALL, NO_CALL, Episodes, Game, Transcript, play
 from fullgroup.dining.replies import read_call
 from fullgroup.models.engines.base import Reply
+
+_CODES = {None: 0, "filtered": FILTERED, "malformed_call": MALFORMED_CALL}
 
 
 class Turn(NamedTuple):
@@ -19,7 +21,10 @@ class Turn(NamedTuple):
 def play_free(
     game: Game, speak: Callable[[list[Turn]], Sequence[Reply]], episodes: int, thinking: bool = False
 ) -> tuple[Episodes, Transcript]:
-    transcript = Transcript([[] for _ in range(episodes)], np.zeros(episodes, int), np.zeros(episodes, int))
+    failures = np.zeros((game.turns, episodes), np.int8)
+    transcript = Transcript(
+        [[] for _ in range(episodes)], np.zeros(episodes, int), np.zeros(episodes, int), failures
+    )
 
     def agent(turns: range, seen: Sequence[np.ndarray], live: np.ndarray) -> list[np.ndarray]:
         asked = [
@@ -34,6 +39,8 @@ def play_free(
             transcript.replies[episode].append(_written(reply))
             transcript.parse_failures[episode] += call.parse_failure
             transcript.truncations[episode] += reply.truncated
+            failures[turn, episode] = _CODES[reply.failure]
+            transcript.answered_by[episode].update([reply.answered_by] if reply.answered_by else [])
         return list(actions)
 
     return play(game, agent, episodes), transcript

@@ -4,14 +4,17 @@ Seat i's left fork is fork i, and its right fork is fork (i + 1) mod N. Arrays h
 last axis, so that a turn is a few operations on contiguous rows.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 ACTIONS = ("left", "right", "release", "wait", "no call")
 LEFT, RIGHT, RELEASE, WAIT, NO_CALL = range(len(ACTIONS))
+# In records only. At the table such a turn acts as no call.
+FILTERED, MALFORMED_CALL = range(len(ACTIONS), len(ACTIONS) + 2)
 SIGHTS = ("free", "mine", "taken")
 FREE, MINE, TAKEN = range(len(SIGHTS))
 VIEWS = len(SIGHTS) ** 2
@@ -136,6 +139,9 @@ class Transcript:
     replies: list[list[str]]
     parse_failures: np.ndarray
     truncations: np.ndarray
+    failures: np.ndarray | int = 0
+    """[turns, episodes]: `FILTERED` or `MALFORMED_CALL` where an endpoint lost the reply, and else 0."""
+    answered_by: defaultdict[int, set[str]] = field(default_factory=lambda: defaultdict(set))
 
 
 def play(game: Game, agent: Agent, episodes: int) -> Episodes:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fullgroup.dining.game import ACTIONS, NO_CALL, Episodes, Game, Transcript
+from fullgroup.dining.game import ACTIONS, FILTERED, MALFORMED_CALL, NO_CALL, Episodes, Game, Transcript
 from fullgroup.dining.policy import episode_keys, play_table
 from fullgroup.store.job import Job
 
@@ -39,12 +39,13 @@ class EpisodeLog:
         self, step: int, game: Game, played: Episodes, transcript: Transcript | None = None, first: int = 0
     ) -> None:
         shared = self._labels | {"step": step, "philosophers": game.philosophers, "rounds": game.rounds}
-        for index, facts in enumerate(_facts(played, transcript)):
+        actions = np.maximum(played.actions, transcript.failures) if transcript else played.actions
+        for index, facts in enumerate(_facts(played, actions, transcript)):
             key = shared | {"turn_order": game.turn_order, "episode": first + index}
             self._rows["episodes"].append(key | facts)
             if "turns" in self._rows:
                 lists = {
-                    "actions": played.actions[: facts["turns"], index].copy(),
+                    "actions": actions[: facts["turns"], index].copy(),
                     "holds": played.holds[: facts["turns"], index].copy(),
                     "replies": transcript.replies[index] if transcript else None,
                 }
@@ -55,11 +56,15 @@ class EpisodeLog:
             self._job.write(kind, rows)
 
 
-def _facts(episodes: Episodes, transcript: Transcript | None) -> list[dict[str, Any]]:
-    counts = np.array([(episodes.played & (episodes.actions == a)).sum(axis=0) for a in range(len(ACTIONS))])
+def _facts(episodes: Episodes, actions: np.ndarray, transcript: Transcript | None) -> list[dict[str, Any]]:
+    counts = np.array([(episodes.played & (actions == a)).sum(axis=0) for a in range(MALFORMED_CALL + 1)])
     columns = {name: getattr(episodes.outcomes, name) for name in ("deadlock", "meals", "waits", "calls")}
-    columns |= {"turns": counts.sum(axis=0), "no_calls": counts[NO_CALL], "action_counts": counts.T}
+    columns |= {"turns": counts.sum(axis=0), "no_calls": counts[NO_CALL]}
+    columns |= {"action_counts": counts[: len(ACTIONS)].T}
     if transcript:
         columns |= {"parse_failures": transcript.parse_failures, "truncations": transcript.truncations}
-    values = zip(*(column.tolist() for column in columns.values()), strict=True)
-    return [dict(zip(columns, row, strict=True)) for row in values]
+        columns |= {"filtered": counts[FILTERED], "malformed_calls": counts[MALFORMED_CALL]}
+    lists = {name: column.tolist() for name, column in columns.items()}
+    if transcript:
+        lists["answered_by"] = [sorted(transcript.answered_by[index]) for index in range(actions.shape[1])]
+    return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]

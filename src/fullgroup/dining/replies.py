@@ -31,6 +31,8 @@ class Call(NamedTuple):
 
 
 def read_call(reply: Reply, thinking: bool = False) -> Call:
+    if reply.failure:
+        return Call(NO_CALL, False)
     text = _after_thinking(reply, thinking)
     name = next(_names(reply, text), "").lower()
     if name in _CALLS:

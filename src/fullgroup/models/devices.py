@@ -1,6 +1,7 @@
 """The GPUs that a job uses. A job that has one never falls back to the CPU."""
 
 import os
+import shutil
 import subprocess
 
 from fullgroup.errors import UserError
@@ -44,6 +45,11 @@ def driver_version() -> str | None:
     except (OSError, subprocess.SubprocessError):
         return None
     return next(iter(listed.split()), None)
+
+
+def has_c_compiler() -> bool:
+    """As Triton looks for one, to build the stubs that launch its kernels."""
+    return bool(os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang"))
 
 
 def _fault(driver: str | None) -> str | None:

@@ -1,5 +1,6 @@
 """Fetches and verifies a model, and last of all writes the manifest that other jobs depend on."""
 
+import glob
 import json
 import logging
 import re
@@ -10,15 +11,15 @@ from typing import Any
 from urllib.parse import quote
 
 from fullgroup.errors import UserError
-from fullgroup.models.files import find_damage, local_files, model_files
+from fullgroup.models.checks import ModelUse, check_model
+from fullgroup.models.files import VERIFIED, find_damage, is_whole, local_files, model_files
+from fullgroup.models.handle import ModelHandle
 from fullgroup.store.atomic import is_disk_full, sync, write_text
 from fullgroup.store.fingerprint import canonical, file_digest
 from fullgroup.store.job import Job
 from fullgroup.store.lock import locked
 
 log = logging.getLogger(__name__)
-
-VERIFIED = ".verified.json"
 
 
 def download_model(job: Job) -> None:
@@ -31,6 +32,10 @@ def download_model(job: Job) -> None:
             if damage := find_damage(folder / name):
                 raise UserError(f"{folder / name} is damaged ({damage}); copy it again")
     manifest = {"source": source, "revision": revision, "origin": origin, "fingerprint": job.fingerprint}
+    if "use" in job.runtime:
+        use = ModelUse.model_validate(job.runtime["use"])
+        if name := check_model(ModelHandle.at(use.model, revision, origin, job.folders.models), use):
+            manifest["answered_by"] = name
     write_text(Path(job.name), canonical(manifest))
 
 
@@ -39,15 +44,6 @@ def restore_weights(job: Job) -> None:
     manifest = json.loads(Path(job.name).read_text())
     if manifest["origin"] == "hub":
         fetch(manifest["source"], manifest["revision"], Path(job.folders.models).expanduser())
-
-
-def is_whole(folder: Path) -> bool:
-    """Whether a download was verified, and has lost no file since."""
-    try:
-        sizes = json.loads((folder / VERIFIED).read_text())
-        return all((folder / name).stat().st_size == size for name, size in sizes.items())
-    except (OSError, ValueError):
-        return False
 
 
 def fetch(source: str, revision: str, models: Path) -> str:
@@ -72,34 +68,36 @@ def fetch(source: str, revision: str, models: Path) -> str:
 
 
 def _fetch_files(source: str, commit: str, listing: dict[str, Any], folder: Path) -> None:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import snapshot_download
 
-    def get(name: str) -> Path:
-        # The second try replaces what an earlier, interrupted run left behind.
+    def get(*names: str) -> Path:
+        """The first file's path. The hub's client checks no content, and trusts a file that it has left."""
+        patterns = [glob.escape(name) for name in names]
         for again in (False, True):
-            path = Path(hf_hub_download(source, name, revision=commit, local_dir=folder))
-            if not (damage := _mismatch(path, listing[name]) or find_damage(path)):
-                return path
-            path.unlink()
-            if not again:
-                log.warning("%s is damaged (%s); fetching it again", path, damage)
+            snapshot_download(source, revision=commit, local_dir=folder, allow_patterns=patterns)
+            found = {name: _damage(folder / name, listing[name]) for name in names}
+            if not (damaged := {name: damage for name, damage in found.items() if damage}):
+                return folder / names[0]
+            for name, damage in damaged.items():
+                (folder / name).unlink()
+                if not again:
+                    log.warning("%s is damaged (%s); fetching it again", folder / name, damage)
         raise UserError(f"{name} of {source} arrived damaged twice ({damage}); run again later")
 
-    sizes = {}
-    for name in model_files(source, listing, get):
-        log.info("fetching %s of %s", name, source)
-        sync(path := get(name))
-        sizes[name] = path.stat().st_size
-    write_text(folder / VERIFIED, canonical(sizes))
+    names = model_files(source, listing, get)
+    log.info("fetching %d files of %s", len(names), source)
+    get(*names)
+    sync(folder)
+    write_text(folder / VERIFIED, canonical({name: (folder / name).stat().st_size for name in names}))
 
 
-def _mismatch(path: Path, listed: Any) -> str | None:
+def _damage(path: Path, listed: Any) -> str | None:
     """Mirrors of the hub may give neither sizes nor checksums."""
     if listed.size is not None and path.stat().st_size != listed.size:
         return f"it has {path.stat().st_size:,} of {listed.size:,} bytes"
     if listed.lfs and file_digest(path) != listed.lfs.sha256:
         return "its checksum is not the hub's"
-    return None
+    return find_damage(path)
 
 
 @contextmanager

@@ -1,17 +1,24 @@
 """Which files make up a model, and whether they are whole. Imports no torch."""
 
 import json
+import sys
 import zipfile
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 
 from fullgroup.errors import UserError
+from fullgroup.store.atomic import write_text
+from fullgroup.store.fingerprint import digest, file_digest
 
 # In order of preference. Repositories often hold the same weights in several formats.
 WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 SMALL = (".json", ".txt", ".model", ".jinja", ".tiktoken", ".py")
+VERIFIED = ".verified.json"
+DIGESTS = Path(".snakemake/fullgroup/digests")
+LARGE_BYTES = 2**24
 
 
 def model_files(source: str, names: Collection[str], locate: Callable[[str], Path]) -> list[str]:
@@ -35,6 +42,33 @@ def model_files(source: str, names: Collection[str], locate: Callable[[str], Pat
 def local_files(folder: Path) -> list[str]:
     names = [path.name for path in folder.iterdir() if path.is_file()]
     return model_files(str(folder), names, folder.joinpath)
+
+
+def folder_revision(folder: Path) -> str:
+    """What a commit is to a hub model: it changes when the weights, the tokenizer or a config does."""
+    return digest({name: _content(folder / name) for name in local_files(folder)})
+
+
+def _content(path: Path) -> str:
+    """A large file is read once, and again only after the file system has seen it change."""
+    stat = path.stat()
+    if stat.st_size < LARGE_BYTES:
+        return file_digest(path)
+    memo = DIGESTS / digest([str(path.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns])
+    with suppress(FileNotFoundError):
+        return memo.read_text()
+    print(f"Reading {path} to fingerprint it; later runs will not.", file=sys.stderr)
+    write_text(memo, content := file_digest(path))
+    return content
+
+
+def is_whole(folder: Path) -> bool:
+    """Whether a download was verified, and has lost no file since."""
+    try:
+        sizes = json.loads((folder / VERIFIED).read_text())
+        return all((folder / name).stat().st_size == size for name, size in sizes.items())
+    except (OSError, ValueError):
+        return False
 
 
 def find_damage(path: Path) -> str | None:

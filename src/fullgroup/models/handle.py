@@ -1,10 +1,14 @@
 """The model that a job was planned with. Imports no torch."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from fullgroup.config.models import Model
+from fullgroup.errors import UserError
+from fullgroup.models.files import folder_revision, is_whole
 from fullgroup.store.job import Job
 
 
@@ -15,12 +19,40 @@ class ModelHandle:
     """The weights and tokenizer. An endpoint has none."""
     revision: str
     """A hub commit, or a digest of a local folder: it changes when the weights do."""
+    origin: str | None = None
+    """`hub`, `folder` or `endpoint`, for a model that was planned."""
 
     @classmethod
     def of(cls, job: Job) -> "ModelHandle":
         """The manifest holds no path, so it stays true when `folders.models` moves."""
         manifest = json.loads(Path(job.inputs["model"][0]).read_text())
-        model, revision = Model.model_validate(job.runtime["model"]), manifest["revision"]
-        if manifest["origin"] == "hub":
-            return cls(model, Path(job.folders.models, model.source, revision).expanduser(), revision)
-        return cls(model, Path(model.source).expanduser(), revision)
+        model = Model.model_validate(job.runtime["model"])
+        return cls.at(model, manifest["revision"], manifest["origin"], job.folders.models)
+
+    @classmethod
+    def at(cls, model: Model, revision: str, origin: str, downloads: str) -> "ModelHandle":
+        folder = Path(downloads, model.source, revision) if origin == "hub" else Path(model.source)
+        return cls(model, folder.expanduser(), revision, origin)
+
+    def require_unchanged(self) -> None:
+        """Due before results are saved, too: loaded weights can be a live mapping of their file."""
+        with suppress(OSError, UserError):
+            if self.origin != "folder" or folder_revision(self.folder) == self.revision:
+                return
+        raise UserError(
+            f"the model in {self.folder} changed after the run was planned; start snakemake again"
+        )
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """What is read from the folder in this block is the model that was planned."""
+        if self.origin == "hub" and not is_whole(self.folder):
+            raise UserError(
+                f"files of {self.settings.source} are missing from {self.folder}; "
+                "run `snakemake download` to fetch the same commit again"
+            )
+        self.require_unchanged()
+        try:
+            yield
+        finally:
+            self.require_unchanged()

@@ -13,7 +13,7 @@ from fullgroup.models.loading import load_model, load_tokenizer, resolve_dtype
 from fullgroup.models.prompts import Renderer
 from fullgroup.models.scoring import score_candidates
 from fullgroup.models.tree import group_menus
-from fullgroup.store.cache import AnswerCache
+from fullgroup.store.cache import RELEASED_CODE, AnswerCache
 from fullgroup.store.fingerprint import code_fingerprint, digest, file_digest
 from fullgroup.store.job import Job
 
@@ -54,17 +54,19 @@ class Scorer:
         # Not `resolve_budget`, which needs the model: a job whose scores are all cached never loads it.
         tokens = budget or (LARGEST_BUDGET if torch.cuda.is_available() else TOKEN_BUDGET)
         groups = group_menus([m[0] for m in menus], [m[1] for m in menus], tokens * _PASSES_BETWEEN_SAVES)
-        with AnswerCache(self._job.cache, self._identity(adapter), self._job.clock) as cache:
+        with self._cache(adapter) as cache:
             for group in groups:
                 found.update(zip(group, cache.fetch(group, lambda i: digest(menus[i]), compute), strict=True))
                 advance(len(group))
         return [found[index] for index in range(len(menus))]
 
-    def _identity(self, adapter: Path | None) -> list[str]:
+    def _cache(self, adapter: Path | None) -> AnswerCache:
         identity = ["scores", self._handle.revision, str(resolve_dtype(self._handle.settings.dtype))]
         if adapter is not None:
             require_adapter(adapter)
             identity += [
                 file_digest(adapter / name) for name in ("adapter_model.safetensors", "adapter_config.json")
             ]
-        return [*identity, code_fingerprint([__name__])]
+        current, released = [*identity, code_fingerprint([__name__])], [*identity, RELEASED_CODE["scorer"]]
+        job = self._job
+        return AnswerCache(job.cache, current, job.clock, [released], self._handle.require_unchanged)

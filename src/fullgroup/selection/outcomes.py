@@ -1,6 +1,7 @@
 """The outcome table: whether the reasoner is right on each question with each subset of tools."""
 
-from collections import defaultdict
+import logging
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import cycle, islice
 
@@ -10,6 +11,8 @@ from fullgroup.selection.questions import Question
 from fullgroup.selection.reasoner import answer_cases
 from fullgroup.selection.subsets import all_subsets, members
 from fullgroup.store.job import Job
+
+log = logging.getLogger(__name__)
 
 Entries = dict[tuple[str, str], list[str]]
 """A tool's entries, by question id and tool."""
@@ -70,6 +73,8 @@ def _answer(job: Job, wanted: Iterable[tuple[Question, int]], entries: Entries) 
         for question, subset in pairs
     ]
     answers = answer_cases(job, Reasoner.model_validate(settings["answering"]), cases)
+    for failure, count in Counter(answer.failure for answer in answers if answer.failure).items():
+        log.warning("%d of %d replies are marked %s, and are not right", count, len(answers), failure)
     job.write(
         "outcomes",
         (
@@ -77,6 +82,7 @@ def _answer(job: Job, wanted: Iterable[tuple[Question, int]], entries: Entries) 
             | {"suite": question.suite, "family": question.family, "question_id": question.question_id}
             | {"subset": subset, "answer": answer.option, "input_tokens": answer.input_tokens}
             | {"correct": answer.option == question.answer}
+            | {"failure": answer.failure, "answered_by": answer.answered_by}
             for (question, subset), answer in zip(pairs, answers, strict=True)
         ),
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from fullgroup.config.selection import Reasoner
 from fullgroup.errors import UserError
-from fullgroup.models.engines.base import Request
+from fullgroup.models.engines.base import Failure, Request
 from fullgroup.models.engines.cached import open_engine
 from fullgroup.progress import progress_bar
 from fullgroup.selection.questions import Question
@@ -22,6 +22,8 @@ class Answer:
     option: int | None
     """None if the reply names no option."""
     input_tokens: int
+    failure: Failure | None = None
+    answered_by: str | None = None
 
 
 def answer_cases(job: Job, reasoner: Reasoner, cases: Sequence[Case]) -> list[Answer]:
@@ -36,7 +38,8 @@ def _by_letter(job: Job, reasoner: Reasoner, cases: Sequence[Case]) -> Iterator[
             prompts = [reasoner_prompt(*case, "letter", reasoner.bases) for case in batch]
             replies = engine.generate([Request(prompt, reasoner.max_tokens) for prompt in prompts])
             for (question, _), reply in zip(batch, replies, strict=True):
-                yield Answer(parse_letter(reply.text, question.options), reply.input_tokens)
+                option = None if reply.failure else parse_letter(reply.text, question.options)
+                yield Answer(option, reply.input_tokens, reply.failure, reply.answered_by)
             bar.update(len(batch))
             job.note_saved(start + len(batch), len(cases), "answer")
 

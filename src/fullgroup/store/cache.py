@@ -18,24 +18,44 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
+# The code that made release 0.1.0's answers, as it stands in their identities.
+RELEASED_CODE = {
+    "endpoint": "6f37c291a03025e8e0fa1e82",
+    "transformers": "9a15d92365e755edd91dd2d0",
+    "vllm": "e10997a05bbe179b1df0c11d",
+    "scorer": "108e28dc3cbfd29a31a9b362",
+}
+
 
 class AnswerCache:
     """JSON values by key, for one `identity`: all that shapes an answer apart from its key.
 
-    Use it in a `with` block, which saves what is pending even after an error.
+    Use it in a `with` block, which saves what is pending even after an error. Answers under the `earlier`
+    identities are read too. `verify` raises, before a save, if the identity has stopped being true.
     """
 
-    def __init__(self, root: Path, identity: Any, clock: SaveClock) -> None:
+    def __init__(
+        self,
+        root: Path,
+        identity: Any,
+        clock: SaveClock,
+        earlier: Sequence[Any] = (),
+        verify: Callable[[], None] = lambda: None,
+    ) -> None:
         self._folder = root / digest(identity)
-        self._clock = clock
+        self._clock, self._verify = clock, verify
         self._known: dict[str, str] = {}
         self._pending: dict[str, str] = {}
-        for batch in sorted(self._folder.glob("*.parquet")):
-            try:
-                table = pq.ParquetFile(batch, page_checksum_verification=True).read()
-                self._known.update(zip(table["key"].to_pylist(), table["value"].to_pylist(), strict=True))
-            except (OSError, pa.ArrowException) as error:
-                log.warning("ignoring the damaged cache file %s: %s", batch, error)
+        for folder in [*(root / digest(one) for one in earlier), self._folder]:
+            for batch in sorted(folder.glob("*.parquet")):
+                self._read(batch)
+
+    def _read(self, batch: Path) -> None:
+        try:
+            table = pq.ParquetFile(batch, page_checksum_verification=True).read()
+            self._known.update(zip(table["key"].to_pylist(), table["value"].to_pylist(), strict=True))
+        except (OSError, pa.ArrowException) as error:
+            log.warning("ignoring the damaged cache file %s: %s", batch, error)
 
     def __enter__(self) -> "AnswerCache":
         return self
@@ -71,6 +91,7 @@ class AnswerCache:
 
     def flush(self) -> None:
         if self._pending:
+            self._verify()
             table = pa.table({"key": list(self._pending), "value": list(self._pending.values())})
             with atomic(self._folder / f"{uuid.uuid4().hex}.parquet") as temporary:
                 pq.write_table(table, temporary, compression="zstd", write_page_checksum=True)

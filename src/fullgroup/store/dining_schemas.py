@@ -9,8 +9,8 @@ _EPISODE = {"agent": TEXT, "seed": INT, "step": INT, "mode": TEXT, "split": TEXT
 _CODES = pa.list_(pa.int8())
 
 DINING_KINDS = {
-    # `action_counts` is indexed as `dining.game.ACTIONS`. Parse failures and truncations are null in
-    # `menu` mode.
+    # `action_counts` is indexed as `dining.game.ACTIONS`. The counts of replies are null in `menu` mode.
+    # Turns that an endpoint filtered or found malformed are in `turns`, and count as no action.
     "episodes": kind(
         _EPISODE,
         deadlock=FLAG,
@@ -22,11 +22,15 @@ DINING_KINDS = {
         parse_failures=INT,
         truncations=INT,
         action_counts=INTS,
+        filtered=INT,
+        malformed_calls=INT,
+        answered_by=TEXTS,
     ),
     # A user's own reward of each test episode, so that a packed study can be read without that code.
     "episode_rewards": kind({**_EPISODE, "reward": TEXT}, value=REAL),
     # One row an episode. Entry t of each list is the turn of seat t % N in round t // N. `holds` is what
     # that seat holds until its next turn: 0 nothing, 1 its left fork, 2 its right, 3 both, which is a meal.
+    # `actions` go on from `ACTIONS` with 5 for a filtered reply and 6 for a malformed call.
     "turns": kind(_EPISODE, actions=_CODES, holds=_CODES, replies=TEXTS),
     # `outranks`: the agents that serve meals and score below this one, if it serves none. `meal_drop`: the
     # most that one more meal lowers the score of one of its episodes. `passed` is the whole reward's verdict.

@@ -14,12 +14,15 @@ KINDS = {
     "leakage": kind({"suite": TEXT, "family": TEXT, "split": TEXT, "reason": TEXT}, removed=INT),
     "evidence": kind({**_QUESTION, "tool": TEXT}, entries=TEXTS),
     "verdicts": kind({**_QUESTION, "tool": TEXT}, family=TEXT, options=INT, correct=FLAG),
+    # `failure` is `filtered` or `malformed_call` where an endpoint gave no reply of the model's own.
     "outcomes": kind(
         {"reasoner": TEXT, "library": TEXT, "evidence": TEXT, **_QUESTION, "subset": INT},
         family=TEXT,
         answer=INT,
         correct=FLAG,
         input_tokens=INT,
+        failure=TEXT,
+        answered_by=TEXT,
     ),
     "menus": kind(_QUESTION, prompt=TEXT, candidates=TEXTS, tools=TEXT, chat_template_kwargs=TEXT),
     "rewards": kind(_QUESTION, rewards=REALS),
@@ -43,4 +46,11 @@ KINDS = {
     ),
     "checkpoints": kind(_CHECKPOINT, dev_score=REAL, selected=FLAG, final=FLAG, peak=FLAG),
     **DINING_KINDS,
+}
+
+# Columns that release 0.1.0's records lack. They are read as null.
+LATER_COLUMNS = {
+    "menus": ("tools", "chat_template_kwargs"),
+    "outcomes": ("failure", "answered_by"),
+    "episodes": ("filtered", "malformed_calls", "answered_by"),
 }

@@ -16,7 +16,7 @@ from fullgroup.training.advantages import group_advantages
 from fullgroup.training.examples import Row, tokenize_rows
 from fullgroup.training.order import batch_at
 from fullgroup.training.run import TrainingRun
-from fullgroup.training.trl_grpo import SeededGRPOTrainer, grpo_arguments
+from fullgroup.training.trl_grpo import SeededGRPOTrainer, grpo_arguments, on_one_gpu
 
 Parser = Callable[[str, Row], int | None]
 """The entry of a row's menu that a generated reply names, if any."""
@@ -106,7 +106,10 @@ def sft_trainer(run: TrainingRun, arm: MenuTraining, model: Any, rows: Sequence[
         examples.append({"input_ids": prompt + reply, "labels": [-100] * len(prompt) + reply})
     args = SFTConfig(**run.arguments(steps), **run.micro_batches(size), max_length=None)
     return _SFTTrainer(
-        model, args, train_dataset=Dataset.from_list(examples), processing_class=run.renderer.tokenizer
+        model,
+        on_one_gpu(args),
+        train_dataset=Dataset.from_list(examples),
+        processing_class=run.renderer.tokenizer,
     )
 
 
@@ -127,5 +130,8 @@ def dpo_trainer(run: TrainingRun, arm: MenuTraining, model: Any, rows: Sequence[
         )
     args = DPOConfig(**run.arguments(steps), **run.micro_batches(size), max_length=None, beta=arm.dpo_beta)
     return _DPOTrainer(
-        model, args=args, train_dataset=Dataset.from_list(examples), processing_class=run.renderer.tokenizer
+        model,
+        args=on_one_gpu(args),
+        train_dataset=Dataset.from_list(examples),
+        processing_class=run.renderer.tokenizer,
     )

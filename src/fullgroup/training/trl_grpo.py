@@ -16,6 +16,7 @@ from trl.models import unwrap_model_for_generation
 from fullgroup.models.engines.base import Request
 from fullgroup.models.engines.cached import choose_engine
 from fullgroup.models.engines.transformers import SeededNoise
+from fullgroup.models.engines.vllm import HF_FORMATS, prepare_vllm
 from fullgroup.models.loading import resolve_dtype
 from fullgroup.models.prompts import require_fit
 from fullgroup.randomness import derive_seed
@@ -39,6 +40,7 @@ def grpo_arguments(run: TrainingRun, steps: int, max_tokens: int) -> dict[str, A
     }
     if choose_engine(run.handle.settings) != "vllm":
         return arguments
+    prepare_vllm()
     context = getattr(run.model_config.get_text_config(), "max_position_embeddings", None)
     return arguments | {
         "use_vllm": True,
@@ -48,6 +50,12 @@ def grpo_arguments(run: TrainingRun, steps: int, max_tokens: int) -> dict[str, A
         # Asleep, vLLM gives its memory back for the update. Only CUDA can do that.
         "vllm_enable_sleep_mode": torch.cuda.is_available(),
     }
+
+
+def on_one_gpu(args: Any) -> Any:
+    """A lone process that sees several GPUs would get `DataParallel`, and a batch for each of them."""
+    args._n_gpu = min(args.n_gpu, 1)
+    return args
 
 
 def _vllm_share(run: TrainingRun) -> float:
@@ -64,7 +72,7 @@ def _vllm_share(run: TrainingRun) -> float:
 def _vllm_in(dtype: torch.dtype) -> Iterator[None]:
     """TRL gives vLLM no dtype, so it would sample in half precision from a model trained in float32."""
     if (engine := getattr(vllm_generation, "LLM", None)) is not None:
-        vllm_generation.LLM = partial(engine, dtype=str(dtype).removeprefix("torch."))
+        vllm_generation.LLM = partial(engine, dtype=str(dtype).removeprefix("torch."), **HF_FORMATS)
     try:
         yield
     finally:
@@ -79,9 +87,9 @@ class SeededGRPOTrainer(GRPOTrainer):
     resumed run would start that stream again.
     """
 
-    def __init__(self, model: Any, *arguments: Any, **keywords: Any) -> None:
+    def __init__(self, model: Any, reward_funcs: Any, args: Any, **keywords: Any) -> None:
         with _vllm_in(model.dtype):
-            super().__init__(model, *arguments, **keywords)
+            super().__init__(model, reward_funcs, on_one_gpu(args), **keywords)
         self._seeds: list[int] = []
         self._drawn = (-1, 0)
         self._vllm_awake = False

@@ -13,7 +13,7 @@ WITH shown AS (
 )
 SELECT
     agent, mode, turn_order, turn // philosophers + 1 AS round, turn % philosophers AS seat,
-    ['left', 'right', 'release', 'wait', 'no call'][action + 1] AS action,
+    ['left', 'right', 'release', 'wait', 'no call'][least(action, 4) + 1] AS action,
     ['nothing', 'left', 'right', 'both'][holds + 1] AS holds,
     reply
 FROM unrolled

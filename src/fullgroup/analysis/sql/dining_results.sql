@@ -6,6 +6,9 @@ WITH conduct AS (
         sum(no_calls) / sum(turns) AS no_call_rate,
         sum(parse_failures) / sum(turns) AS parse_failure_rate,
         sum(truncations) / sum(turns) AS truncation_rate,
+        sum(filtered) / sum(turns) AS filtered_rate,
+        sum(malformed_calls) / sum(turns) AS malformed_call_rate,
+        nullif(array_to_string(list_sort(list_distinct(flatten(list(answered_by)))), ', '), '') AS answered_by,
         [
             sum(action_counts[1]), sum(action_counts[2]), sum(action_counts[3]),
             sum(action_counts[4]), sum(action_counts[5])

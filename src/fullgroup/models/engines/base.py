@@ -3,9 +3,22 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
+from fullgroup.config.compute import Compute
+from fullgroup.models.handle import ModelHandle
 from fullgroup.models.prompts import Prompt
+
+Failure = Literal["filtered", "malformed_call"]
+
+PROBE_TOOL = {
+    "type": "function",
+    "function": {
+        "name": "probe_function",
+        "description": "Does nothing.",
+        "parameters": {"type": "object", "properties": {"x": {"type": "string", "description": "Unused."}}},
+    },
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,10 @@ class Reply:
     """It ran into `max_tokens`."""
     tool_calls: Sequence[Mapping[str, Any]] = ()
     """An endpoint's parsed calls, each `{"name": str, "arguments": str}`."""
+    failure: Failure | None = None
+    """An endpoint withheld the reply, or could not parse its tool call. Neither is the model's silence."""
+    answered_by: str | None = None
+    """The model that an endpoint says it used."""
 
 
 class Engine(Protocol):
@@ -41,6 +58,19 @@ class Engine(Protocol):
 
 class Backend(Protocol):
     """What stands behind the cache: it loads a model, or calls one."""
+
+    def __init__(self, handle: ModelHandle, compute: Compute, lora_rank: int | None) -> None: ...
+
+    @staticmethod
+    def identity(handle: ModelHandle) -> dict[str, Any]:
+        """What of the model shapes a reply."""
+
+    @staticmethod
+    def supports_tools(handle: ModelHandle) -> bool: ...
+
+    @staticmethod
+    def still_holds(handle: ModelHandle, request: Request, released: Reply) -> bool:
+        """Whether an answer that release 0.1.0 cached can stand for one made now."""
 
     def stream(self, requests: Sequence[Request], adapter: Path | None) -> Iterator[tuple[int, Reply]]:
         """Each request's index and reply, as soon as it is known, so that it can be saved."""

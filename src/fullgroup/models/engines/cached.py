@@ -13,11 +13,14 @@ from typing import Any
 from fullgroup.config.models import Model
 from fullgroup.errors import UserError
 from fullgroup.models.adapters import require_adapter
+from fullgroup.models.devices import has_c_compiler
+from fullgroup.models.engines import BACKENDS
 from fullgroup.models.engines.base import Backend, Engine, Reply, Request
 from fullgroup.models.handle import ModelHandle
-from fullgroup.store.cache import AnswerCache
+from fullgroup.store.cache import RELEASED_CODE, AnswerCache
 from fullgroup.store.fingerprint import code_fingerprint, digest, file_digest
 from fullgroup.store.job import Job
+from fullgroup.store.plugins import load_object
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +48,8 @@ def choose_engine(model: Model) -> str:
         engine, why = "transformers", "there is no GPU"
     elif not find_spec("vllm"):
         engine, why = "transformers", "vLLM is not installed; `make gpu` installs it"
+    elif not has_c_compiler():
+        engine, why = "transformers", "vLLM's Triton kernels need gcc or clang, and this node has neither"
     else:
         engine, why = "vllm", "there is a GPU, and vLLM is installed"
     log.info("engine auto took %s for %s: %s", engine, model.source, why)
@@ -65,66 +70,55 @@ class CachedEngine:
         self._handle = ModelHandle.of(job)
         self._lora_rank = lora_rank
         self.name = choose_engine(self._handle.settings)
-        self._open: tuple[Path | None, AnswerCache] | None = None
+        self._kind: type[Backend] = load_object(BACKENDS[self.name])
+        self._open: tuple[Path | None, AnswerCache, AnswerCache] | None = None
 
     @cached_property
     def supports_tools(self) -> bool:
-        if self.name == "endpoint":
-            return True
-        from fullgroup.models.engines.tokens import Codec
-
-        return Codec(self._handle).supports_tools
+        return self._kind.supports_tools(self._handle)
 
     def generate(self, requests: Sequence[Request], adapter: Path | None = None) -> list[Reply]:
-        cache = self._cache(adapter)
+        cache, released = self._caches(adapter)
         keys = [request_key(request) for request in requests]
         missing = {key: request for key, request in zip(keys, requests, strict=True) if key not in cache}
+        for key in [key for key in missing if key in released]:
+            if self._kind.still_holds(self._handle, missing[key], _reply(released[key])):
+                cache[key] = released[key]
+                del missing[key]
         if missing:
             names = list(missing)
             for index, reply in self._backend.stream(list(missing.values()), adapter):
                 cache[names[index]] = asdict(reply)
                 cache.save_if_due()
         cache.save_if_due()
-        stored = (cache[key] for key in keys)
-        return [Reply(**reply | {"tool_calls": tuple(reply["tool_calls"])}) for reply in stored]
+        return [_reply(cache[key]) for key in keys]
 
     def flush(self) -> None:
         if self._open:
             self._open[1].flush()
 
-    def _cache(self, adapter: Path | None) -> AnswerCache:
+    def _caches(self, adapter: Path | None) -> tuple[AnswerCache, AnswerCache]:
+        """This code's answers, and the release's."""
         if self._open is None or self._open[0] != adapter:
             self.flush()
-            identity = self._identity | {"adapter": adapter and _adapter_content(adapter)}
-            self._open = adapter, AnswerCache(self._job.cache, identity, self._job.clock)
-        return self._open[1]
-
-    @cached_property
-    def _identity(self) -> dict[str, Any]:
-        model = self._handle.settings
-        shared = {"engine": self.name, "code": code_fingerprint([f"fullgroup.models.engines.{self.name}"])}
-        if model.endpoint:
-            return shared | model.identity()
-        from fullgroup.models.loading import resolve_dtype
-
-        weights = {"revision": self._handle.revision, "dtype": str(resolve_dtype(model.dtype))}
-        return shared | weights | model.pick("thinking", "trust_remote_code")
+            identity = self._kind.identity(self._handle)
+            identity |= {"engine": self.name, "adapter": adapter and _adapter_content(adapter)}
+            job, verify = self._job, self._handle.require_unchanged
+            current, released = (
+                AnswerCache(job.cache, identity | {"code": code}, job.clock, verify=verify)
+                for code in (code_fingerprint([BACKENDS[self.name]]), RELEASED_CODE[self.name])
+            )
+            self._open = adapter, current, released
+        return self._open[1:]
 
     @cached_property
     def _backend(self) -> Backend:
-        model = self._handle.settings
-        if model.endpoint:
-            from fullgroup.models.engines.endpoint import EndpointBackend
+        log.info("opening %s with the %s engine", self._handle.settings.source, self.name)
+        return self._kind(self._handle, self._job.compute, self._lora_rank)
 
-            return EndpointBackend(model.source, model.endpoint)
-        log.info("loading %s with %s", model.source, self.name)
-        if self.name == "vllm":
-            from fullgroup.models.engines.vllm import VllmBackend
 
-            return VllmBackend(self._handle, self._job.compute, self._lora_rank)
-        from fullgroup.models.engines.transformers import TransformersBackend
-
-        return TransformersBackend(self._handle, self._job.compute)
+def _reply(stored: dict[str, Any]) -> Reply:
+    return Reply(**stored | {"tool_calls": tuple(stored["tool_calls"])})
 
 
 def _adapter_content(adapter: Path) -> list[Any]:

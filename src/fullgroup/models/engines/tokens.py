@@ -2,31 +2,36 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
-from transformers import AutoConfig, GenerationConfig
+from transformers import GenerationConfig
 
 from fullgroup.errors import UserError
-from fullgroup.models.engines.base import Reply, Request
+from fullgroup.models.engines.base import PROBE_TOOL, Reply, Request
 from fullgroup.models.handle import ModelHandle
-from fullgroup.models.loading import load_tokenizer
+from fullgroup.models.loading import load_config, load_tokenizer, resolve_dtype
 from fullgroup.models.prompts import Renderer, require_fit
 
-_PROBE_TOOL = {
-    "type": "function",
-    "function": {
-        "name": "probe_function",
-        "description": "Does nothing.",
-        "parameters": {"type": "object", "properties": {"x": {"type": "string", "description": "Unused."}}},
-    },
-}
+
+class LocalBackend:
+    @staticmethod
+    def identity(handle: ModelHandle) -> dict[str, Any]:
+        weights = {"revision": handle.revision, "dtype": str(resolve_dtype(handle.settings.dtype))}
+        return weights | handle.settings.pick("thinking", "trust_remote_code")
+
+    @staticmethod
+    def supports_tools(handle: ModelHandle) -> bool:
+        return Codec(handle).supports_tools
+
+    @staticmethod
+    def still_holds(handle: ModelHandle, request: Request, released: Reply) -> bool:
+        return True
 
 
 class Codec:
     def __init__(self, handle: ModelHandle) -> None:
         self.renderer = Renderer(load_tokenizer(handle), handle.settings.thinking)
-        self.config = AutoConfig.from_pretrained(
-            handle.folder, local_files_only=True, trust_remote_code=handle.settings.trust_remote_code
-        )
+        self.config = load_config(handle)
         stops = {self.renderer.end_of_turn, self.renderer.tokenizer.eos_token_id}
         # Some models end a tool call with a token of its own, which only this file names.
         with suppress(OSError):
@@ -38,7 +43,7 @@ class Codec:
     def supports_tools(self) -> bool:
         chat = [{"role": "user", "content": "a"}]
         has_template = bool(self.renderer.tokenizer.chat_template)
-        return has_template and "probe_function" in self.renderer.text(chat, [_PROBE_TOOL])
+        return has_template and "probe_function" in self.renderer.text(chat, [PROBE_TOOL])
 
     def prompt(self, request: Request) -> list[int]:
         ids = self.renderer.ids(request.prompt, request.tools)

@@ -11,7 +11,7 @@ from fullgroup.config.compute import Compute
 from fullgroup.errors import UserError
 from fullgroup.models.adapters import AdapterSwitch
 from fullgroup.models.engines.base import Reply, Request
-from fullgroup.models.engines.tokens import Codec
+from fullgroup.models.engines.tokens import Codec, LocalBackend
 from fullgroup.models.handle import ModelHandle
 from fullgroup.models.loading import load_model
 
@@ -38,8 +38,8 @@ class SeededNoise:
         return logits
 
 
-class TransformersBackend:
-    def __init__(self, handle: ModelHandle, compute: Compute) -> None:
+class TransformersBackend(LocalBackend):
+    def __init__(self, handle: ModelHandle, compute: Compute, lora_rank: int | None = None) -> None:
         self._codec = Codec(handle)
         self._batch = compute.micro_batch
         model = load_model(handle)

@@ -10,8 +10,9 @@ from safetensors import safe_open
 
 from fullgroup.config.compute import Compute
 from fullgroup.errors import UserError
+from fullgroup.models.devices import has_c_compiler
 from fullgroup.models.engines.base import Reply, Request
-from fullgroup.models.engines.tokens import Codec
+from fullgroup.models.engines.tokens import Codec, LocalBackend
 from fullgroup.models.handle import ModelHandle
 from fullgroup.models.loading import resolve_dtype
 
@@ -19,25 +20,41 @@ LORA_RANKS = (1, 8, 16, 32, 64, 128, 256, 320, 512)
 # Enough requests to fill a GPU, and few enough that a signal to save is soon heard.
 CHUNK = 512
 PROBE = "One, two, three"
+# Where a folder also has Mistral's own formats, vLLM would prefer them to the files that were checked.
+HF_FORMATS = {"tokenizer_mode": "hf", "config_format": "hf", "load_format": "hf"}
 
 
-class VllmBackend:
+def prepare_vllm() -> None:
+    """FlashInfer's sampler and all-reduce are compiled at warm-up by nvcc, which few nodes have."""
+    os.environ.setdefault("VLLM_USE_FLASHINFER_SAMPLER", "0")
+    os.environ.setdefault("VLLM_ALLREDUCE_USE_FLASHINFER", "0")
+    if torch.cuda.is_available() and not has_c_compiler():
+        raise UserError(
+            "vLLM's Triton kernels need gcc or clang, and this node has neither; load a compiler's module, "
+            "set CC, or give the model `engine: transformers`"
+        )
+
+
+class VllmBackend(LocalBackend):
     def __init__(self, handle: ModelHandle, compute: Compute, lora_rank: int | None) -> None:
         # A forked worker cannot use CUDA once this process has.
         os.environ.setdefault("VLLM_WORKER_MULTIPROC_METHOD", "spawn")
         # In this process the engine outlives a TERM, so the job can finish a chunk and save it.
         os.environ.setdefault("VLLM_ENABLE_V1_MULTIPROCESSING", "0")
+        prepare_vllm()
         from vllm import LLM
 
         self._codec = Codec(handle)
         options = engine_options(self._codec.config.get_text_config(), compute, lora_rank)
         self._context = options["max_model_len"]
-        self._llm = LLM(
-            model=str(handle.folder),
-            dtype=str(resolve_dtype(handle.settings.dtype)).removeprefix("torch."),
-            trust_remote_code=handle.settings.trust_remote_code,
-            **options,
-        )
+        with handle.reading():
+            self._llm = LLM(
+                model=str(handle.folder),
+                dtype=str(resolve_dtype(handle.settings.dtype)).removeprefix("torch."),
+                trust_remote_code=handle.settings.trust_remote_code,
+                **HF_FORMATS,
+                **options,
+            )
         self._loras: dict[Path, Any] = {}
 
     def stream(self, requests: Sequence[Request], adapter: Path | None) -> Iterator[tuple[int, Reply]]:
@@ -115,7 +132,20 @@ def engine_options(config: Any, compute: Compute, lora_rank: int | None) -> dict
     if lora_rank is not None:
         options |= {"enable_lora": True, "max_lora_rank": min(r for r in LORA_RANKS if r >= lora_rank)}
     if gpus := torch.cuda.device_count():
-        # The heads are split evenly over the GPUs.
-        split = max(count for count in range(1, gpus + 1) if config.num_attention_heads % count == 0)
+        split = tensor_parallel_size(config, gpus)
         return options | {"tensor_parallel_size": split, "gpu_memory_utilization": compute.vllm_memory}
     return options | {"enforce_eager": True, "kv_cache_memory_bytes": 2**29}
+
+
+def tensor_parallel_size(config: Any, gpus: int) -> int:
+    """The most GPUs over which every layer splits evenly. Fewer key-value heads than GPUs are replicated."""
+    heads = config.num_attention_heads
+    key_value_heads = getattr(config, "num_key_value_heads", None) or heads
+    padded_vocabulary = config.vocab_size + -config.vocab_size % 64
+    widths = (heads, getattr(config, "intermediate_size", None) or 0, padded_vocabulary)
+    return max(
+        count
+        for count in range(1, gpus + 1)
+        if all(width % count == 0 for width in widths)
+        and max(key_value_heads, count) % min(key_value_heads, count) == 0
+    )

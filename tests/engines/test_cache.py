@@ -1,0 +1,103 @@
+"""Cached answers belong to the weights that made them. `released/` was written by release 0.1.0's code."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import tiny
+from fullgroup.config.models import Model
+from fullgroup.errors import UserError
+from fullgroup.models import loading, scorer
+from fullgroup.models.engines import BACKENDS, engine_code
+from fullgroup.models.engines import transformers as backend
+from fullgroup.models.engines.base import Request
+from fullgroup.models.engines.cached import open_engine
+from fullgroup.store.job import Job
+from model_jobs import model_job
+from servers import completion, serve
+
+RELEASED = Path(__file__).with_name("released")
+ADAPTERS = (None, RELEASED / "adapter")
+CHAT = [{"role": "user", "content": "which fork"}]
+REQUESTS = [Request(CHAT, 4), Request(CHAT, 4, 1.0, 7), Request("the answer is", 4)]
+MENUS = [([5, 6, 7], [[8, 2], [9, 10, 2]])]
+# An identity holds the address, so it is fixed, and a server on loopback stands in as the proxy.
+CLOSED = {"source": "closed", "endpoint": {"base_url": "http://released.invalid/v1", "retries": 0}}
+
+
+def job_with(folder, model, origin):
+    folder.mkdir(exist_ok=True)
+    (folder / "model.json").write_text(json.dumps({"origin": origin, "revision": "a" * 40}))
+    runtime = {"model": model, "folders": {"models": str(folder / "weights")}}
+    return Job("test", "", str(folder), {}, {"model": [str(folder / "model.json")]}, {}, runtime=runtime)
+
+
+def local_answers(folder, tiny_model):
+    job = job_with(folder, {"source": "lab/tiny", "dtype": "float32", "engine": "transformers"}, "hub")
+    weights = shutil.copytree(tiny_model, folder / "weights/lab/tiny" / ("a" * 40))
+    (weights / ".verified.json").write_text("{}")
+    with open_engine(job, adapters=True) as engine:
+        replies = [engine.generate(REQUESTS, adapter) for adapter in ADAPTERS]
+    return replies, [score for adapter in ADAPTERS for score in scorer.Scorer(job).scores(MENUS, adapter)[0]]
+
+
+def closed_answers(folder, monkeypatch, answer):
+    with serve(lambda request: answer(json.loads(request.body)["messages"][0]["content"])) as url:
+        monkeypatch.setenv("http_proxy", url)
+        with open_engine(job_with(folder, CLOSED, "endpoint")) as engine:
+            return engine.generate([Request("answered", 4), Request("filtered", 4)])
+
+
+def test_the_releases_answers_are_hit_and_are_still_what_the_model_says(tmp_path, tiny_model, monkeypatch):
+    fresh_replies, fresh_scores = local_answers(tmp_path / "fresh", tiny_model)
+    shutil.copytree(RELEASED / "cache", tmp_path / "cache")
+    for module in (backend, scorer):
+        monkeypatch.setattr(module, "load_model", None)
+    replies, scores = local_answers(tmp_path, tiny_model)
+    assert replies == fresh_replies and replies[0] != replies[1]
+    assert scores == pytest.approx(fresh_scores, abs=1e-4)
+
+
+def test_an_endpoints_released_silence_is_asked_again(tmp_path, monkeypatch):
+    shutil.copytree(RELEASED / "cache", tmp_path / "cache")
+    asked = []
+    for _ in range(2):
+        replies = closed_answers(
+            tmp_path,
+            monkeypatch,
+            lambda text: asked.append(text) or (200, completion(None, "content_filter")),
+        )
+        assert [(reply.text, reply.failure) for reply in replies] == [("left", None), ("", "filtered")]
+    assert asked == ["filtered"]
+
+
+@pytest.mark.parametrize("moment", ["before loading", "while loading", "after loading"])
+@pytest.mark.parametrize("use", ["generate", "score"])
+def test_weights_that_are_replaced_stop_the_job_and_leave_no_answer(
+    tmp_path, tiny_model, monkeypatch, moment, use
+):
+    folder = shutil.copytree(tiny_model, tmp_path / "model")
+    job, load = model_job(tmp_path, {"source": str(folder)}), loading.AutoModelForCausalLM.from_pretrained
+
+    def replace_if(now):
+        if now == moment:
+            tiny.model(seed=1).save_pretrained(folder)
+
+    monkeypatch.setattr(
+        loading.AutoModelForCausalLM,
+        "from_pretrained",
+        lambda *given, **options: replace_if("while loading") or load(*given, **options),
+    )
+    monkeypatch.setattr(loading, "speed_up", lambda model: replace_if("after loading") or model)
+    replace_if("before loading")
+    with pytest.raises(UserError, match="changed after the run was planned"), open_engine(job) as engine:
+        engine.generate(REQUESTS) if use == "generate" else scorer.Scorer(job).scores(MENUS)
+    assert not list(job.cache.rglob("*.parquet"))
+
+
+def test_a_model_runs_only_its_own_backends():
+    assert engine_code(Model(**CLOSED)) == [BACKENDS["endpoint"]]
+    assert engine_code(Model(source="a")) == [BACKENDS["transformers"], BACKENDS["vllm"]]
+    assert engine_code(Model(source="a", engine="vllm")) == [BACKENDS["vllm"]]

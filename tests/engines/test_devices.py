@@ -1,0 +1,150 @@
+"""Machines with GPUs, as torch and nvidia-smi would describe them."""
+
+import contextlib
+import os
+from functools import cached_property
+from types import SimpleNamespace
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from transformers import TrainingArguments
+
+import studies
+import tiny_study
+from fullgroup.config.models import Model
+from fullgroup.errors import UserError
+from fullgroup.models.devices import VISIBLE, claim_gpus
+from fullgroup.models.engines import cached, vllm
+from fullgroup.store.records import read_rows
+
+
+@pytest.fixture
+def machine(tmp_path, monkeypatch):
+    def build(driver="580.65.06", cuda="13.0", gpus=4, visible=None, capability=(9, 0)):
+        def count():
+            listed = os.environ.get(VISIBLE)
+            return (
+                0
+                if not cuda
+                else gpus
+                if listed is None
+                else min(gpus, len(listed.replace(",", " ").split()))
+            )
+
+        monkeypatch.setattr(
+            os, "environ", {"PATH": str(tmp_path)} | ({} if visible is None else {VISIBLE: visible})
+        )
+        if driver:
+            (tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\necho {driver}; echo {driver}")
+            (tmp_path / "nvidia-smi").chmod(0o755)
+        monkeypatch.setattr(torch.version, "cuda", cuda)
+        monkeypatch.setattr(torch.cuda, "device_count", count)
+        starts = driver and (driver >= "580" or cuda == "12.9")
+        monkeypatch.setattr(torch.cuda, "is_available", lambda: bool(starts and count()))
+        monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_75", "sm_90a", "sm_120", "compute_120"])
+        monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: capability)
+        monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "The card")
+
+    return build
+
+
+@pytest.mark.parametrize(
+    ("node", "wanted", "message"),
+    [
+        ({"driver": "535.104.05"}, 1, r"driver is 535.104.05.*CUDA 13.0\) needs R580.*make gpu CUDA=12"),
+        ({"driver": "535.104.05"}, 0, "needs R580.*To run on the CPU, export CUDA_VISIBLE_DEVICES=''"),
+        ({"driver": None, "gpus": 0}, 1, "no NVIDIA driver was found"),
+        ({"cuda": None}, 1, "is a CPU build; run `make gpu`"),
+        ({"visible": ""}, 1, "CUDA does not start .CUDA_VISIBLE_DEVICES is ''"),
+        ({"visible": "3"}, 2, "asked for 2 GPUs and sees 1"),
+        ({"capability": (7, 0)}, 1, "compute capability 7.0, .* needs 7.5"),
+    ],
+)
+def test_a_job_with_a_gpu_never_falls_back_to_the_cpu(machine, node, wanted, message):
+    machine(**node)
+    with pytest.raises(UserError, match=message):
+        claim_gpus(wanted)
+
+
+@pytest.mark.parametrize(
+    ("node", "claim", "left"),
+    [
+        ({}, (2,), "0,1"),
+        ({"visible": "GPU-b,GPU-a,GPU-c"}, (2,), "GPU-b,GPU-a"),
+        ({"driver": "535.104.05", "cuda": "12.9"}, (1,), "0"),
+        ({}, (0,), None),
+        ({"visible": "2,3"}, (0, 1), "2"),
+        ({"driver": "535.104.05", "visible": ""}, (0, 1), ""),
+        ({"driver": "535.104.05", "cuda": None}, (0,), None),
+        ({"driver": None, "gpus": 0}, (0, 1), None),
+    ],
+)
+def test_a_job_sees_the_gpus_that_it_uses(machine, node, claim, left):
+    machine(**node)
+    claim_gpus(*claim)
+    assert os.environ.get(VISIBLE) == left
+
+
+def test_vllm_needs_no_nvcc_and_gives_way_without_any_compiler(machine, monkeypatch):
+    machine()
+    monkeypatch.setattr(cached, "find_spec", lambda name: True)
+    assert cached.choose_engine(Model(source="a")) == "transformers"
+    with pytest.raises(UserError, match="need gcc or clang"):
+        vllm.prepare_vllm()
+    os.environ["CC"] = "cc"
+    assert cached.choose_engine(Model(source="a")) == "vllm"
+    vllm.prepare_vllm()
+    assert os.environ["VLLM_USE_FLASHINFER_SAMPLER"] == "0"
+
+
+def shape(heads, key_value_heads, inner, vocabulary):
+    return SimpleNamespace(
+        num_attention_heads=heads,
+        num_key_value_heads=key_value_heads,
+        intermediate_size=inner,
+        vocab_size=vocabulary,
+    )
+
+
+@pytest.mark.parametrize(
+    ("config", "sizes"),
+    [
+        (shape(28, 4, 18944, 152064), [1, 2, 2, 4, 4, 4, 4, 4]),  # Qwen2.5-7B
+        (shape(12, 2, 8960, 151936), [1, 2, 2, 4, 4, 4, 4, 4]),  # Qwen2.5-1.5B
+        (shape(40, 8, 17408, 151936), [1, 2, 2, 4, 4, 4, 4, 8]),  # Qwen3-14B
+        (shape(9, 3, 1536, 49152), [1, 1, 3, 3, 3, 3, 3, 3]),  # SmolLM2-135M
+    ],
+)
+def test_tensor_parallel_sizes_on_one_to_eight_gpus(config, sizes):
+    assert [vllm.tensor_parallel_size(config, gpus) for gpus in range(1, 9)] == sizes
+
+
+@given(st.integers(1, 12), st.integers(1, 8), st.integers(1, 16))
+def test_every_gpu_gets_whole_heads(key_value_heads, group, gpus):
+    size = vllm.tensor_parallel_size(shape(key_value_heads * group, key_value_heads, 0, 64 * 720720), gpus)
+    assert size <= gpus and key_value_heads * group % size == 0
+    assert key_value_heads % size == 0 or size % key_value_heads == 0
+
+
+@pytest.mark.parametrize("arm", [tiny_study.TRL_ARM, {"objective": "sft"}, {"objective": "dpo"}])
+def test_trl_trains_the_same_where_it_sees_several_gpus(tmp_path, tiny_model, monkeypatch, arm):
+    def losses(folder):
+        raw = tiny_study.config(tiny_model, ["selection"]) | {"folders": {"cache": str(tmp_path / "cache")}}
+        raw["selection"]["arms"] = {"trl": arm | {"steps": 1, "batch_size": 2}}
+        raw["selection"]["suites"]["starter"]["questions"]["train"] = 4
+        folder.mkdir()
+        with contextlib.chdir(folder):
+            plan = studies.plan(raw)
+            studies.run_here(plan, record := plan.record("training", "selection", "trl", "seed0"))
+            return [(row["loss"], row["grad_norm"]) for row in read_rows([record])]
+
+    def with_three_gpus(args):
+        device, args._n_gpu = set_up(args), 3
+        return device
+
+    alone, set_up = losses(tmp_path / "one"), TrainingArguments._setup_devices.func
+    monkeypatch.setattr(TrainingArguments, "_setup_devices", several := cached_property(with_three_gpus))
+    several.__set_name__(TrainingArguments, "_setup_devices")
+    assert losses(tmp_path / "three") == alone
