@@ -153,26 +153,38 @@ selection:
       labels: {E2F4: E2F4, GATA3: GATA3, MEF2C: MEF2C, NFKB1: NFKB1, NRF1: NRF1, RFX5: RFX5, SRF: SRF, STAT1: STAT1, shuffled: null}
       reference_size: 4000
 
-    # GenBench-X. The files' labels are bare numbers; their meanings are guesses unless a comment says more.
+    # GenBench-X. The files' labels are bare numbers; their meanings are guesses, which `expect` checks.
     human_or_worm:
-      source: {hub: katarinagresova/Genomic_Benchmarks_demo_human_or_worm, files: data/test-*, sequence_column: seq}
-      references: {hub: katarinagresova/Genomic_Benchmarks_demo_human_or_worm, files: data/train-*, sequence_column: seq}
+      source: &organisms
+        hub: katarinagresova/Genomic_Benchmarks_demo_human_or_worm
+        files: data/test-*
+        sequence_column: seq
+        expect: {cpg: [worm, human]}
+      references: {<<: *organisms, files: data/train-*}
       labels: {0: human, 1: worm}
       question: Which organism does this DNA sequence come from?
       reference_size: 4000
-    # Another project that uses these files reads 0 as coding too.
     coding:
-      source: {hub: katarinagresova/Genomic_Benchmarks_demo_coding_vs_intergenomic_seqs, files: data/test-*, sequence_column: seq}
-      references: {hub: katarinagresova/Genomic_Benchmarks_demo_coding_vs_intergenomic_seqs, files: data/train-*, sequence_column: seq}
+      source: &transcripts
+        hub: katarinagresova/Genomic_Benchmarks_demo_coding_vs_intergenomic_seqs
+        files: data/test-*
+        sequence_column: seq
+        expect: {stop_depletion: [coding, intergenic], gc: [coding, intergenic]}
+      references: {<<: *transcripts, files: data/train-*}
       labels: {0: coding, 1: intergenic}
       question: Is this human DNA sequence coding or intergenic?
       reference_size: 4000
     open_chromatin:
-      source: {hub: katarinagresova/Genomic_Benchmarks_human_ocr_ensembl, files: data/test-*, sequence_column: seq}
-      references: {hub: katarinagresova/Genomic_Benchmarks_human_ocr_ensembl, files: data/train-*, sequence_column: seq}
+      source: &chromatin
+        hub: katarinagresova/Genomic_Benchmarks_human_ocr_ensembl
+        files: data/test-*
+        sequence_column: seq
+        expect: {gc: [open, closed]}
+      references: {<<: *chromatin, files: data/train-*}
       labels: {0: closed, 1: open}
       question: Is the chromatin at this human DNA sequence open or closed?
       reference_size: 4000
+    # Not checked: we know of no measure that must be higher in fly enhancers.
     fly_enhancer:
       source: {hub: katarinagresova/Genomic_Benchmarks_drosophila_enhancers_stark, files: data/test-*, sequence_column: seq}
       references: {hub: katarinagresova/Genomic_Benchmarks_drosophila_enhancers_stark, files: data/train-*, sequence_column: seq}
@@ -185,6 +197,7 @@ selection:
         - url: https://raw.githubusercontent.com/allison-eunse/ai4h-inspired-fm-benchmark-hub/169e8f9fb294a5fdfa7ef9de7a7a67b9707dbb21/toy_data/genomics/dna_sequences/regulatory_ensembl/train.tsv
           sha256: 830d51b98ae0cdeb14914fad38b3984a298e41d502cc01ee87f31d1d8315747b
           sequence_column: seq
+          expect: {cpg: [promoter, enhancer], gc: [promoter, open chromatin]}
           substitute: a 1,500-row export of human_ensembl_regulatory, for the whole set, whose label order we could not check
       labels: {0: promoter, 1: enhancer, 2: open chromatin}
       question: Which kind of regulatory element is this human DNA sequence?
@@ -200,8 +213,9 @@ selection:
           files: "*test_sigma70*.parquet"
           sequence_column: segment
           label_column: "y"
+          expect: {gc: [background, promoter]}
           substitute: ProkBERT's promoter sets, for BM4's sigma-70 promoters
-      references: {<<: *promoters, files: "*train*.parquet"}
+      references: {<<: *promoters, files: "*train*.parquet", expect: {}} # of many species, so GC says less
       labels: {0: background, 1: promoter}
       question: Is this bacterial DNA sequence a sigma-70 promoter or background?
       reference_size: 4000
@@ -236,6 +250,7 @@ selection:
       source:
         hub: katarinagresova/Genomic_Benchmarks_dummy_mouse_enhancers_ensembl
         sequence_column: seq
+        expect: {gc: [enhancer, background]}
         substitute: Genomic Benchmarks' mouse Ensembl enhancers, for BM4's
       labels: {0: background, 1: enhancer}
       question: Is this mouse DNA sequence an enhancer or background?
@@ -256,7 +271,8 @@ selection:
         2_splice_sites: splice
         3_species_cls: domain
         4_histone_marks: histone_mark
-        5_tfbs: factor
+        # The paper has one family of factor motifs. Guess: it is the subtask of that name.
+        5_tfbs: null
         6_motif: factor
       questions: {dev: 492, test: 3590}
     genbench_x:
@@ -278,6 +294,7 @@ selection:
           sha256: 9e8a74dc795ae5c9c5b611d4343a1a5a70fff863956f4e00ae23a85f21beb3ae
   library: [composition, motifs, splice, expert]
   libraries:
+    # The paper's homology database holds training and dev sequences. Ours is each family's reference set.
     five: [composition, motifs, splice, expert, homology]
     three: [motifs, splice, expert]
     two: [splice, expert]
@@ -328,7 +345,7 @@ selection:
     fgpo_described: {tool_names: described}
     fgpo_500: {train_questions: 500, checkpoint_every: 16}
     fgpo_1000: {train_questions: 1000, checkpoint_every: 32}
-    # Guess: which four other settings of G and temperature.
+    # Guess: these four settings. The paper's four also vary the data mix, which no arm here does.
     grpo_g4: {<<: *paper_grpo, group_size: 4}
     grpo_g16: {<<: *paper_grpo, group_size: 16}
     grpo_cool: {<<: *paper_grpo, temperature: 0.7}

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from fullgroup.errors import UserError
 from fullgroup.selection.dna import centre
 from fullgroup.selection.family_suite import balanced_answer
+from fullgroup.selection.label_check import MEASURES
 from fullgroup.selection.leakage import Ledger
 from genomic_studies import STARTER, build, config, dna, labelled, plan, revcomp, rows, table
 from studies import REPO
@@ -175,3 +176,42 @@ def test_cropping_keeps_the_centre(length, bases):
 def test_bad_configs_are_refused_before_any_job(family, suite, message):
     with pytest.raises(UserError, match=message):
         plan(config({"f": {"source": {"path": "x"}} | family}, suite=suite))
+
+
+def organisms(expect, **labels):
+    words = {"human": "human", "fly": "fly", "bacterium": "bacterium"} | labels
+    return config({"f": {"source": STARTER["taxonomy"]["source"] | {"expect": expect}, "labels": words}})
+
+
+@pytest.mark.parametrize(
+    ("measure", "high", "low"),
+    [("cpg", "fly", "human"), ("gc", "fly", "human"), ("stop_depletion", "bacterium", "fly")],
+)
+def test_reversed_labels_are_found_by_measuring_real_sequences(measure, high, low, caplog):
+    assert build(organisms({measure: [high, low]}))[0] and not caplog.records
+    with pytest.raises(UserError, match=f"family f look reversed: {measure} averages .* for '{high}'"):
+        build(organisms({measure: [high, low]}, **{high: low, low: high}))
+
+
+def test_an_expectation_that_cannot_be_confirmed_is_told(caplog):
+    build(config({"f": {"source": table(labelled()) | {"expect": {"gc": ["a", "b"]}}}}))
+    assert "does not confirm the labels of the family f" in caplog.text
+    with pytest.raises(UserError, match="`expect` names the label 'worm'"):
+        build(organisms({"gc": ["human", "worm"]}))
+
+
+def test_measures_worked_by_hand():
+    assert [measure("TAACGNN") for measure in MEASURES.values()] == [2 / 5, 5, 1]
+    # One stop in each forward frame; TTA, TCA and CTA are the other strand's, one in each of its frames.
+    assert MEASURES["stop_depletion"]("TAAGTAGGTGAGTTACTCACCTAC") == 0
+
+
+@given(st.text("ACGTN", max_size=60))
+def test_measures_do_not_depend_on_the_strand(sequence):
+    for measure in MEASURES.values():
+        assert measure(sequence) == pytest.approx(measure(revcomp(sequence)), nan_ok=True)
+
+
+def test_a_source_without_expectations_has_the_settings_that_it_always_had():
+    planned = plan(config(STARTER))
+    assert "expect" not in str(planned.job(planned.record("questions", "s")).settings)

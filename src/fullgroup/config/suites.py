@@ -53,6 +53,11 @@ class Source(Reading, Location):
     """Labels that go to the sequences in turn, for files in which they alternate."""
     label_cuts: list[float] = []
     """Turns a column of numbers into labels: 0 below the first cut, 1 from there to the next, and so on."""
+    expect: dict[
+        Literal["gc", "cpg", "stop_depletion"],
+        Annotated[list[str], Distinct, Field(min_length=2, max_length=2)],
+    ] = Field({}, exclude_if=lambda given: not given)
+    """By measure, two labels' words, the higher first. If the data say the reverse, the job stops."""
     substitute: str | None = None
     """What this source stands in for, if it is not the data that a paper used."""
 

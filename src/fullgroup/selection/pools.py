@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from fullgroup.errors import UserError
 from fullgroup.randomness import derive_seed
 from fullgroup.selection.dna import centre, reverse_complement
+from fullgroup.selection.label_check import check_labels
 from fullgroup.selection.leakage import REFERENCES, Ledger
 from fullgroup.selection.sources import read_source
 from fullgroup.store.job import Job
@@ -35,11 +36,15 @@ class Pool:
     def _labelled(self, job: Job, key: str) -> Iterator[tuple[str, str]]:
         words, crop = self._settings["labels"], self._settings["crop"]
         for source in self._settings[key]:
+            rows = []
             for sequence, label in read_source(job, source, words):
                 if self._settings["drop_shorter"] and len(sequence) < crop:
                     self._ledger.removed[self.family, "source", "too_short"] += 1
                 else:
-                    yield centre(sequence, crop), label
+                    rows.append((centre(sequence, crop), label))
+            if expected := source.get("expect"):
+                check_labels(self.family, rows, expected)
+            yield from rows
 
     def _distinct(self, job: Job, key: str) -> Iterator[tuple[str, str]]:
         copies: dict[str, list[tuple[str, str]]] = defaultdict(list)
