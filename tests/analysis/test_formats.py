@@ -50,10 +50,18 @@ def test_markdown():
     rows = [{"family": text, "ci_low": -1e-9, "ci_high": 0.5} for text in ("no_tools", "a|b\n<i>_c_")]
     assert formats.markdown(("family", "ci_low", "ci_high"), rows, 0.9).splitlines() == [
         r"| family          |         90% CI |",
-        r"| --------------- | -------------: |",
+        r"|:----------------|---------------:|",
         r"| no_tools        | [0.000, 0.500] |",
         r"| a\|b \<i\>\_c\_ | [0.000, 0.500] |",
     ]
+
+
+def test_markdown_keeps_text_that_looks_like_a_number_and_a_table_with_no_rows():
+    assert formats.markdown(("family",), [{"family": "007"}, {"family": "1e5"}], 0.9).split()[-5::3] == [
+        "007",
+        "1e5",
+    ]
+    assert formats.markdown(("family", "seeds"), [], 0.9).count("|") == 6
 
 
 def compile_latex(path, folder):

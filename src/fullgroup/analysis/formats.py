@@ -4,9 +4,11 @@ import csv
 import io
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+from tabulate import tabulate
 
 from fullgroup.analysis.columns import COLUMNS
 
@@ -124,26 +126,19 @@ def _cell(column: str, value: Any) -> str:
     return str(kind(value))
 
 
-def aligned(columns: Sequence[Shown]) -> list[list[str]]:
-    """The heading and each row, with every cell padded to its column's width."""
-    padded = []
-    for column in columns:
-        texts = [column.heading, *column.cells]
-        width = min(40, max(3, *map(len, texts)))
-        padded.append([text.ljust(width) if column.is_text else text.rjust(width) for text in texts])
-    return [list(line) for line in zip(*padded, strict=True)]
+def laid_out(columns: Sequence[Shown], style: str) -> str:
+    """In one of tabulate's styles, with text to the left and numbers to the right."""
+    rows = list(zip(*(column.cells for column in columns), strict=True))
+    sides = ["left" if column.is_text else "right" for column in columns] if rows else None
+    return tabulate(
+        rows, [column.heading for column in columns], style, disable_numparse=True, colalign=sides
+    )
 
 
 def markdown(columns: Sequence[str], rows: Rows, confidence: float) -> str:
-    safe = [
-        Shown(c.heading, c.meaning, c.is_text, [*map(_markdown_text, c.cells)] if c.is_text else c.cells)
-        for c in shown(columns, rows, confidence)
-    ]
-    heading, *body = aligned(safe)
-    rule = [
-        "-" * (len(cell) - 1) + ("-" if c.is_text else ":") for c, cell in zip(safe, heading, strict=True)
-    ]
-    return "".join(f"| {' | '.join(line)} |\n" for line in [heading, rule, *body])
+    table = shown(columns, rows, confidence)
+    safe = [replace(c, cells=[*map(_markdown_text, c.cells)]) if c.is_text else c for c in table]
+    return laid_out(safe, "pipe") + "\n"
 
 
 def _markdown_text(text: str) -> str:

@@ -48,7 +48,7 @@ def summary(root: str, targets: Sequence[str], config: Study) -> str:
 def _table(name: str, columns: list[str], rows: formats.Rows, confidence: float) -> str:
     varying, constant = formats.without_constants(formats.shown(columns, rows[:_MOST_ROWS], confidence))
     lines = [f"{SECTIONS[TABLES[name].section]}: {name}" + (f" ({constant})" if constant else "")]
-    lines += ["  " + "  ".join(cells).rstrip() for cells in formats.aligned(varying)]
+    lines += [f"  {line}" for line in formats.laid_out(varying, "plain").splitlines()]
     if len(rows) > _MOST_ROWS:
         lines.append(f"  ... and {len(rows) - _MOST_ROWS} more rows")
     return "\n".join(lines)
