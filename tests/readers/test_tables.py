@@ -64,6 +64,7 @@ SAVED = {
     "a.xlsx": workbook({"Data": CELLS}),
     "title.xlsx": workbook({"Data": [["Scores"], [], *(["", *cells] for cells in CELLS)], "Empty": []}),
     "open-quote.csv": '"Scores\n' + CLEAN,
+    "open-quote-above-quotes.csv": '"Scores\n' + CLEAN.replace("id,label,score", '"id","label","score"'),
     "details.csv": "Exported: today\nBy: me\n" + CLEAN,
     "padded.csv": 'id, label, score\n007, NA, 0.5\nb, "café, noir", -1250.25\n',
     "unused-twice.csv": 'id,note,label,note,score\n007,,NA,,0.5\nb,x,"café, noir",y,-1250.25\n',

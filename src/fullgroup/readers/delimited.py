@@ -19,10 +19,9 @@ NUMBERS = re.compile(r"\W*\d[\W\deE]*|true|false", re.IGNORECASE)
 def parse_delimited(text: str, path: Path, expect: Collection[str], reading: Reading) -> Parsed:
     csv.field_size_limit(2**31 - 1)
     lines = [f"{line}\n" for line in text.split("\n")]
-    # A title may have a quote that is never closed, so the header is also looked for with no quoting.
-    dialects = [(mark, quoted) for mark in reading.delimiter or DELIMITERS for quoted in (True, False)]
-    ranks = [_rank(lines, *dialect, expect, reading.header) for dialect in dialects]
-    delimiter, start = dialects[ranks.index(max(ranks))][0], -max(ranks)[-1] - 1
+    ranks = {mark: _rank(lines, mark, expect, reading) for mark in reading.delimiter or DELIMITERS}
+    delimiter = max(ranks, key=ranks.__getitem__)
+    start = -ranks[delimiter][-1] - 1
     records = _table(["\n"] * start + lines[start:], delimiter, path, reading)
     header = reading.header or records.pop(0)[1]
     width = max(index + 1 for index, name in enumerate(header) if name.strip() or not index)
@@ -72,31 +71,34 @@ def _reader(lines: list[str], delimiter: str, quoted: bool, **options: Any) -> A
 
 
 def _records(lines: list[str], delimiter: str, quoted: bool, path: Path | None = None) -> Iterator[Record]:
-    """The records that are not empty. With a `path` to name, a misplaced quote is refused."""
-    reader, line = _reader(lines, delimiter, quoted, skipinitialspace=True, strict=bool(path)), 1
-    try:
-        for cells in reader:
-            if "".join(cells).strip():
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error:
-        raise UserError(
-            f"{path}, line {line}: a quoted cell does not end where the cell does; "
-            'write a quote inside it as "", or set `quoting: none` if no cell is quoted'
-        ) from None
+    """The records that are not empty. A misplaced quote is refused, or with no `path` taken for a title's."""
+    done = 0
+    while path or done < HEADER_WITHIN:
+        start, reader = done, _reader(lines[done:], delimiter, quoted, skipinitialspace=True, strict=True)
+        try:
+            for cells in reader:
+                if "".join(cells).strip():
+                    yield done + 1, cells
+                done = start + reader.line_num
+            return
+        except csv.Error:
+            done += 1
+            if path:
+                raise UserError(
+                    f"{place(path, done)}: a quoted cell does not end where the cell does; "
+                    'write a quote inside it as "", or set `quoting: none` if no cell is quoted'
+                ) from None
 
 
-def _rank(
-    lines: list[str], delimiter: str, quoted: bool, expect: Collection[str], given: list[str] | None
-) -> tuple[int, ...]:
+def _rank(lines: list[str], delimiter: str, expect: Collection[str], reading: Reading) -> tuple[int, ...]:
     """How well this delimiter gives a header, ending with minus its line. Of two good ones the first wins."""
-    records = list(islice(_records(lines, delimiter, quoted), HEADER_WITHIN + 1)) or [(1, [])]
-    if given:
-        return sum(len(cells) == len(given) for _, cells in records), -1
+    records = list(islice(_records(lines, delimiter, reading.quoting != "none"), HEADER_WITHIN)) or [(1, [])]
+    if reading.header:
+        return sum(len(cells) == len(reading.header) for _, cells in records), -1
     names, index = find_header(records, expect)
     line, header = records[index]
     fits = any(len(cells) == len(header) for _, cells in records[index + 1 :])
-    return min(names, 2 if quoted else 1), filled(header) > 1, fits, -line
+    return min(names, 2), filled(header) > 1, fits, -line
 
 
 def _swallows_rows(cells: list[str], written: list[str], delimiter: str) -> bool:

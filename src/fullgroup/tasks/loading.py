@@ -31,6 +31,7 @@ SPLITS = {
     **dict.fromkeys(["dev", "development", "val", "valid", "validation"], "dev"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
+TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
 
 Entry = tuple[Row, str, float]
 """A candidate and its reward, with the row that gave them."""
@@ -118,6 +119,8 @@ class _Loader:
             found = [
                 self._from_columns(row) if self.menu else self._from_lists(row, shared[row]) for row in table
             ]
+        if str(table.rows[-1].value(self.prompt)).strip(" :").lower() in TOTALS:
+            self._warn(table.rows[-1], "this looks like a row of totals, and is read as a prompt")
         seen: Counter[str] = Counter()
         menus = [self._menu(entries, shared, seen) for entries in found]
         for cause, lines in self.warnings.items():

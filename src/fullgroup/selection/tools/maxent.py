@@ -6,6 +6,7 @@ from itertools import product
 from pathlib import Path
 
 from fullgroup.errors import UserError
+from fullgroup.readers.text import read_text
 
 # The consensus bases' frequencies at real sites, over their background frequencies.
 _GT = 0.9896 / 0.23 * 0.9884 / 0.27
@@ -39,7 +40,7 @@ def acceptor(path: Path) -> Callable[[str], float]:
 def _read(path: Path, kind: str, keys: set[str]) -> dict[str, float]:
     """Each line's last field as a logarithm, by the fields before it."""
     table = {}
-    for number, line in enumerate(path.read_text(encoding="utf-8-sig", errors="replace").splitlines(), 1):
+    for number, line in enumerate(read_text(path).split("\n"), 1):
         if fields := line.split():
             try:
                 table[" ".join(fields[:-1])] = math.log2(float(fields[-1]))
