@@ -1,12 +1,17 @@
 """Training settings that every kind of task shares."""
 
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from fullgroup.config.base import Distinct, KeyProblem, Name, Section
+from fullgroup.config.objectives import arm_objectives, find_objective
 
 Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**31)]], Distinct, Field(min_length=1)]
+if TYPE_CHECKING:
+    ObjectiveName = str
+else:
+    ObjectiveName = Literal[arm_objectives()]
 
 
 class Training(Section):
@@ -51,7 +56,7 @@ class Training(Section):
 class MenuTraining(Training):
     """Training on a list of prompts, each with a menu."""
 
-    objective: Literal["fgpo", "k_subset", "grpo", "sft", "dpo", "untrained"] = "fgpo"
+    objective: ObjectiveName = "fgpo"
     """The loss. `untrained` evaluates the model as it is."""
     mode: Literal["menu", "free"] = "menu"
     """For `grpo`: draw from the scored menu in FGPO's own loop, or generate replies with TRL."""
@@ -75,29 +80,28 @@ class MenuTraining(Training):
     """The learning rate of those updates."""
 
     @model_validator(mode="after")
-    def _only_grpo_generates(self) -> Self:
-        if self.mode == "free" and self.objective != "grpo":
+    def _objective_has_this_mode(self) -> Self:
+        if self.objective not in (able := arm_objectives(self.mode)):
+            replies = "generated replies" if self.mode == "free" else "a scored menu"
             raise KeyProblem(
-                "mode", f"only `objective: grpo` trains on generated replies, not {self.objective}"
+                "mode", f"only `objective: {' or '.join(able)}` trains on {replies}, not {self.objective}"
             )
         return self
 
     def used(self) -> dict[str, Any]:
         """The keys that this objective reads, so that changing any other re-runs nothing."""
-        keys = ["objective", "format_steps", "lora_rank", "lora_alpha"]
+        objective = find_objective(self.objective, self.mode)
+        keys = ["objective", "format_steps", "lora_rank", "lora_alpha", *objective.settings]
         if self.format_steps:
             keys += ["format_learning_rate", "batch_size", "train_questions"]
-        if self.objective != "untrained":
+        if objective.learns:
             keys += [*self.OPTIMIZER, "batch_size", "train_questions", "steps" if self.steps else "epochs"]
-        menu = ["entropy_bonus", "temperature"]
-        keys += {
-            "fgpo": menu,
-            "k_subset": [*menu, "k"],
-            "grpo": ["mode", "group_size", *(menu if self.mode == "menu" else ["temperature"])],
-            "sft": ["sft_target"],
-            "dpo": ["dpo_beta"],
-        }.get(self.objective, [])
         return self.pick(*keys)
+
+    def code(self) -> list[str]:
+        """The import paths of what this arm loads when it runs."""
+        warm_up = find_objective("format").code() if self.format_steps else []
+        return [*warm_up, *find_objective(self.objective, self.mode).code()]
 
 
 class ArmsSection(Section):

@@ -1,35 +1,55 @@
-"""One loaded model that wears a run's LoRA checkpoints in turn."""
+"""Adapters on disk, and one loaded model that takes a run's checkpoints in turn."""
 
+import json
 from pathlib import Path
 from typing import Any
 
+from safetensors import SafetensorError, safe_open
+
 from fullgroup.errors import UserError
+
+ADAPTER_WEIGHTS, ADAPTER_CONFIG = "adapter_model.safetensors", "adapter_config.json"
 
 
 def require_adapter(adapter: Path) -> None:
-    if not (adapter / "adapter_model.safetensors").is_file():
+    if not (adapter / ADAPTER_WEIGHTS).is_file():
         raise UserError(
             f"the checkpoint {adapter} is not on this machine; copy it here, or delete that run's "
             "record under records/training to train it again"
         )
+    require_whole(adapter)
+
+
+def require_whole(folder: Path) -> None:
+    """Names the first file of weights or of an adapter's settings that was cut short."""
+    for path in [*folder.glob("*.safetensors"), *folder.glob(ADAPTER_CONFIG)]:
+        try:
+            if path.suffix == ".json":
+                json.loads(path.read_bytes())
+            else:
+                safe_open(path, "numpy")
+        except (SafetensorError, ValueError) as error:
+            raise UserError(f"{path} is truncated or damaged ({error}); copy or save it again") from None
 
 
 class AdapterSwitch:
     def __init__(self, model: Any) -> None:
         self._base = model
         self._wrapped: Any = None
-        self._worn: Path | None = None
+        self._loaded: Path | None = None
 
-    def wear(self, adapter: Path | None) -> Any:
+    def load(self, adapter: Path | None) -> Any:
         """The model with this adapter, or with none. Nothing is merged, so the base stays exact."""
-        if adapter != self._worn:
+        if adapter != self._loaded:
             if self._wrapped is not None:
-                self._base, self._wrapped, self._worn = self._wrapped.unload(), None, None
+                self._base, self._wrapped, self._loaded = self._wrapped.unload(), None, None
                 vars(self._base).pop("peft_config", None)
             if adapter is not None:
                 from peft import PeftModel
 
                 require_adapter(adapter)
                 self._wrapped = PeftModel.from_pretrained(self._base, str(adapter)).eval()
-            self._worn = adapter
+            self._loaded = adapter
         return self._base if self._wrapped is None else self._wrapped
+
+    wear = load

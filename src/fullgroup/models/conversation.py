@@ -6,11 +6,12 @@ key that is not there. Tools and arguments that are written as JSON text keep th
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from fullgroup.config.limits import MAX_MENU
 from fullgroup.errors import UserError
 
 Message = dict[str, Any]
@@ -28,11 +29,13 @@ def is_missing(value: Any) -> bool:
 
 def plain(value: Any, from_array: bool = False) -> Any:
     """Python's own lists, dicts and numbers, without the keys that are only padding."""
+    if type(value) is str:
+        return value
     if hasattr(value, "tolist"):
         return plain(value.tolist(), isinstance(value, np.ndarray) and value.dtype == object or from_array)
     if isinstance(value, Mapping):
         return {key: plain(item, from_array) for key, item in value.items() if not is_missing(item)}
-    if isinstance(value, list | tuple):
+    if isinstance(value, Sequence) and not isinstance(value, str | bytes):
         return [plain(item, from_array) for item in value]
     # pandas makes floats of a field's integers wherever another row leaves that field out.
     return int(value) if from_array and isinstance(value, float) and value.is_integer() else value
@@ -44,6 +47,23 @@ def read_messages(value: Any) -> list[Message]:
     if not isinstance(items, list) or not items:
         raise UserError(f"expected a list of one or more chat messages, got {value!r:.60}")
     return [_message(item, f"message {number}") for number, item in enumerate(items, 1)]
+
+
+def read_prompt(value: Any) -> str | list[Message]:
+    prompt = plain(value)
+    if not isinstance(prompt, str | list) or not prompt:
+        raise UserError(f"the prompt must be text or a list of chat messages, got {value!r:.60}")
+    return prompt if isinstance(prompt, str) else read_messages(prompt)
+
+
+def read_candidates(value: Any) -> list[str | list[Message]]:
+    """Each is a text, or the assistant's reply as a message or a list of messages."""
+    candidates = plain(value)
+    if not isinstance(candidates, list) or not candidates:
+        raise UserError(f"the candidates must be a list of one or more texts, got {value!r:.60}")
+    if len(candidates) > MAX_MENU:
+        raise UserError(f"the menu has {len(candidates):,} candidates, and the limit is {MAX_MENU:,}")
+    return [entry if isinstance(entry, str) else _reply(entry, n) for n, entry in enumerate(candidates)]
 
 
 def read_tools(value: Any) -> list[dict[str, Any]] | None:
@@ -61,6 +81,18 @@ def read_template_arguments(value: Any) -> dict[str, Any]:
     if is_missing(value) or (isinstance(value, str) and not value.strip()):
         return {}
     return _as_dict(plain(value), "chat_template_kwargs")
+
+
+def _reply(candidate: Any, index: int) -> list[Message]:
+    if not isinstance(candidate, list | dict):
+        raise UserError(f"each candidate must be text or the assistant's message, got {candidate!r:.60}")
+    try:
+        messages = read_messages(candidate if isinstance(candidate, list) else [candidate])
+    except UserError as error:
+        raise UserError(f"candidate {index}: {error}") from None
+    if messages[0]["role"] != "assistant":
+        raise UserError(f"candidate {index} must start with the assistant's message, got {candidate!r:.60}")
+    return messages
 
 
 def _message(item: Any, what: str) -> Message:

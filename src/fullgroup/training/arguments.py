@@ -5,10 +5,9 @@ from typing import Any
 
 from transformers import TrainingArguments
 
+from fullgroup.config.objectives import loss_objectives
 from fullgroup.errors import UserError
-from fullgroup.models.scoring import TOKEN_BUDGET
-
-OBJECTIVES = ("fgpo", "k_subset", "grpo", "format")
+from fullgroup.training.policy import check_temperature
 
 
 def _setting(default: Any, text: str) -> Any:
@@ -23,23 +22,26 @@ class FGPOConfig(TrainingArguments):
     lr_scheduler_type: str = _setting("cosine", "How the learning rate falls.")
     logging_steps: float = _setting(10, "Updates between log entries.")
 
-    objective: str = _setting("fgpo", f"One of {', '.join(OBJECTIVES)}.")
+    objective: str = _setting("fgpo", f"One of {', '.join(loss_objectives())}.")
     entropy_bonus: float = _setting(0.03, "The weight of the policy's entropy, in units of reward.")
     temperature: float = _setting(1.0, "The temperature of the softmax over a menu.")
     num_generations: int = _setting(6, "For grpo: entries drawn from the policy for each prompt.")
     k: int = _setting(4, "For k_subset: entries drawn uniformly at each visit.")
-    token_budget: int = _setting(TOKEN_BUDGET, "Tokens in one pass. It bounds memory and changes no result.")
+    token_budget: int | None = _setting(
+        None, "Tokens in one pass, which bound memory. Sized by device if None."
+    )
     model_init_kwargs: dict[str, Any] | None = _setting(None, "For from_pretrained, if the model is a name.")
     enable_thinking: bool = _setting(False, "Passed to the chat template.")
+    chat_template_kwargs: dict[str, Any] | None = _setting(None, "For the chat template. A row's own win.")
 
     def __post_init__(self) -> None:
-        if self.objective not in OBJECTIVES:
-            raise UserError(f"objective must be one of {', '.join(OBJECTIVES)}, got {self.objective!r}")
-        for name, least in {"entropy_bonus": 0, "num_generations": 2, "k": 2, "token_budget": 1}.items():
+        if self.objective not in (known := loss_objectives()):
+            raise UserError(f"objective must be one of {', '.join(known)}, got {self.objective!r}")
+        budget = {} if self.token_budget is None else {"token_budget": 1}
+        for name, least in ({"entropy_bonus": 0, "num_generations": 2, "k": 2} | budget).items():
             if not getattr(self, name) >= least:
                 raise UserError(f"{name} must be at least {least}, got {getattr(self, name)!r}")
-        if not self.temperature > 0:
-            raise UserError(f"temperature must be positive, got {self.temperature!r}")
+        check_temperature(self.temperature)
         super().__post_init__()
         if self.deepspeed or self.fsdp:
             raise UserError("DeepSpeed and FSDP are not supported: each process holds the whole model")

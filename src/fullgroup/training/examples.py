@@ -3,82 +3,131 @@
 import math
 import statistics
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from typing import Any
 
-from fullgroup.config.limits import MAX_MENU
+import numpy as np
+
 from fullgroup.errors import UserError
-from fullgroup.models.prompts import Renderer, require_fit
+from fullgroup.models.conversation import is_missing, plain
+from fullgroup.models.prompts import Renderer, TokenMenu, require_fit
 
 Row = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class Example:
-    prompt: list[int]
-    candidates: list[list[int]]
-    rewards: list[float]
+    """A prompt and its candidates end to end in one array, which takes a tenth of the memory of lists."""
+
+    tokens: np.ndarray
+    ends: np.ndarray
+    rewards: np.ndarray
+
+    def prompt(self) -> list[int]:
+        return self.tokens[: self.ends[0]].tolist()
+
+    def menu(self) -> TokenMenu:
+        tokens, ends = self.tokens.tolist(), self.ends.tolist()
+        return tokens[: ends[0]], [tokens[start:end] for start, end in pairwise(ends)]
 
 
-def check_menu(prompt: Any, candidates: Any) -> None:
-    is_chat = isinstance(prompt, Sequence) and all(isinstance(m, Mapping) and "role" in m for m in prompt)
-    if not (isinstance(prompt, str) or is_chat) or not prompt:
-        raise UserError(f"the prompt must be text or a list of chat messages, got {prompt!r:.60}")
-    if isinstance(candidates, str) or not isinstance(candidates, Sequence) or not candidates:
-        raise UserError(f"the candidates must be a list of one or more texts, got {candidates!r:.60}")
-    if wrong := [candidate for candidate in candidates if not isinstance(candidate, str)]:
-        raise UserError(f"each candidate must be text, got {wrong[0]!r:.60}")
-    if len(candidates) > MAX_MENU:
-        raise UserError(f"the menu has {len(candidates):,} candidates, and the limit is {MAX_MENU:,}")
+def pack_menu(menu: TokenMenu) -> tuple[np.ndarray, np.ndarray]:
+    """An `Example`'s tokens and ends."""
+    parts = [menu[0], *menu[1]]
+    return np.fromiter(chain(*parts), np.int32), np.cumsum([len(part) for part in parts], dtype=np.int32)
 
 
-def checked_reward(value: Any, candidate: str) -> float:
+def in_batches(examples: Sequence[Example], tokens: int) -> Iterator[list[Example]]:
+    """Runs of examples that reach this many tokens."""
+    batch, size = [], 0
+    for example in examples:
+        batch.append(example)
+        if (size := size + len(example.tokens)) >= tokens:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+@contextmanager
+def naming(row: Row, index: int) -> Iterator[None]:
     try:
-        if not isinstance(value, str) and math.isfinite(value):
-            return float(value)
-    except TypeError:
-        pass
-    raise UserError(f"the reward of {candidate!r:.60} must be a finite number, got {value!r:.60}")
+        yield
+    except UserError as error:
+        raise UserError(f"row {row.get('question_id', index)}: {error}") from None
 
 
-def tokenize_rows(
-    rows: Iterable[Row], renderer: Renderer, config: Any
-) -> list[tuple[list[int], list[list[int]]]]:
-    menus = []
-    for index, row in enumerate(rows):
-        try:
-            if missing := [column for column in ("prompt", "candidates") if column not in row]:
-                raise UserError(f"there is no column {missing[0]!r}, only {', '.join(map(str, row))}")
-            check_menu(row["prompt"], row["candidates"])
-            prompt, candidates = renderer.menu(row["prompt"], row["candidates"])
-            require_fit(config, len(prompt) + max(map(len, candidates)))
-        except UserError as error:
-            raise UserError(f"row {row.get('question_id', index)}: {error}") from None
-        menus.append((prompt, candidates))
-    if not menus:
+def checked_menu(row: Row, renderer: Renderer, config: Any) -> TokenMenu:
+    prompt, candidates = renderer.row_menu(row)
+    if not prompt or not all(candidates):
+        raise UserError(f"{'a candidate' if prompt else 'the prompt'} has no tokens")
+    require_fit(config, len(prompt) + max(map(len, candidates)))
+    size, highest = getattr(config.get_text_config(), "vocab_size", None), max(chain(prompt, *candidates))
+    if size and highest >= size:
+        raise UserError(
+            f"the token {renderer.tokenizer.decode([highest])!r} has the id {highest}, and the model has "
+            f"{size} embeddings; call model.resize_token_embeddings(len(tokenizer)), or use its own tokenizer"
+        )
+    return prompt, candidates
+
+
+def repeated_candidate(row: Row, menu: TokenMenu) -> str | None:
+    """A warning's text, if two candidates are the same."""
+    first: dict[tuple[int, ...], int] = {}
+    for index, tokens in enumerate(menu[1]):
+        if first.setdefault(tuple(tokens), index) != index:
+            candidate = plain(row["candidates"])[index]
+            return f"the candidate {candidate!r:.60} is repeated, so it counts more than once in the policy"
+    return None
+
+
+def token_menus(rows: Iterable[tuple[int, Row]], renderer: Renderer, config: Any) -> Iterator[TokenMenu]:
+    """From rows with their numbers. Only the first row with a repeated candidate gets a warning."""
+    repeated = None
+    for index, row in rows:
+        with naming(row, index):
+            menu = checked_menu(row, renderer, config)
+        if not repeated and (repeated := repeated_candidate(row, menu)):
+            warnings.warn(f"row {row.get('question_id', index)}: {repeated}", stacklevel=2)
+        yield menu
+
+
+def tokenize_rows(rows: Iterable[Row], renderer: Renderer, config: Any) -> list[TokenMenu]:
+    if not (menus := list(token_menus(enumerate(rows), renderer, config))):
         raise UserError("the data set has no rows")
     return menus
 
 
-def column_rewards(rows: Sequence[Row]) -> list[list[float]]:
-    found = []
-    for index, row in enumerate(rows):
-        try:
-            rewards, candidates = row.get("rewards"), row["candidates"]
-            if rewards is None:
-                raise UserError("there is no column 'rewards'; add one, or give the trainer a reward_func")
-            if not hasattr(rewards, "__len__") or len(rewards) != len(candidates):
-                raise UserError(f"{len(candidates)} candidates need as many rewards, got {rewards!r:.60}")
-            found.append([checked_reward(*pair) for pair in zip(rewards, candidates, strict=True)])
-        except UserError as error:
-            raise UserError(f"row {row.get('question_id', index)}: {error}") from None
-    return found
+def checked_reward(value: Any, candidate: Any) -> float:
+    try:
+        if not isinstance(value, str) and math.isfinite(value):
+            return float(value)
+    except (TypeError, ValueError):
+        pass
+    raise UserError(f"the reward of {candidate!r:.60} must be a finite number, got {value!r:.60}")
+
+
+def column_rewards(row: Row, index: int) -> list[float]:
+    with naming(row, index):
+        if is_missing(row.get("rewards")):
+            raise UserError("there is no column 'rewards'; add one, or give the trainer a reward_func")
+        rewards, candidates = plain(row["rewards"]), plain(row["candidates"])
+        if not isinstance(rewards, list):
+            raise UserError(
+                f"the rewards must be a list in the candidates' order, not a {type(rewards).__name__}: "
+                f"{rewards!r:.60}"
+            )
+        if len(rewards) != len(candidates):
+            raise UserError(f"{len(candidates)} candidates need as many rewards, got {rewards!r:.60}")
+        return [checked_reward(*pair) for pair in zip(rewards, candidates, strict=True)]
 
 
 def warn_about_scale(examples: Sequence[Example], entropy_bonus: float) -> None:
     """The bonus is in units of reward: the optimum is softmax(reward / bonus)."""
-    spreads = [spread for example in examples if (spread := max(example.rewards) - min(example.rewards))]
+    spreads = [spread for example in examples if (spread := float(np.ptp(example.rewards)))]
     if not spreads:
         warnings.warn("every menu's rewards are all equal, so there is nothing to learn", stacklevel=3)
         return

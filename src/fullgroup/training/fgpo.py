@@ -2,34 +2,52 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 import torch
-from peft import get_peft_model
 from torch import Tensor
-from transformers import AutoModelForCausalLM, AutoTokenizer, set_seed
+from transformers import set_seed
 
+from fullgroup.config.objectives import find_objective
 from fullgroup.errors import UserError
-from fullgroup.models.prompts import Renderer
+from fullgroup.models.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS, require_whole
+from fullgroup.models.precision import warn_if_adapter_changes_nothing
+from fullgroup.models.pretrained import find_tokenizer, load_pretrained, renderer_for
+from fullgroup.models.prompts import TokenMenu
 from fullgroup.models.tree import group_menus
+from fullgroup.progress import progress_bar
 from fullgroup.randomness import derive_rng
-from fullgroup.training import objectives
-from fullgroup.training.advantages import group_advantages
+from fullgroup.training.adapter_files import AdapterFiles
 from fullgroup.training.arguments import FGPOConfig
-from fullgroup.training.examples import Example, Row, column_rewards, tokenize_rows, warn_about_scale
+from fullgroup.training.examples import (
+    Example,
+    Row,
+    column_rewards,
+    in_batches,
+    pack_menu,
+    token_menus,
+    warn_about_scale,
+)
 from fullgroup.training.loop import MenuTrainer, Metrics, mean_metrics
+from fullgroup.training.objectives import ScoredMenu, entropy
 from fullgroup.training.order import batch_at
 from fullgroup.training.policy import menu_policy
-from fullgroup.training.reward_function import RewardFunction, function_rewards
+from fullgroup.training.reward_function import FunctionRewards, RewardFunction
+from fullgroup.training.rows import Stream, all_rows, named_sets, training_rows
+from fullgroup.training.trainable import active_adapter, trainable_model
+
+_SAMPLED_ROWS = 4
+_PASSES_IN_A_BATCH = 16
 
 
 class FGPOTrainer(MenuTrainer):
     """Scores every candidate of each prompt, and follows the exact gradient of the expected reward.
 
-    Rows have `prompt` (text or chat messages), `candidates` (texts) and `rewards` (one for each candidate).
+    Rows have `prompt` (text or chat messages), `candidates` and `rewards` (one for each candidate).
     In place of that column, `reward_func(prompt, candidate, **columns)` can give the rewards; they are kept
     under `output_dir`. `train()` leaves the trained model, or its adapter, in `output_dir`.
     """
@@ -38,8 +56,8 @@ class FGPOTrainer(MenuTrainer):
         self,
         model: Any,
         args: FGPOConfig | None = None,
-        train_dataset: Iterable[Row] | None = None,
-        eval_dataset: Iterable[Row] | Mapping[str, Iterable[Row]] | None = None,
+        train_dataset: Any = None,
+        eval_dataset: Any = None,
         processing_class: Any = None,
         reward_func: RewardFunction | None = None,
         callbacks: list[Any] | None = None,
@@ -49,125 +67,181 @@ class FGPOTrainer(MenuTrainer):
         args = args or FGPOConfig(output_dir="fgpo")
         if not isinstance(args, FGPOConfig):
             raise UserError(f"args must be an FGPOConfig, got {type(args).__name__}")
+        if not (reward_func is None or callable(reward_func)):
+            raise UserError(f"reward_func must be one function, got {reward_func!r:.60}")
+        rows = None if train_dataset is None else training_rows(train_dataset, args.max_steps > 0)
         options = args.model_init_kwargs or {}
-        if isinstance(model, str | Path):
-            model = AutoModelForCausalLM.from_pretrained(
-                model, **{"dtype": torch.bfloat16 if args.bf16 else torch.float32} | options
-            )
+        source = model if isinstance(model, str | Path) else None
+        if source is not None:
+            dtype = torch.bfloat16 if args.bf16 else torch.float32
+            model = load_pretrained(source, {"dtype": dtype} | options, trainable=True)
         if processing_class is None:
-            if not model.config.name_or_path:
-                raise UserError(
-                    "this model was not loaded by name, so give its tokenizer as processing_class"
-                )
-            origin = {
-                key: options[key] for key in ("revision", "trust_remote_code", "token") if key in options
-            }
-            processing_class = AutoTokenizer.from_pretrained(model.config.name_or_path, **origin)
+            processing_class = find_tokenizer(model, source, options, "processing_class")
         if peft_config is not None:
             set_seed(args.seed)
-            model = get_peft_model(model, peft_config)
+        self._stream = rows if isinstance(rows, Stream) else None
         super().__init__(
-            model,
+            trainable_model(model, peft_config),
             args,
-            train_dataset=None if train_dataset is None else list(train_dataset),
+            train_dataset=range(args.max_steps) if self._stream else rows,
             eval_dataset=eval_dataset,
             processing_class=processing_class,
             callbacks=callbacks,
             optimizers=optimizers,
         )
-        self._renderer = Renderer(processing_class, args.enable_thinking)
+        adapter = active_adapter(self.model)
+        self._adapter = None if adapter is None else AdapterFiles(self.model, adapter)
+        self._renderer = renderer_for(
+            self.model, processing_class, args.enable_thinking, args.chat_template_kwargs
+        )
         self._reward_func = reward_func
-        self._examples = [] if train_dataset is None else self._prepare(self.train_dataset)
+        self._stream_rewards: Callable[[Row, int], list[float]] = column_rewards
+        # Of a stream, these are only its first rows, so that a mistake in them shows at once.
+        first = rows.first(self._batch_size()) if isinstance(rows, Stream) else rows
+        self._examples = [] if first is None else self._prepare(first)
         self._eval_sets = {} if eval_dataset is None else self._prepare_eval(eval_dataset)
-        if self._examples and args.objective != "format":
+        if self._examples and "entropy_bonus" in find_objective(args.objective).settings:
             warn_about_scale(self._examples, args.entropy_bonus)
 
-    def _prepare(self, dataset: Iterable[Row]) -> list[Example]:
-        rows = list(dataset)
-        menus = tokenize_rows(rows, self._renderer, self.model.config)
+    def _prepare(self, rows: Sequence[Row]) -> list[Example]:
+        menus = list(map(pack_menu, token_menus(enumerate(rows), self._renderer, self.model.config)))
         if self._reward_func is None:
-            rewards = column_rewards(rows)
-        else:
-            with self.accelerator.main_process_first():
-                rewards = function_rewards(rows, self._reward_func, Path(self.args.output_dir, "rewards"))
-        return [Example(*menu, worth) for menu, worth in zip(menus, rewards, strict=True)]
+            return [Example(*menus[n], np.array(column_rewards(row, n))) for n, row in enumerate(rows)]
+        examples = []
+        with (
+            self.accelerator.main_process_first(),
+            self._function_rewards(self._reward_func) as rewards,
+            progress_bar("rewards", len(rows), "prompt") as bar,
+        ):
+            for index, row in enumerate(rows):
+                examples.append(Example(*menus[index], np.array(rewards(row, index))))
+                bar.update()
+        return examples
+
+    def _function_rewards(self, function: RewardFunction) -> FunctionRewards:
+        return FunctionRewards(function, Path(self.args.output_dir, "rewards"))
 
     def _prepare_eval(self, dataset: Any) -> dict[str, list[Example]]:
-        if isinstance(dataset, Mapping):
-            return {f"_{name}": self._prepare(rows) for name, rows in dataset.items()}
-        return {"": self._prepare(dataset)}
+        if (sets := named_sets(dataset)) is None:
+            return {"": self._prepare(all_rows(dataset))}
+        return {f"_{name}": self._prepare(all_rows(rows)) for name, rows in sets.items()}
 
     def _batch_size(self) -> int:
         processes = 1 if self.accelerator.split_batches else self.accelerator.num_processes
         size = self.args.per_device_train_batch_size * self.args.gradient_accumulation_steps * processes
-        return min(size, len(self._examples))
+        return size if self._stream else min(size, len(self._examples))
 
     def updates_per_epoch(self) -> int:
-        return math.ceil(len(self._examples) / self._batch_size())
+        return self.args.max_steps if self._stream else math.ceil(len(self._examples) / self._batch_size())
 
     def batch(self, step: int) -> list[int]:
-        seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
-        return batch_at(step, self._batch_size(), len(self._examples), seed)
+        size, seed = (
+            self._batch_size(),
+            self.args.seed if self.args.data_seed is None else self.args.data_seed,
+        )
+        if self._stream:
+            return list(range(step * size, (step + 1) * size))
+        return batch_at(step, size, len(self._examples), seed)
+
+    def _own_examples(self, part: list[int]) -> list[tuple[int, Example]]:
+        if self._stream is None:
+            ordered = sorted(part, key=lambda index: self._examples[index].prompt())
+            return [(index, self._examples[index]) for index in self.share(ordered)]
+        rows = [(index, self._stream.row(index, self._batch_size())) for index in self.share(part)]
+        menus = token_menus(rows, self._renderer, self.model.config)
+        return [
+            (index, Example(*pack_menu(menu), np.array(self._stream_rewards(row, index))))
+            for (index, row), menu in zip(rows, menus, strict=True)
+        ]
 
     def backward(self, part: list[int], total: int) -> float:
-        indices = self.share(sorted(part, key=lambda index: self._examples[index].prompt))
-        rngs = [derive_rng("draws", self.args.seed, self.state.global_step, index) for index in indices]
-        visits = [self._visit(self._examples[index], rng) for index, rng in zip(indices, rngs, strict=True)]
-        prompts, candidates = [visit.prompt for visit in visits], [visit.candidates for visit in visits]
-        summed = 0.0
+        objective = find_objective(self.args.objective)
+        menus, rewards, rngs = [], [], []
+        for index, example in self._own_examples(part):
+            rng = derive_rng("draws", self.args.seed, self.state.global_step, index)
+            prompt, candidates = example.menu()
+            count = len(candidates)
+            kept = (
+                resolve_name(objective.entries)(count, self.args, rng) if objective.entries else range(count)
+            )
+            menus.append((prompt, [candidates[entry] for entry in kept]))
+            rewards.append(example.rewards[kept])
+            rngs.append(rng)
+        loss_of, summed = resolve_name(str(objective.loss)), 0.0
         # Menus' losses are independent, so each pack's graph is freed before the next one is built.
-        for group in group_menus(prompts, candidates, self.args.token_budget):
-            scores = self.score([prompts[i] for i in group], [candidates[i] for i in group])
-            losses = [self._loss(row, visits[i], rngs[i]) for row, i in zip(scores, group, strict=True)]
+        for group in self._scored_groups(menus):
+            losses = []
+            for i, scores in group:
+                menu = self._scored(scores, menus[i], rewards[i], rngs[i])
+                menu.metrics["dead_groups"] = float(np.ptp(menu.rewards) == 0)
+                losses.append(loss_of(menu, self.args))
+                self.observe(menu.metrics)
             loss = torch.stack(losses).sum() / total
             self.accelerator.backward(loss)
             summed += loss.item()
         return summed
 
-    def _visit(self, example: Example, rng: np.random.Generator) -> Example:
-        """The part of the menu that this update scores."""
-        if self.args.objective != "k_subset" or len(example.candidates) <= self.args.k:
-            return example
-        kept = sorted(rng.choice(len(example.candidates), self.args.k, replace=False))
-        return Example(
-            example.prompt, [example.candidates[i] for i in kept], [example.rewards[i] for i in kept]
-        )
-
-    def _loss(self, scores: Tensor, example: Example, rng: np.random.Generator) -> Tensor:
-        lengths, log_q, rewards = self._policy(scores, example)
-        dead: bool | np.ndarray = max(example.rewards) == min(example.rewards)
-        if self.args.objective == "format":
-            loss = objectives.format_loss(scores, lengths)
-        elif self.args.objective == "grpo":
-            # Gumbel draws, unlike `choice`, survive NaN probabilities, which the loss then reports.
-            noise = rng.gumbel(size=(self.args.num_generations, len(rewards)))
-            draws = (log_q.detach().cpu().numpy() + noise).argmax(-1)
-            advantages, dead = group_advantages(np.array(example.rewards)[draws])
-            loss = objectives.grpo_loss(
-                log_q, torch.as_tensor(draws), log_q.new_tensor(advantages), self.args.entropy_bonus
+    def _scored_groups(self, menus: Sequence[TokenMenu]) -> Iterator[Iterable[tuple[int, Tensor]]]:
+        prompts, candidates = [menu[0] for menu in menus], [menu[1] for menu in menus]
+        for group in group_menus(prompts, candidates, self.token_budget):
+            yield zip(
+                group, self.score([prompts[i] for i in group], [candidates[i] for i in group]), strict=True
             )
-        else:
-            loss = objectives.fgpo_loss(log_q, rewards, self.args.entropy_bonus)
-        self.observe(_policy_metrics(log_q, rewards) | {"dead_groups": float(dead)})
-        return loss
 
-    def _policy(self, scores: Tensor, example: Example) -> tuple[Tensor, Tensor, Tensor]:
-        lengths = scores.new_tensor([len(candidate) for candidate in example.candidates])
+    def _scored(
+        self, scores: Tensor, menu: TokenMenu, rewards: np.ndarray, rng: np.random.Generator
+    ) -> ScoredMenu:
+        lengths = scores.new_tensor([len(candidate) for candidate in menu[1]])
         log_q = menu_policy(scores, lengths, self.args.temperature)
-        return lengths, log_q, scores.new_tensor(example.rewards)
+        return ScoredMenu(
+            scores, lengths, log_q, rewards, rng, _policy_metrics(log_q, scores.new_tensor(rewards))
+        )
 
     def train(self, *arguments: Any, **keywords: Any) -> Any:
         if not self._examples:
             raise UserError("training needs a train_dataset")
-        result = super().train(*arguments, **keywords)
+        if self._stream and self._reward_func:
+            self._stream_rewards = self._function_rewards(self._reward_func)
+        try:
+            result = super().train(*arguments, **keywords)
+        finally:
+            if isinstance(self._stream_rewards, FunctionRewards):
+                self._stream_rewards.save()
         self.save_model()
+        prompts, candidates = zip(
+            *(example.menu() for example in self._examples[:_SAMPLED_ROWS]), strict=True
+        )
+        warn_if_adapter_changes_nothing(self.model, prompts, candidates, self.args.token_budget)
         return result
+
+    def _save(self, output_dir: str | None = None, state_dict: dict | None = None) -> None:
+        folder = Path(output_dir or self.args.output_dir)
+        super()._save(str(folder), state_dict)
+        if self._adapter:
+            self._adapter.complete(folder)
+        else:
+            # An earlier run's adapter would be loaded in place of these weights.
+            for name in (ADAPTER_CONFIG, ADAPTER_WEIGHTS):
+                (folder / name).unlink(missing_ok=True)
+
+    def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
+        require_whole(Path(resume_from_checkpoint))
+        if self._adapter:
+            self._adapter.restore(Path(resume_from_checkpoint))
+        else:
+            super()._load_from_checkpoint(resume_from_checkpoint, model)
+
+    def _load_best_model(self) -> None:
+        self._load_from_checkpoint(str(self.state.best_model_checkpoint))
 
     def evaluate(
         self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval"
     ) -> Metrics:
         """FGPO's loss, the expected reward, the entropy and the top candidate's reward, on whole menus."""
-        sets = self._eval_sets if eval_dataset is None else self._prepare_eval(eval_dataset)
+        if isinstance(eval_dataset, str) and f"_{eval_dataset}" in self._eval_sets:
+            sets = {"": self._eval_sets[f"_{eval_dataset}"]}
+        else:
+            sets = self._eval_sets if eval_dataset is None else self._prepare_eval(eval_dataset)
         if not sets:
             raise UserError("evaluation needs an eval_dataset")
         metrics = {
@@ -181,15 +255,15 @@ class FGPOTrainer(MenuTrainer):
 
     @torch.no_grad()
     def _measure(self, examples: Sequence[Example]) -> Metrics:
-        seen = defaultdict(list)
-        scores = self.score(
-            [example.prompt for example in examples], [example.candidates for example in examples]
-        )
-        for row, example in zip(scores, examples, strict=True):
-            _, log_q, rewards = self._policy(row, example)
-            loss = objectives.fgpo_loss(log_q, rewards, self.args.entropy_bonus).item()
-            for name, value in (_policy_metrics(log_q, rewards) | {"loss": loss}).items():
-                seen[name].append(value)
+        seen, loss_of = defaultdict(list), resolve_name(str(find_objective("fgpo").loss))
+        rng = derive_rng("evaluation", self.args.seed)
+        for batch in in_batches(examples, _PASSES_IN_A_BATCH * self.token_budget):
+            menus = [example.menu() for example in batch]
+            for group in self._scored_groups(menus):
+                for i, scores in group:
+                    menu = self._scored(scores, menus[i], batch[i].rewards, rng)
+                    for name, value in (menu.metrics | {"loss": loss_of(menu, self.args).item()}).items():
+                        seen[name].append(value)
         return mean_metrics(seen)
 
 
@@ -198,5 +272,5 @@ def _policy_metrics(log_q: Tensor, rewards: Tensor) -> Metrics:
     return {
         "reward": (log_q.exp() @ rewards).item(),
         "top_reward": rewards[log_q.argmax()].item(),
-        "entropy": objectives.entropy(log_q).item(),
+        "entropy": entropy(log_q).item(),
     }

@@ -12,6 +12,7 @@ from torch.utils.data import DataLoader
 from transformers import Trainer
 
 from fullgroup.errors import UserError
+from fullgroup.models.budget import resolve_budget
 from fullgroup.models.lora import fuse_lora
 from fullgroup.models.scoring import score_candidates
 from fullgroup.models.tree import Tokens
@@ -42,8 +43,12 @@ class MenuTrainer(Trainer):
         """Adds this process's share of the gradient of `part`, and returns its share of the update's loss."""
         raise NotImplementedError
 
+    @property
+    def token_budget(self) -> int:
+        return resolve_budget(self.model, self.args.token_budget)
+
     def score(self, prompts: Sequence[Tokens], candidates: Sequence[Sequence[Tokens]]) -> list[Tensor]:
-        return score_candidates(self.model, prompts, candidates, self.args.token_budget)
+        return score_candidates(self.model, prompts, candidates, self.token_budget)
 
     def share(self, items: Sequence[Any]) -> Sequence[Any]:
         """This process's run of the items. Neighbours stay together, since they share prefixes."""
@@ -58,6 +63,11 @@ class MenuTrainer(Trainer):
         return DataLoader(
             _Indices(len(self.train_dataset)), batch_sampler=_Parts(self), collate_fn=_as_inputs
         )
+
+    def _run_epoch(self, *arguments: Any, **keywords: Any) -> None:
+        # Trainer asks whether it is done only after an update, so a finished run would take one more.
+        if self.state.global_step < self.state.max_steps:
+            super()._run_epoch(*arguments, **keywords)
 
     def get_batch_samples(self, epoch_iterator: Iterator, num_batches: int, device: Any) -> tuple[list, int]:
         parts = [next(epoch_iterator) for _ in range(num_batches)]

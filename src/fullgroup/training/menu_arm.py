@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Callable, Sequence
+from pkgutil import resolve_name
 from typing import Any
 
+from fullgroup.config.objectives import find_objective
 from fullgroup.config.training import MenuTraining
 from fullgroup.store.job import Job
 from fullgroup.training.arguments import FGPOConfig
@@ -27,28 +29,41 @@ def train_menu_arm(
     run = TrainingRun(job, arm)
     model = run.model()
     if arm.format_steps:
-        _teach_format(run, arm, model, rows)
-    if arm.objective == "untrained":
-        run.keep_untrained(model)
-    else:
-        run.train(_trainer(run, arm, model, rows, parse))
-
-
-def _trainer(run: TrainingRun, arm: MenuTraining, model: Any, rows: Sequence[Row], parse: Any) -> Any:
+        teacher = resolve_name(find_objective("format").trainer)(run, arm, model, rows, arm.format_steps)
+        run.fit(teacher, f"{run.name}, reply format", checkpoints=[])
+        del teacher
+        # Accelerate wrapped this for mixed precision, and the next trainer will do so again.
+        vars(model).pop("forward", None)
+    objective = find_objective(arm.objective, arm.mode)
     steps = arm.steps or arm.epochs * math.ceil(len(rows) / arm.batch_size)
-    if arm.objective in ("fgpo", "k_subset") or (arm.objective, arm.mode) == ("grpo", "menu"):
-        return _menu_trainer(run, arm, model, rows, run.arguments(steps) | {"objective": arm.objective})
-    from fullgroup.training import trl_arms
-
-    if arm.objective == "grpo":
-        return trl_arms.grpo_trainer(run, arm, model, rows, steps, parse)
-    build = trl_arms.sft_trainer if arm.objective == "sft" else trl_arms.dpo_trainer
-    return build(run, arm, model, rows, steps)
+    parser = [parse] if objective.mode == "free" else []
+    trainer = resolve_name(objective.trainer)(run, arm, model, rows, steps, *parser)
+    if objective.learns:
+        run.train(trainer)
+    else:
+        run.keep_untrained(model)
 
 
-def _teach_format(run: TrainingRun, arm: MenuTraining, model: Any, rows: Sequence[Row]) -> None:
+def no_trainer(run: TrainingRun, arm: MenuTraining, model: Any, rows: Sequence[Row], steps: int) -> None:
+    return None
+
+
+def menu_trainer(
+    run: TrainingRun, arm: MenuTraining, model: Any, rows: Sequence[Row], steps: int
+) -> FGPOTrainer:
+    settings = {
+        {"group_size": "num_generations"}.get(key, key): getattr(arm, key)
+        for key in find_objective(arm.objective).settings
+        if key != "mode"
+    }
+    return _trainer(run, arm, model, rows, run.arguments(steps) | settings | {"objective": arm.objective})
+
+
+def format_trainer(
+    run: TrainingRun, arm: MenuTraining, model: Any, rows: Sequence[Row], steps: int
+) -> FGPOTrainer:
     """It reads none of the arm's optimiser settings, so compared arms start from the same weights."""
-    arguments = run.arguments(arm.format_steps) | {
+    arguments = run.arguments(steps) | {
         "objective": "format",
         "output_dir": str(run.job.state / "format"),
         "learning_rate": arm.format_learning_rate,
@@ -56,22 +71,16 @@ def _teach_format(run: TrainingRun, arm: MenuTraining, model: Any, rows: Sequenc
         "warmup_steps": 0,
         "max_grad_norm": 1.0,
     }
-    run.fit(_menu_trainer(run, arm, model, rows, arguments), f"{run.name}, reply format", checkpoints=[])
-    # Accelerate wrapped this for mixed precision, and the next trainer will do so again.
-    vars(model).pop("forward", None)
+    return _trainer(run, arm, model, rows, arguments)
 
 
-def _menu_trainer(
+def _trainer(
     run: TrainingRun, arm: MenuTraining, model: Any, rows: Sequence[Row], arguments: dict[str, Any]
 ) -> FGPOTrainer:
     args = FGPOConfig(
         **arguments,
         per_device_train_batch_size=arm.batch_size,
         accelerator_config={"split_batches": True},
-        entropy_bonus=arm.entropy_bonus,
-        temperature=arm.temperature,
-        num_generations=arm.group_size,
-        k=arm.k,
         token_budget=run.job.compute.token_budget,
         enable_thinking=run.handle.settings.thinking,
     )

@@ -1,6 +1,30 @@
 """Losses on one menu. `log_q` is the policy's log-probability of each entry."""
 
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
 from torch import Tensor
+
+from fullgroup.training.advantages import group_advantages
+
+if TYPE_CHECKING:
+    from fullgroup.training.arguments import FGPOConfig
+
+
+@dataclass(frozen=True)
+class ScoredMenu:
+    """What an objective is given: a value for each entry, and this visit's random numbers."""
+
+    scores: Tensor
+    """Summed log-probabilities."""
+    lengths: Tensor
+    log_q: Tensor
+    rewards: np.ndarray
+    rng: np.random.Generator
+    metrics: dict[str, float]
+    """What is logged for this menu. An objective may add to it."""
 
 
 def entropy(log_q: Tensor) -> Tensor:
@@ -20,3 +44,26 @@ def grpo_loss(log_q: Tensor, draws: Tensor, advantages: Tensor, entropy_bonus: f
 def format_loss(scores: Tensor, lengths: Tensor) -> Tensor:
     """Cross-entropy against the uniform choice: it moves mass onto the menu, and favours no entry."""
     return -scores.sum() / lengths.sum()
+
+
+def fgpo(menu: ScoredMenu, args: "FGPOConfig") -> Tensor:
+    return fgpo_loss(menu.log_q, menu.log_q.new_tensor(menu.rewards), args.entropy_bonus)
+
+
+def grpo(menu: ScoredMenu, args: "FGPOConfig") -> Tensor:
+    # Gumbel draws, unlike `choice`, survive NaN probabilities, which the loss then reports.
+    noise = menu.rng.gumbel(size=(args.num_generations, len(menu.rewards)))
+    draws = (menu.log_q.detach().cpu().numpy() + noise).argmax(-1)
+    advantages, dead = group_advantages(menu.rewards[draws])
+    menu.metrics["dead_groups"] = float(dead)
+    return grpo_loss(
+        menu.log_q, torch.as_tensor(draws), menu.log_q.new_tensor(advantages), args.entropy_bonus
+    )
+
+
+def reply_format(menu: ScoredMenu, args: "FGPOConfig") -> Tensor:
+    return format_loss(menu.scores, menu.lengths)
+
+
+def draw_subset(count: int, args: "FGPOConfig", rng: np.random.Generator) -> list[int]:
+    return list(range(count)) if count <= args.k else sorted(rng.choice(count, args.k, replace=False))

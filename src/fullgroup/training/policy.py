@@ -1,6 +1,16 @@
 """The policy that a model's scores define on a menu."""
 
+import math
+from numbers import Real
+
 from torch import Tensor
+
+from fullgroup.errors import UserError
+
+
+def check_temperature(temperature: float) -> None:
+    if not (isinstance(temperature, Real) and 0 < temperature < math.inf):
+        raise UserError(f"temperature must be positive and finite, got {temperature!r}")
 
 
 def menu_policy(scores: Tensor, lengths: Tensor, temperature: float) -> Tensor:

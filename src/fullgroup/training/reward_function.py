@@ -1,84 +1,87 @@
 """Rewards from a user's function, which is called once for each prompt and candidate."""
 
-import hashlib
 import inspect
-import json
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from fullgroup.progress import progress_bar
+from fullgroup.models.conversation import plain
 from fullgroup.store.cache import AnswerCache
+from fullgroup.store.fingerprint import digest
 from fullgroup.store.interrupts import SaveClock
-from fullgroup.training.examples import Row, checked_reward
+from fullgroup.training.examples import Row, checked_reward, naming
+from fullgroup.training.function_state import OUTER, function_state, value_digest
 
 RewardFunction = Callable[..., float]
 
 _SAVE_MINUTES = 2 / 60
 
-
-def function_rewards(rows: Sequence[Row], function: RewardFunction, folder: Path) -> list[list[float]]:
-    """`function(prompt, candidate, **columns)` gets the further columns that its signature asks for."""
-    further = list(inspect.signature(function).parameters.values())[2:]
-    takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in further)
-    names = {parameter.name for parameter in further}
-    found = []
-    with (
-        AnswerCache(folder, _identity(function), SaveClock(_SAVE_MINUTES)) as cache,
-        progress_bar("rewards", len(rows), "prompt") as bar,
-    ):
-        for index, row in enumerate(rows):
-            columns = {
-                name: value
-                for name, value in row.items()
-                if name in names or (takes_all and name not in ("prompt", "candidates"))
-            }
-            rewards = []
-            for candidate in row["candidates"]:
-                call = json.dumps([row["prompt"], candidate, columns], sort_keys=True, default=_plain)
-                key = hashlib.sha256(call.encode()).hexdigest()
-                if key not in cache:
-                    try:
-                        cache[key] = checked_reward(function(row["prompt"], candidate, **columns), candidate)
-                    except Exception as error:
-                        error.add_note(
-                            f"in the reward function, on row {index} and candidate {candidate!r:.60}"
-                        )
-                        raise
-                    cache.save_if_due()
-                rewards.append(cache[key])
-            found.append(rewards)
-            bar.update()
-    return found
+_own_changes: dict[tuple[str, str, str], str] = {}
+"""From a part as a function's own calls left it, such as a counter or a memo, to that part before them."""
+_interrupted: dict[tuple[int, str], tuple[RewardFunction, AnswerCache]] = {}
+"""What a function had answered when it raised, for another try in this process."""
 
 
-def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else repr(value)
+class FunctionRewards:
+    """`function(prompt, candidate, **columns)` gets the further columns that its signature asks for.
 
+    Rewards are kept under `folder`, by the function's present state. A `with` block around calls alone saves
+    them, and notes what the calls themselves changed.
+    """
 
-def _identity(function: Any) -> list[Any]:
-    """The function's code and the plain values bound to it, so that an edit is not served old rewards."""
-    if isinstance(function, partial):
-        return [_identity(function.func), _constants([*function.args, *function.keywords.values()])]
-    bound = list(getattr(getattr(function, "__self__", function), "__dict__", {}).values())
-    inner = inspect.unwrap(function if inspect.isroutine(function) else type(function).__call__)
-    if not hasattr(inner, "__code__"):
-        return [inner.__qualname__]
-    reached = inspect.getclosurevars(inner)
-    bound += [*(inner.__defaults__ or ()), *(inner.__kwdefaults__ or {}).values()]
-    bound += [value for _, value in sorted((dict(reached.globals) | dict(reached.nonlocals)).items())]
-    return [inner.__qualname__, _code(inner.__code__), _constants(bound)]
+    def __init__(self, function: RewardFunction, folder: Path) -> None:
+        self._function = function
+        further = list(inspect.signature(function).parameters.values())[2:]
+        self._takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in further)
+        self._names = {parameter.name for parameter in further}
+        state = function_state(function)
+        self._code = state.get("code", "")
+        self._state = {name: _own_changes.get((self._code, name, now), now) for name, now in state.items()}
+        self._cache = AnswerCache(folder, self._state, SaveClock(_SAVE_MINUTES))
+        # Whatever mends a failure between two tries changes some outer variable.
+        fixed = {name: part for name, part in self._state.items() if not name.startswith(OUTER)}
+        self._attempt = id(function), digest([str(folder.resolve()), fixed])
+        _, self._earlier = _interrupted.pop(self._attempt, (None, self._cache))
 
+    def __enter__(self) -> "FunctionRewards":
+        return self
 
-def _code(code: Any) -> list[Any]:
-    def constant(value: Any) -> Any:
-        if inspect.iscode(value):
-            return _code(value)
-        return sorted(map(repr, value)) if isinstance(value, frozenset) else repr(value)
+    def __exit__(self, failure: Any, *_: object) -> None:
+        self.save()
+        if failure:
+            _interrupted[self._attempt] = self._function, self._cache
+        for name, now in function_state(self._function).items():
+            if now != self._state.get(name, now) and not name.startswith("constant"):
+                _own_changes[self._code, name, now] = self._state[name]
 
-    return [code.co_code.hex(), code.co_names, [constant(value) for value in code.co_consts]]
+    def save(self) -> None:
+        self._cache.flush()
 
+    def __call__(self, row: Row, index: int) -> list[float]:
+        prompt = plain(row["prompt"])
+        columns = {
+            name: value
+            for name, value in row.items()
+            if name in self._names or (self._takes_all and name not in ("prompt", "candidates"))
+        }
+        asked = value_digest([prompt, sorted(columns.items())])
+        rewards = []
+        for candidate in plain(row["candidates"]):
+            if (key := value_digest([asked, candidate])) not in self._cache:
+                self._cache[key] = (
+                    self._earlier[key]
+                    if key in self._earlier
+                    else self._ask(row, index, prompt, candidate, columns)
+                )
+                self._cache.save_if_due()
+            rewards.append(self._cache[key])
+        return rewards
 
-def _constants(values: Sequence[Any]) -> list[str]:
-    return [repr(value) for value in values if isinstance(value, int | float | str)]
+    def _ask(self, row: Row, index: int, prompt: Any, candidate: Any, columns: dict[str, Any]) -> float:
+        try:
+            reward = self._function(prompt, candidate, **columns)
+        except Exception as error:
+            error.add_note(f"in the reward function, on row {index} and candidate {candidate!r:.60}")
+            raise
+        with naming(row, index):
+            return checked_reward(reward, candidate)

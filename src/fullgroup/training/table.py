@@ -37,7 +37,7 @@ class TableTrainer(MenuTrainer):
         if not part:
             return 0.0
         table = self._problem(part[0])
-        groups = group_menus(table.prompts, table.candidates, self.args.token_budget)
+        groups = group_menus(table.prompts, table.candidates, self.token_budget)
         mine = self.share([row for group in groups for row in group])
         scores = self.score([table.prompts[row] for row in mine], [table.candidates[row] for row in mine])
 

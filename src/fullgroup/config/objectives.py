@@ -1,0 +1,102 @@
+"""Every objective of a menu, with its code and the settings that it reads.
+
+Code is named by import path and loaded when it runs, so that editing one objective re-runs only its arms.
+"""
+
+from dataclasses import dataclass
+
+from fullgroup.errors import UserError
+
+_MENU_TRAINER = "fullgroup.training.menu_arm:menu_trainer"
+
+
+@dataclass(frozen=True)
+class Objective:
+    name: str
+    description: str
+    settings: tuple[str, ...] = ()
+    """The keys of an arm that it reads, beside the optimiser's."""
+    loss: str | None = None
+    """`(menu, args)` to the loss of one scored menu. `FGPOTrainer` offers the objectives that have one."""
+    entries: str | None = None
+    """`(count, args, rng)` to the entries that an update scores, if not all."""
+    trainer: str = _MENU_TRAINER
+    """`(run, arm, model, rows, steps)` to an arm's trainer. In `free` mode it also gets a parser."""
+    mode: str = "menu"
+    learns: bool = True
+    for_arms: bool = True
+
+    def __post_init__(self) -> None:
+        if self.loss is None and self.trainer == _MENU_TRAINER:
+            raise ValueError(f"the objective {self.name!r} needs a loss, or a trainer of its own")
+
+    def code(self) -> list[str]:
+        return [path for path in (self.trainer, self.loss, self.entries) if path]
+
+
+OBJECTIVES = (
+    Objective(
+        "fgpo",
+        "FGPO: the exact expected reward over the whole menu",
+        ("entropy_bonus", "temperature"),
+        loss="fullgroup.training.objectives:fgpo",
+    ),
+    Objective(
+        "k_subset",
+        "FGPO on a few entries drawn from the menu",
+        ("entropy_bonus", "temperature", "k"),
+        loss="fullgroup.training.objectives:fgpo",
+        entries="fullgroup.training.objectives:draw_subset",
+    ),
+    Objective(
+        "grpo",
+        "GRPO: sampled groups",
+        ("mode", "group_size", "entropy_bonus", "temperature"),
+        loss="fullgroup.training.objectives:grpo",
+    ),
+    Objective(
+        "grpo",
+        "GRPO: sampled groups",
+        ("mode", "group_size", "temperature"),
+        trainer="fullgroup.training.trl_arms:grpo_trainer",
+        mode="free",
+    ),
+    Objective(
+        "format",
+        "the reply format, favouring no entry",
+        loss="fullgroup.training.objectives:reply_format",
+        trainer="fullgroup.training.menu_arm:format_trainer",
+        for_arms=False,
+    ),
+    Objective(
+        "sft",
+        "supervised fine-tuning on rewarded entries",
+        ("sft_target",),
+        trainer="fullgroup.training.trl_arms:sft_trainer",
+    ),
+    Objective(
+        "dpo",
+        "DPO on pairs of a better and a worse entry",
+        ("dpo_beta",),
+        trainer="fullgroup.training.trl_arms:dpo_trainer",
+    ),
+    Objective("untrained", "no training", trainer="fullgroup.training.menu_arm:no_trainer", learns=False),
+)
+
+
+def find_objective(name: str, mode: str = "menu") -> Objective:
+    for objective in OBJECTIVES:
+        if (objective.name, objective.mode) == (name, mode):
+            return objective
+    known = ", ".join(objective.name for objective in OBJECTIVES if objective.mode == mode)
+    raise UserError(f"there is no objective {name!r} in {mode} mode, only {known}")
+
+
+def arm_objectives(mode: str | None = None) -> tuple[str, ...]:
+    """The names that an arm may give."""
+    return tuple(dict.fromkeys(o.name for o in OBJECTIVES if o.for_arms and mode in (None, o.mode)))
+
+
+def loss_objectives() -> tuple[str, ...]:
+    """The names that `FGPOConfig` takes."""
+    return tuple(objective.name for objective in OBJECTIVES if objective.loss)
