@@ -160,7 +160,7 @@ def of_ours(tmp_path, monkeypatch):
         folder = tmp_path / str(len(list(tmp_path.iterdir())))
         write(folder, files)
         monkeypatch.setattr(fingerprint, "PACKAGE", folder / "fullgroup")
-        return code_fingerprint([str(folder / root) if root.endswith(".py") else root])
+        return code_fingerprint([str(folder / root) if ".py" in root else root])
 
     return compute
 
@@ -248,8 +248,10 @@ def test_a_module_or_a_script_is_a_root_wherever_it_lies(of_ours):
     assert before == of_ours(files, "other/b.py") == of_ours(edited(files, "12", "99"), "scripts/a.py")
     assert before != of_ours(edited(files, "11", "99"), "scripts/a.py")
     assert before != of_ours(files | {"scripts/a.py": script.replace("41", "42")}, "scripts/a.py")
+    longer = files | {"scripts/a.py": f"{script}\ndef other(): return 1"}
+    assert of_ours(longer, "scripts/a.py:main") == of_ours(files, "other/b.py:main")
     assert of_ours(files, "fullgroup.kit.lazy") != of_ours(edited(files, "12", "99"), "fullgroup.kit.lazy")
-    with pytest.raises(UserError, match="fullgroup.job has no 'walk'"):
+    with pytest.raises(UserError, match="job.py has no 'walk'"):
         of_ours(files, "fullgroup.job:walk")
 
 

@@ -3,12 +3,24 @@
 import re
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 SQL = Path(__file__).parent / "sql"
 TEMPLATES = Path(__file__).parent / "report" / "templates"
 
 _SQL_TOKEN = re.compile(r"""('(?:[^']|'')*'|"[^"]*")|(?:--[^\n]*|/\*.*?\*/|\s)+""", re.DOTALL)
+_ERROR_TEXT = re.compile(r"(\berror\([^')]*)'(?:[^']|'')*'")
 _TEMPLATE_COMMENT = re.compile(r"[ \t]*(?:\{#.*?#\}|/\*.*?\*/)\n?", re.DOTALL)
+
+
+class Query(NamedTuple):
+    """All that shapes a table's rows, apart from what it reads."""
+
+    file: str
+    columns: tuple[str, ...]
+    types: tuple[str, ...]
+    """Of the columns that the table's declaration adds."""
+    inference: str | None
 
 
 def bare_sql(text: str) -> str:
@@ -20,7 +32,12 @@ def _shared() -> dict[str, str]:
     return {path.stem: bare_sql(path.read_text("utf-8")) for path in sorted(SQL.glob("shared/*.sql"))}
 
 
-def statements(name: str) -> list[str]:
+def statements(query: Query) -> list[str]:
+    """What a table's fingerprint covers: its query, and the SQL without the words of its errors."""
+    return [repr(query), *(_ERROR_TEXT.sub(r"\1''", text) for text in runnable(query.file))]
+
+
+def runnable(name: str) -> list[str]:
     """`sql/<name>.sql`, after every file of `sql/shared/` that it names, directly or through another."""
     found: dict[str, str] = {}
 

@@ -37,24 +37,30 @@ def file_digest(path: Path) -> str:
 def code_fingerprint(roots: Iterable[str]) -> str:
     """Covers what these can run of fullgroup and of the user's own code.
 
-    A root is `module`, `module:name` or the path of a script. Code that is loaded by its import path is not
-    followed, and must be a root itself.
+    A root is a module or the path of a script, with `:name` for one of its definitions. Code that is loaded
+    by its import path is not followed, and must be a root itself.
     """
     names = sorted(set(map(str, roots)))
-    scripts = [name for name in names if name.endswith(".py") and ("/" in name or Path(name).is_file())]
+    scripts = [name for name in names if _script(name)]
     ours = [name for name in names if re.match(r"fullgroup($|[.:])", name) and name not in scripts]
     users = own_modules(name.partition(":")[0] for name in names if name not in scripts + ours).values()
     taken = sorted({path for module in users for path in module.taken})
-    own = _package_digest(ours, [Path(script) for script in scripts], taken)
+    own = _package_digest(ours, list(filter(None, map(_script, scripts))), taken)
     return digest([own, sorted({(module.name, module.digest) for module in users})])
 
 
-def _package_digest(roots: list[str], scripts: list[Path], taken: list[str]) -> str:
+def _script(root: str) -> tuple[Path, str] | None:
+    found = re.fullmatch(r"(.+\.py)(?::(\w+))?", root)
+    return (Path(found[1]), found[2] or "") if found and ("/" in root or Path(found[1]).is_file()) else None
+
+
+def _package_digest(roots: list[str], scripts: list[tuple[Path, str]], taken: list[str]) -> str:
     """Kept beside the bytecode, where that can be written, for as long as no source file changes."""
     sources, memo = read_sources(PACKAGE), PACKAGE / "__pycache__" / "fingerprints.json"
     state = hashlib.sha256(b"\0".join([canonical(list(sources)).encode(), *sources.values()])).hexdigest()
-    modules = [Module("__main__", path, _read_script(path)) for path in scripts]
-    key = digest([roots, sorted(hashlib.sha256(module.source).hexdigest() for module in modules), taken])
+    read = {path: Module("__main__", path, _read_script(path)) for path, _ in scripts}
+    parts = sorted((hashlib.sha256(read[path].source).hexdigest(), name) for path, name in scripts)
+    key = digest([roots, parts, taken])
     known: dict[str, str] = {}
     with suppress(OSError, ValueError):
         known = json.loads(memo.read_bytes()).get(state, {})
@@ -62,7 +68,8 @@ def _package_digest(roots: list[str], scripts: list[Path], taken: list[str]) -> 
         package = _find_from(tuple(sources.items()))
         with _without_collection():
             symbols = [_root(package.modules, root) for root in roots]
-            symbols += [*map(package.modules.resolve, taken), *(Symbol(m.name, m) for m in modules)]
+            symbols += map(package.modules.resolve, taken)
+            symbols += [_member(package.modules, read[path], name) for path, name in scripts]
             known[key] = digest(package.digests(symbols))
         with suppress(OSError, UserError):
             write_text(memo, canonical({state: known}))
@@ -85,9 +92,13 @@ def _root(modules: Modules, root: str) -> Symbol:
     name, _, attribute = root.partition(":")
     if (module := modules.named.get(name)) is None:
         raise UserError(f"cannot find the module {name!r} in this folder or in the Python environment")
-    if attribute and attribute.partition(".")[0] not in module.definitions | module.imports:
-        raise UserError(f"the module {name} has no {attribute!r}")
-    return modules.look_up(module, attribute.split(".")) if attribute else Symbol(name, module)
+    return _member(modules, module, attribute)
+
+
+def _member(modules: Modules, module: Module, name: str) -> Symbol:
+    if name and name.partition(".")[0] not in module.definitions | module.imports:
+        raise UserError(f"{module.path} has no {name!r}")
+    return modules.look_up(module, name.split(".")) if name else Symbol(module.name, module)
 
 
 @contextmanager

@@ -113,7 +113,7 @@ def reward_by_meals(rows: Rows) -> Figure:
 
 
 def distributions(rows: Rows) -> Figure:
-    """At the smallest table."""
+    """With the fewest philosophers."""
     rows = split(rows, "philosophers")[min(split(rows, "philosophers"))]
     game, names = _game(rows, apart_from="philosophers"), list(split(rows, _agent))
     groups = split(_game_first(rows, game), lambda r: f"{r['reward']}: {r['philosophers']} seats, {game(r)}")

@@ -4,11 +4,12 @@ import base64
 import re
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import jinja2
 import yaml
 from markupsafe import Markup, escape
+from pydantic import BaseModel, JsonValue
 
 from fullgroup.analysis import formats
 from fullgroup.analysis.catalog import FIGURES, SECTIONS, TABLES
@@ -28,10 +29,38 @@ _OPEN_ROWS = 16
 _MAIN = ("selection_accuracy", "dining_results", "task_results")
 
 
+class ReportSettings(BaseModel):
+    config: dict[str, JsonValue]
+    templates: str
+    records: int
+    study_fingerprint: str
+
+
+class Picture(NamedTuple):
+    title: str
+    data: str
+
+
+class Block(NamedTuple):
+    """One table on the page, with its figures."""
+
+    name: str
+    section: str
+    title: str
+    about: str
+    columns: list[formats.Shown]
+    shared: str
+    rows: int
+    shown: int
+    figures: list[Picture]
+    is_open: bool
+
+
 def build_report(job: Job) -> None:
-    if digest(templates()) != job.settings["templates"]:
+    settings = ReportSettings.model_validate(job.settings)
+    if digest(templates()) != settings.templates:
         raise UserError("the report's templates changed after the run was planned; start snakemake again")
-    config = validate(job.settings["config"])
+    config = validate(settings.config)
     inputs = job.inputs | job.runtime.get("packed", {})
     tables = {Path(path).stem: formats.read_csv(path) for path in inputs.pop("tables")}
     figures = {Path(path).stem: Path(path) for path in inputs.pop("figures")}
@@ -45,8 +74,8 @@ def build_report(job: Job) -> None:
     pages.filters["names"] = _names_as_code
     page = pages.get_template("report.html").render(
         config=config,
-        config_text=yaml.safe_dump(job.settings["config"], allow_unicode=True),
-        sections={key: title for key, title in SECTIONS.items() if any(b["section"] == key for b in blocks)},
+        config_text=yaml.safe_dump(settings.config, allow_unicode=True),
+        sections={key: title for key, title in SECTIONS.items() if any(b.section == key for b in blocks)},
         findings=findings(tables, config),
         warnings=warnings(tables, config),
         blocks=blocks,
@@ -54,8 +83,8 @@ def build_report(job: Job) -> None:
         arms=provenance.arms(config),
         models=provenance.models(config, [path for paths in inputs.values() for path in paths]),
         version=version("fullgroup"),
-        records=job.settings["records"],
-        fingerprint=job.settings["study_fingerprint"],
+        records=settings.records,
+        fingerprint=settings.study_fingerprint,
     )
     write_text(Path(job.name), page)
 
@@ -64,23 +93,14 @@ def _names_as_code(sentence: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(sentence))))
 
 
-def _block(name: str, rows: formats.Rows, figures: dict[str, Path], confidence: float) -> dict[str, Any]:
+def _block(name: str, rows: formats.Rows, figures: dict[str, Path], confidence: float) -> Block:
     table = TABLES[name]
     columns, shared = formats.without_constants(formats.shown(table.columns, rows[:MOST_ROWS], confidence))
     pictures = [
-        {"title": FIGURES[figure].title, "data": base64.b64encode(path.read_bytes()).decode()}
+        Picture(FIGURES[figure].title, base64.b64encode(path.read_bytes()).decode())
         for figure, path in figures.items()
         if FIGURES[figure].table == name
     ]
-    return {
-        "name": name,
-        "section": table.section,
-        "title": table.title,
-        "about": table.about,
-        "columns": columns,
-        "shared": shared,
-        "rows": len(rows),
-        "shown": min(len(rows), MOST_ROWS),
-        "figures": pictures,
-        "is_open": name in _MAIN or (not pictures and len(rows) <= _OPEN_ROWS),
-    }
+    is_open = name in _MAIN or (not pictures and len(rows) <= _OPEN_ROWS)
+    counts = len(rows), min(len(rows), MOST_ROWS)
+    return Block(name, table.section, table.title, table.about, columns, shared, *counts, pictures, is_open)

@@ -1,7 +1,7 @@
 """What was run, for a reader who has not seen the config."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import NamedTuple
 
 from fullgroup.config.dining import Philosopher
 from fullgroup.config.selection import SelectorArm
@@ -20,34 +20,44 @@ _OBJECTIVES = {
 }
 
 
-def arms(config: Study) -> list[dict[str, str]]:
+class ArmFacts(NamedTuple):
+    name: str
+    section: str
+    model: str
+    training: str
+    seeds: str
+
+
+class ModelFacts(NamedTuple):
+    name: str
+    source: str
+    revision: str
+
+
+def arms(config: Study) -> list[ArmFacts]:
     return [_arm(config, section, name, arm) for section, name, arm in config.arms()]
 
 
-def _arm(config: Study, section: str, name: str, arm: Training) -> dict[str, str]:
+def _arm(config: Study, section: str, name: str, arm: Training) -> ArmFacts:
     assert isinstance(arm, MenuTraining | Philosopher)
-    facts = [_OBJECTIVES[arm.objective] + (f", in {arm.mode} mode" if arm.objective == "grpo" else "")]
+    objective = _OBJECTIVES.get(arm.objective, arm.objective)
+    facts = [objective + (f", in {arm.mode} mode" if arm.objective == "grpo" else "")]
     if arm.objective != "untrained":
         if isinstance(arm, SelectorArm | Philosopher):
             facts.append(f"reward {arm.reward}")
         steps = arm.total_steps if isinstance(arm, Philosopher) else arm.steps
         facts.append(f"{steps} updates" if steps else f"{getattr(arm, 'epochs', 0)} epochs")
         facts.append(f"learning rate {arm.learning_rate:g}")
-    return {
-        "name": name,
-        "section": section.partition(".")[0],
-        "model": config.models[str(arm.model)].source,
-        "training": "; ".join(facts),
-        "seeds": ", ".join(map(str, config.seeds_of(arm))),
-    }
+    source, seeds = config.models[str(arm.model)].source, ", ".join(map(str, config.seeds_of(arm)))
+    return ArmFacts(name, section.partition(".")[0], source, "; ".join(facts), seeds)
 
 
-def models(config: Study, records: Iterable[str]) -> list[dict[str, Any]]:
+def models(config: Study, records: Iterable[str]) -> list[ModelFacts]:
     """Each model that ran, at the revision that its records name."""
     headers = [header for header in map(read_provenance, records) if "model_revision" in header]
     revisions = {header["settings"]["model"]["source"]: header["model_revision"] for header in headers}
     return [
-        {"name": name, "source": model.source, "revision": revisions[model.source] or "unknown"}
+        ModelFacts(name, model.source, revisions[model.source] or "unknown")
         for name, model in sorted(config.models.items())
         if model.source in revisions
     ]

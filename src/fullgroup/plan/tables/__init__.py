@@ -2,24 +2,26 @@
 
 from collections.abc import Sequence
 
-from fullgroup.analysis.catalog import SECTIONS, TABLES
+from fullgroup.analysis.catalog import SECTIONS
+from fullgroup.analysis.declarations import dining, selection, tasks
+from fullgroup.analysis.declarations.dining_study import DiningStudy
+from fullgroup.analysis.declarations.selection_study import SelectionStudy
+from fullgroup.analysis.declarations.table import Needs, needs_of, pick
 from fullgroup.config.study import Study
-from fullgroup.plan.tables.dining import dining_tables
-from fullgroup.plan.tables.needs import Needs
-from fullgroup.plan.tables.selection import selection_tables
-from fullgroup.plan.tables.tasks import task_tables
 from fullgroup.store.pack import Record
+
+__all__ = ["Needs", "pick", "table_needs"]
 
 
 def table_needs(config: Study, records: Sequence[Record]) -> dict[str, Needs]:
     """The tables that these records allow, in the report's order."""
     of = {section: [r for r in records if r.tags.get("section") == section] for section in SECTIONS}
-    found: list[Needs] = []
-    if config.selection and of["selection"]:
-        found += selection_tables(config.selection, of["selection"])
-    if config.dining and of["dining"]:
-        found += dining_tables(config.dining, of["dining"])
-    if of["tasks"]:
-        found += task_tables(config.tasks, of["tasks"])
-    named = {needs.name: needs for needs in found if needs.records}
-    return {name: named[name] for name in TABLES if name in named}
+    found = (
+        needs_of(selection.TABLES, SelectionStudy(config.selection, of["selection"]))
+        if config.selection
+        else []
+    )
+    if config.dining:
+        found += needs_of(dining.TABLES, DiningStudy(config.dining, of["dining"]))
+    found += needs_of(tasks.TABLES, tasks.TaskStudy(config.tasks, of["tasks"]))
+    return {needs.name: needs for needs in found}

@@ -353,6 +353,8 @@ class Slicer:
             case ast.Name(name):
                 is_used_up = any(scope.is_iterator(name) for scope in self.scopes) and self._need_of(name)
                 return [self.value(node)] if is_used_up else []
+            case ast.Lambda() if not self.scopes:
+                return []
             case ast.NamedExpr(target, value):
                 return self._assignment(target, value)
             case ast.Call() if not self._is_pure(node):

@@ -1,4 +1,4 @@
--- Reasoner calls behind one seed's training: for the outcome table, and if each reward were asked for anew.
+-- Reasoner calls behind one seed's training: for all outcomes at once, and if each reward were asked for anew.
 CREATE VIEW calls_made AS
 SELECT
     method, tools_in_library, train_questions, updates,

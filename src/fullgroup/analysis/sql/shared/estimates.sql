@@ -1,4 +1,4 @@
--- What the bootstrap needs to know of each method, from a table of one score for each seed and question.
+-- What the bootstrap needs to know of each method, from rows with one score for each seed and question.
 CREATE MACRO question_means(scores) AS TABLE
 SELECT suite, reasoner, method, decoding, question_id, avg(score) AS value
 FROM query_table(scores)

@@ -1,8 +1,8 @@
 """Which selector arms belong side by side, judged by their settings and never by their names."""
 
 from collections import defaultdict
-from typing import Any
 
+from fullgroup.analysis.declarations.table import Pair
 from fullgroup.config.selection import Selection, SelectorArm
 
 
@@ -18,7 +18,7 @@ class Arms:
         """For each arm, the one that stands for its library and objective, of which the rest are variants."""
         self.leaders = [name for name in self.all if self.leader_of[name] == name]
 
-    def _effective(self, arm: SelectorArm) -> dict[str, Any]:
+    def _effective(self, arm: SelectorArm) -> dict[str, object]:
         reward = self._selection.reward_of(arm)
         weight = "parsimony" if reward["name"] == "parsimony" else "format"
         rewarded = (
@@ -36,15 +36,19 @@ class Arms:
 
         return min(names, key=remoteness)
 
-    def _differing(self, name: str, other: dict[str, Any]) -> list[str]:
+    def _differing(self, name: str, other: dict[str, object]) -> list[str]:
         """Of the settings that both use, with `steps` and `epochs` as two ways to give one."""
         own = self._settings[name]
         keys = own.keys() & other.keys() | ({"steps", "epochs"} & (own.keys() | other.keys()))
         return sorted(key for key in keys if own.get(key) != other.get(key))
 
-    def having(self, among: list[str] | None = None, **settings: Any) -> list[str]:
+    def having(self, among: list[str] | None = None, **settings: object) -> list[str]:
         names = list(self.all) if among is None else among
         return [n for n in names if all(getattr(self.all[n], key) == v for key, v in settings.items())]
+
+    def leaders_first(self, names: list[str]) -> list[str]:
+        """So that they win a tie."""
+        return sorted(names, key=lambda name: name not in self.leaders)
 
     def nearest(self, name: str, among: list[str]) -> str:
         return min(among, key=lambda other: len(self._differing(name, self._settings[other])))
@@ -59,7 +63,7 @@ class Arms:
         offered: list[str] = [*self.all[name].decoding] if name in self.all else ["argmax"]
         return preferred if preferred is not None and preferred in offered else offered[0]
 
-    def pair(self, name: str, against: str, decoding: str | None = None, **labels: Any) -> dict[str, Any]:
+    def pair(self, name: str, against: str, decoding: str | None = None) -> Pair:
         """A comparison, in a decoding that both have if there is one."""
         shared = [
             own
@@ -67,9 +71,9 @@ class Arms:
             if own == self.decoding(name, own) == self.decoding(against, own)
         ]
         decoding = decoding or (shared[0] if len(shared) == 1 else self.decoding(name))
-        sides = {"method": name, "decoding": decoding, "against": against}
-        return sides | {"against_decoding": self.decoding(against, decoding)} | labels
+        theirs = self.decoding(against, decoding)
+        return Pair(method=name, decoding=decoding, against=against, against_decoding=theirs)
 
 
-def _show(value: Any) -> str:
+def _show(value: object) -> str:
     return "unset" if value is None else f"{value:g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,107 @@
+"""The dining study's tables, in the report's order."""
+
+from itertools import product
+
+from fullgroup.analysis.declarations.dining_study import DiningStudy
+from fullgroup.analysis.declarations.table import TESTED, Needs, Table, pick, training_tables
+from fullgroup.config.dining import Philosopher
+
+_GAME = "agent checkpoint mode philosophers rounds turn_order"
+
+
+def _objectives(study: DiningStudy) -> Needs | None:
+    """Each full-group arm with each GRPO arm that learns the same thing, and is tested on a common game."""
+
+    def lesson(arm: Philosopher) -> tuple[object, ...]:
+        return arm.model, arm.reward, arm.stages(), arm.turn_order
+
+    def tested_on(arm: Philosopher) -> set[tuple[object, ...]]:
+        return {
+            (mode, *game) for mode in arm.evaluation.modes for game in arm.evaluation.games(mode).counts()
+        }
+
+    arms = sorted(study.dining.arms.items())
+    pairs = [
+        {"agent": name, "against": other}
+        for (name, exact), (other, sampled) in product(arms, arms)
+        if (exact.objective, sampled.objective) == ("full_group", "grpo")
+        and lesson(exact) == lesson(sampled)
+        and tested_on(exact) & tested_on(sampled)
+    ]
+    agents = sorted({name for pair in pairs for name in pair.values()})
+    return study.played(agents, pairs=pairs) if pairs else None
+
+
+def _episode(study: DiningStudy) -> Needs:
+    checkpoints = pick(study.records, "checkpoints")
+    first_runs = [
+        record
+        for record in pick(study.records, "turns", split="test")
+        if all(
+            run.tags.get("seed", 0) >= record.tags.get("seed", 0)
+            for run in pick(checkpoints, "checkpoints", arm=record.tags["agent"])
+        )
+    ]
+    context = {"agents": study.agent_rows(study.everyone)}
+    return Needs(first_runs + checkpoints, context, optional=("checkpoints",))
+
+
+TABLES: list[Table[DiningStudy]] = [
+    Table(
+        "dining_results",
+        "Results",
+        "Every agent on test episodes, under both rewards.",
+        f"{_GAME} seeds episodes paper_reward welfare welfare_low welfare_high deadlock_rate deadlock_low "
+        "deadlock_high meals starved no_call_rate action_entropy parse_failure_rate truncation_rate",
+        lambda study: study.played(study.everyone, own_rewards=False),
+        inference="dining_intervals",
+    ),
+    Table(
+        "dining_rewards",
+        "Rewards",
+        "The mean and the spread of every reward, your own included, over test episodes.",
+        f"reward {_GAME} episodes mean_reward ci_low ci_high lowest lower_quartile median "
+        "upper_quartile highest",
+        lambda study: study.played(study.everyone),
+        inference="means",
+    ),
+    Table(
+        "dining_tests",
+        "Did training help?",
+        "Each checkpoint against its untrained base model, corrected within each reward and "
+        "kind of checkpoint.",
+        f"reward {_GAME} against seeds episodes against_episodes mean_reward against_reward {TESTED} "
+        "welch_t welch_df p_welch hedges_g g_low g_high detectable_g",
+        lambda study: study.played([*study.bases, *study.trained]) if study.trained else None,
+        inference="dining_tests",
+        exists_if="there is an arm",
+    ),
+    Table(
+        "dining_objectives",
+        "What does enumeration add?",
+        "The full-group objective against GRPO on the same training reward and games, corrected within each "
+        "reward and kind of checkpoint.",
+        f"reward {_GAME} against mean_reward against_reward {TESTED}",
+        _objectives,
+        inference="dining_tests",
+        exists_if="such a pair of arms exists",
+    ),
+    Table(
+        "reward_audit",
+        "Reward audit",
+        "A reward fails if an agent that serves no meals outranks one that does, or if a meal can lower it.",
+        "reward passed philosophers rounds turn_order agent episodes mean_reward meals "
+        "deadlock_rate outranks "
+        "meal_drop meal_drop_example",
+        lambda study: Needs(pick(study.records, "audit")),
+    ),
+    *training_tables("dining"),
+    Table(
+        "dining_episode",
+        "One episode",
+        "Each agent's first test episode with the fewest philosophers. An arm plays its first "
+        "seed, as selected.",
+        "agent mode turn_order round seat action holds reply",
+        _episode,
+    ),
+]

@@ -1,0 +1,125 @@
+"""What a table's declaration holds."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Generic, NotRequired, Protocol, TypedDict, TypeVar
+
+from fullgroup.analysis.columns import Column
+from fullgroup.analysis.sources import Query
+from fullgroup.store.pack import Record
+
+Rows = Sequence[Mapping[str, object]]
+TESTED = "difference ci_low ci_high test p_value p_holm"
+
+
+class Pair(TypedDict):
+    """A comparison, as `sql/shared/contrasts.sql` reads it."""
+
+    method: str
+    decoding: str
+    against: str
+    against_decoding: str
+    pair: NotRequired[int]
+    change: NotRequired[str]
+    library: NotRequired[str]
+    reward: NotRequired[str]
+    mode: NotRequired[str]
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What one table reads in one study. With no records, the study has no such table."""
+
+    records: list[Record]
+    context: dict[str, Rows] = field(default_factory=dict)
+    """Rows of settings, which the SQL joins to the records."""
+    settings: dict[str, Rows] = field(default_factory=dict)
+    optional: tuple[str, ...] = ()
+    """Kinds that the SQL names, but that the study may have no record of."""
+    constant: tuple[str, ...] = ()
+    """Columns that will have one value only, so that no figure is drawn against them."""
+    name: str = ""
+
+
+class SectionStudy(Protocol):
+    """One section's settings and records."""
+
+    records: Sequence[Record]
+    trained: list[str]
+
+
+Of = TypeVar("Of", bound=SectionStudy)
+
+
+class Table(Generic[Of]):
+    section: str
+
+    def __init__(
+        self,
+        name: str,
+        title: str,
+        about: str,
+        columns: str,
+        reads: Callable[[Of], Needs | None],
+        *,
+        inference: str | None = None,
+        sql: str | None = None,
+        new_columns: Mapping[str, Column] | None = None,
+        exists_if: str = "always",
+    ) -> None:
+        """
+        Args:
+            columns: Names from `analysis.columns` or `new_columns`, with spaces between.
+            reads: The records and context, or None where the study has no such table.
+            inference: The function of `analysis.inference` that completes the SQL's rows.
+            sql: The file in `analysis/sql/`, if it is not named as the table is.
+            exists_if: When `reads` gives something, in words for the manual.
+        """
+        self.name, self.title, self.about, self.reads = name, title, about, reads
+        self.columns, self.new_columns = tuple(columns.split()), dict(new_columns or {})
+        self.exists_if = exists_if
+        types = tuple(column.type.__name__ for column in self.new_columns.values())
+        self.sql = Query(sql or name, self.columns, types, inference)
+
+
+def needs_of(tables: Sequence[Table[Of]], study: Of) -> list[Needs]:
+    found = ((table.name, table.reads(study)) for table in tables)
+    return [replace(needs, name=name) for name, needs in found if needs and needs.records]
+
+
+def pick(records: Sequence[Record], kind: str, **wanted: object) -> list[Record]:
+    """Each wanted tag is a value or a collection of them. A record that lacks the tag holds all values."""
+
+    def matches(record: Record, tag: str, value: object) -> bool:
+        allowed = value if isinstance(value, Collection) and not isinstance(value, str) else [value]
+        return record.tags.get(tag) is None or record.tags[tag] in allowed
+
+    of_kind = (record for record in records if record.kind == kind)
+    return [record for record in of_kind if all(matches(record, *item) for item in wanted.items())]
+
+
+def numbered(pairs: Sequence[Pair]) -> list[Pair]:
+    return [pair | {"pair": index} for index, pair in enumerate(pairs)]
+
+
+def training_tables(prefix: str) -> list[Table[Of]]:
+    return [
+        Table(
+            f"{prefix}_checkpoints",
+            "Checkpoints",
+            "Every checkpoint is scored on dev data, and the best is the one that is tested.",
+            "arm seed step dev_score selected final peak",
+            lambda study: Needs(pick(study.records, "checkpoints", arm=study.trained)),
+            sql="checkpoint_scores",
+            exists_if="there is a trained arm",
+        ),
+        Table(
+            f"{prefix}_training",
+            "Training",
+            "What each update saw. Arms that train on different rewards are not on one scale.",
+            "arm seed step loss training_reward entropy dead_groups parse_rate",
+            lambda study: Needs(pick(study.records, "training", arm=study.trained)),
+            sql="training_steps",
+            exists_if="there is a trained arm",
+        ),
+    ]
