@@ -30,6 +30,17 @@ def _visits(run: TrainingRun, steps: int, size: int, count: int) -> list[int]:
     return [index for step in range(steps) for index in batch_at(step, size, count, run.seed)]
 
 
+class _MenuGRPOTrainer(SeededGRPOTrainer):
+    """Generates from the tokens that the scorer sees. To TRL, a prompt is its row's number."""
+
+    def __init__(self, prompt_ids: list[list[int]], *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        self._prompt_ids = prompt_ids
+
+    def _tokenize_prompts(self, prompts: list[str]) -> Any:
+        return [self._prompt_ids[int(row)] for row in prompts], None, {}
+
+
 def grpo_trainer(
     run: TrainingRun, arm: MenuTraining, model: Any, rows: Sequence[Row], steps: int, parse: Parser
 ) -> Any:
@@ -38,11 +49,11 @@ def grpo_trainer(
     menus = tokenize_rows(rows, run.renderer, model.config)
     longest = max(len(candidate) for _, candidates in menus for candidate in candidates)
 
-    def table_reward(completions: list[Any], row: list[int], log_metric: Any, **_: Any) -> list[float]:
+    def table_reward(completions: list[str], row: list[int], log_metric: Any, **_: Any) -> list[float]:
         rewards, parsed = [], []
         for completion, index in zip(completions, row, strict=True):
             menu = rows[index]
-            entry = parse(completion if isinstance(completion, str) else completion[0]["content"], menu)
+            entry = parse(completion, menu)
             parsed.append(entry is not None)
             rewards.append(
                 menu.get("unparsed", min(menu["rewards"])) if entry is None else menu["rewards"][entry]
@@ -55,10 +66,9 @@ def grpo_trainer(
     args = GRPOConfig(
         **grpo_arguments(run, steps, longest + _SPARE_TOKENS), **run.micro_batches(size * arm.group_size)
     )
-    visits = [
-        {"prompt": rows[index]["prompt"], "row": index} for index in _visits(run, steps, size, len(rows))
-    ]
-    return SeededGRPOTrainer(
+    visits = [{"prompt": str(index), "row": index} for index in _visits(run, steps, size, len(rows))]
+    return _MenuGRPOTrainer(
+        [prompt for prompt, _ in menus],
         model,
         reward_funcs=table_reward,
         args=args,
