@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from tokenizers import Tokenizer, processors
 
 import tiny
 from fullgroup.config.models import Model
@@ -34,10 +35,16 @@ def job_with(folder, model, origin):
     return Job("test", "", str(folder), {}, {"model": [str(folder / "model.json")]}, {}, runtime=runtime)
 
 
-def local_answers(folder, tiny_model):
+def local_answers(folder, tiny_model, closing_eos=False):
     job = job_with(folder, {"source": "lab/tiny", "dtype": "float32", "engine": "transformers"}, "hub")
     weights = shutil.copytree(tiny_model, folder / "weights/lab/tiny" / ("a" * 40))
     (weights / ".verified.json").write_text("{}")
+    if closing_eos:
+        core = Tokenizer.from_file(str(weights / "tokenizer.json"))
+        core.post_processor = processors.TemplateProcessing(
+            "$A <|im_end|>", special_tokens=[("<|im_end|>", 2)]
+        )
+        core.save(str(weights / "tokenizer.json"))
     with open_engine(job, adapters=True) as engine:
         replies = [engine.generate(REQUESTS, adapter) for adapter in ADAPTERS]
     return replies, [score for adapter in ADAPTERS for score in scorer.Scorer(job).scores(MENUS, adapter)[0]]
@@ -58,6 +65,18 @@ def test_the_releases_answers_are_hit_and_are_still_what_the_model_says(tmp_path
     replies, scores = local_answers(tmp_path, tiny_model)
     assert replies == fresh_replies and replies[0] != replies[1]
     assert scores == pytest.approx(fresh_scores, abs=1e-4)
+
+
+def test_a_text_that_the_release_closed_with_an_end_token_is_asked_again(tmp_path, tiny_model, monkeypatch):
+    shutil.copytree(RELEASED / "cache", tmp_path / "cache")
+    asked, stream = [], backend.TransformersBackend.stream
+    monkeypatch.setattr(
+        backend.TransformersBackend,
+        "stream",
+        lambda self, requests, adapter: asked.append(requests) or stream(self, requests, adapter),
+    )
+    local_answers(tmp_path, tiny_model, closing_eos=True)
+    assert asked == [REQUESTS[-1:]] * len(ADAPTERS)
 
 
 def test_an_endpoints_released_silence_is_asked_again(tmp_path, monkeypatch):
@@ -95,6 +114,14 @@ def test_weights_that_are_replaced_stop_the_job_and_leave_no_answer(
     with pytest.raises(UserError, match="changed after the run was planned"), open_engine(job) as engine:
         engine.generate(REQUESTS) if use == "generate" else scorer.Scorer(job).scores(MENUS)
     assert not list(job.cache.rglob("*.parquet"))
+
+
+def test_template_options_reach_the_model_and_the_key(tmp_path, tiny_model):
+    folder = shutil.copytree(tiny_model, tmp_path / "model")
+    (folder / "chat_template.jinja").write_text("{{ greeting }}" + tiny.TEMPLATE)
+    with open_engine(model_job(tmp_path, {"source": str(folder)})) as engine:
+        bare, greeted = engine.generate([Request(CHAT, 1), Request(CHAT, 1, options={"greeting": "fork"})])
+    assert greeted.input_tokens == bare.input_tokens + 1
 
 
 def test_a_model_runs_only_its_own_backends():

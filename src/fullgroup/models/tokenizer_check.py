@@ -47,10 +47,9 @@ def _language_flaw(handle: ModelHandle, use: ModelUse) -> str | None:
     if back.strip() != TEXT and (use.chats or (plain and tokenizer.unk_token_id not in plain)):
         return f"turns {TEXT!r} into {back!r}, so replies could not be read"
     codec = Codec(handle)
-    end = codec.renderer.end_of_turn if use.chats else tokenizer.eos_token_id
-    if end is None:
+    if not codec.stops:
         return "has no end token, so a reply could not end; set `eos_token` in its tokenizer_config.json"
-    ids = [*codec.renderer.ids(TEXT), end]
+    ids = [*codec.renderer.ids(TEXT), codec.renderer.end_of_turn or 0]
     for request in use.chats:
         if flaw := _template_flaw(codec, request.prompt, bool(request.tools)):
             return flaw

@@ -31,6 +31,8 @@ class Request:
     """Derived from the item's identity. A reply depends on it, and not on its place in a batch."""
     tools: Sequence[Mapping[str, Any]] | None = None
     """Function schemas, in OpenAI's form."""
+    options: Mapping[str, Any] | None = None
+    """For a local model's chat template: a row's `chat_template_kwargs`."""
 
 
 @dataclass(frozen=True)

@@ -59,9 +59,8 @@ def choose_engine(model: Model) -> str:
 def request_key(request: Request) -> str:
     """A greedy reply does not depend on the seed, so equal greedy requests share one key."""
     seed = int(request.seed) if request.temperature else None
-    return digest(
-        [request.prompt, request.tools or None, request.max_tokens, float(request.temperature), seed]
-    )
+    asked = [request.prompt, request.tools or None, request.max_tokens, float(request.temperature), seed]
+    return digest([*asked, request.options] if request.options else asked)
 
 
 class CachedEngine:

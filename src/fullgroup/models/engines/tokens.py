@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from transformers import GenerationConfig
@@ -25,7 +26,16 @@ class LocalBackend:
 
     @staticmethod
     def still_holds(handle: ModelHandle, request: Request, released: Reply) -> bool:
-        return True
+        """The release kept whatever special tokens a tokenizer put around a text, such as a closing EOS."""
+        if not isinstance(request.prompt, str):
+            return request.prompt[-1]["role"] != "assistant"
+        renderer = _renderer(handle)
+        return renderer.ids(request.prompt) == renderer.tokenizer(request.prompt)["input_ids"]
+
+
+@lru_cache(maxsize=1)
+def _renderer(handle: ModelHandle) -> Renderer:
+    return Renderer(load_tokenizer(handle), handle.settings.thinking)
 
 
 class Codec:
@@ -46,7 +56,7 @@ class Codec:
         return has_template and "probe_function" in self.renderer.text(chat, [PROBE_TOOL])
 
     def prompt(self, request: Request) -> list[int]:
-        ids = self.renderer.ids(request.prompt, request.tools)
+        ids = self.renderer.ids(request.prompt, request.tools, options=request.options)
         if not ids:
             raise UserError("a prompt is empty, so there is nothing to reply to")
         require_fit(self.config, len(ids) + request.max_tokens)
