@@ -149,6 +149,7 @@ def test_a_column_that_is_not_there_is_neither_empty_nor_another(tmp_path, name)
         ("a.csv", 'id,score,other\na,1.234,"0,5"\n', "line 2: .* could be 1.234 or 1234; set `decimal`"),
         ("a.tsv", 'id\tscore\n"a\t1\nb\t0\nc"\t2\n', "line 2: a cell starts with a quote .* `quoting`"),
         ("a.csv", 'id,score\n"x, y",3\n"a,1\nc",2\n', "line 3: a cell starts with a quote .* `quoting`"),
+        ("a.csv", 'id,score,x,y\na,1,"so,\nb,2\nc,3,,3/4"\n', "line 2: a cell starts with a quote"),
         ("a.csv", "a,1\nb,2\n", "no column 'id'.* set `header`"),
         ("a.csv", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0", "not text"),
         ("a.csv", "id,score\n", "no rows"),

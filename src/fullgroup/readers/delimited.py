@@ -26,7 +26,7 @@ def parse_delimited(text: str, path: Path, expect: Collection[str], reading: Rea
     header = reading.header or records.pop(0)[1]
     width = max(index + 1 for index, name in enumerate(header) if name.strip() or not index)
     for line, cells in records:
-        if filled(cells[width:]):
+        if len(cells) > width and filled(cells[width:]):
             raise UserError(
                 f"{place(path, line)}: {len(cells)} cells, but the header names {width}; "
                 f"put a cell that holds {delimiter!r} in double quotes, or set `delimiter`"
@@ -45,22 +45,22 @@ def _table(lines: list[str], delimiter: str, path: Path, reading: Reading) -> li
     if not records:
         raise UserError(f"{path}: the file has no rows")
     # A space after every delimiter of the header shows that such spaces belong to the delimiter.
-    padded = {name[:1] for name in next(_reader([lines[records[0][0] - 1]], delimiter, quoted))[1:]} == {" "}
+    header = next(_reader([lines[records[0][0] - 1]], delimiter, quoted))
+    padded = not reading.header and {name[:1] for name in header[1:]} == {" "}
+    width = len(reading.header or records[0][1])
     ends = [line - 1 for line, _ in records[1:]] + [len(lines)]
     for (line, cells), end in zip(records, ends, strict=True):
         written = lines[line - 1 : end]
-        if not reading.quoting and _swallows_rows(cells, written, delimiter):
+        if not reading.quoting and end > line and _swallows_rows(cells, written, delimiter, width):
             raise UserError(
-                f"{place(path, line)}: a cell starts with a quote that closes on a later line, but each of "
-                "these lines looks like a row; set `quoting` to none for several rows, or to csv for one"
+                f"{place(path, line)}: a cell starts with a quote that closes on a later line, but both "
+                "lines look like rows; set `quoting` to none for several rows, or to csv for one"
             )
         # The spaces before every cell were dropped, in order to find a quote behind them.
-        if (reading.header or not padded) and len(spaced := next(_reader(written, delimiter, quoted))) == len(
-            cells
-        ):
-            cells[:] = [
-                own if own.lstrip(" ") == cell else cell for own, cell in zip(spaced, cells, strict=True)
-            ]
+        if not padded and " " in "".join(written):
+            spaced = next(_reader(written, delimiter, quoted))
+            if len(spaced) == len(cells):
+                cells[:] = [a if a.lstrip(" ") == b else b for a, b in zip(spaced, cells, strict=True)]
     return records
 
 
@@ -101,13 +101,10 @@ def _rank(lines: list[str], delimiter: str, expect: Collection[str], reading: Re
     return min(names, 2), filled(header) > 1, fits, -line
 
 
-def _swallows_rows(cells: list[str], written: list[str], delimiter: str) -> bool:
-    """Whether each line of a record has as many cells as the record, with numbers where it has them."""
+def _swallows_rows(cells: list[str], written: list[str], delimiter: str, width: int) -> bool:
+    """Whether a record's first and last lines are as wide as the table, with numbers where it has them."""
     rows = [line.rstrip("\n").split(delimiter) for line in written if line.strip(f"{delimiter} \n")]
-    return len(rows) > 1 < len(cells) and all(
-        len(row) == len(cells)
-        and all(
-            NUMBERS.fullmatch(own) for own, cell in zip(row, cells, strict=True) if NUMBERS.fullmatch(cell)
-        )
-        for row in rows
-    )
+    numeric = (index for index, cell in enumerate(cells[:width]) if NUMBERS.fullmatch(cell))
+    if len(rows) < 2 or not len(rows[0]) == len(rows[-1]) == width > 1:
+        return False
+    return all(NUMBERS.fullmatch(row[index]) for index in numeric for row in (rows[0], rows[-1]))

@@ -64,6 +64,7 @@ class Table:
         for compared in _COMPARISONS:
             for column in self.columns:
                 self._named[compared, compared(column)].append(column)
+        self.distinct = {column for column in self.columns if len(self._named[str, column]) == 1}
 
     def __iter__(self) -> Iterator["Row"]:
         return iter(self.rows)
@@ -127,7 +128,7 @@ class Row:
 
     def value(self, column: str) -> Any:
         """The cell as the format gave it; None if the table has this column and the row does not."""
-        return self.cells.get(self.table.column(column))
+        return self.cells.get(column if column in self.table.distinct else self.table.column(column))
 
     def get(self, column: str, exact: bool = False) -> str | None:
         """The cell's text, trimmed unless `exact`; None if it is empty. `NA` is text like any other."""
