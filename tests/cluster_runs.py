@@ -41,13 +41,12 @@ def slurm_profile(folder, **site):
 class Toy:
     def __init__(self, folder):
         self.folder = shutil.copytree(REPO / "tests/cluster/toy", folder)
-        shutil.copy(REPO / "workflow/rules/common.smk", folder)
         self.record = folder / "results/demo/records/training/count.parquet"
         self.started = []
         self.configure()
 
     def configure(self, total=4, processes=1):
-        config = {"records": "unused", "seeds": [total], "compute": {"processes": processes, "threads": 1}}
+        config = {"dining": {}, "seeds": [total], "compute": {"processes": processes, "threads": 1}}
         (self.folder / "study.yaml").write_text(yaml.safe_dump(config))
 
     def start(self, *flags):

@@ -1,9 +1,6 @@
 """A small dining study on the tiny model."""
 
 import studies
-from fullgroup.config.load import validate
-from fullgroup.plan.dining import plan_dining
-from fullgroup.plan.graph import Plan
 from fullgroup.store.records import read_rows
 
 
@@ -33,11 +30,7 @@ def config(folder, model):
     }
 
 
-def plan(raw):
-    """The dining jobs alone."""
-    planned = Plan(validate(raw))
-    plan_dining(planned)
-    return planned
+plan = studies.plan
 
 
 def rows(planned, kind, *parts):

@@ -4,11 +4,8 @@ import random
 import shutil
 from pathlib import Path
 
-from fullgroup.config.load import validate
-from fullgroup.plan.graph import Plan
-from fullgroup.plan.questions import plan_questions
 from fullgroup.store.records import read_rows
-from studies import run_here
+from studies import plan, run_here
 
 STARTER = {
     name: {"source": {"path": f"resources/corpus/{name}.tsv"}} for name in ("motif", "splice", "taxonomy")
@@ -40,12 +37,6 @@ def config(families, counts=(12, 6, 8), library=("composition",), suite=None, **
         "models": {"m": {"source": "unused"}},
         "selection": {"families": families, "suites": suites} | answering | selection,
     }
-
-
-def plan(raw):
-    planned = Plan(validate(raw))
-    plan_questions(planned)
-    return planned
 
 
 def rows(planned, kind, *parts):

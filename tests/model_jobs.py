@@ -1,10 +1,13 @@
 """A planned job with a model and nothing else, and adapters for that model."""
 
+from types import SimpleNamespace
+
 import studies
 import tiny
 from fullgroup.config.models import Model
 from fullgroup.config.study import Study
-from fullgroup.plan.graph import Plan
+from fullgroup.plan.downloads import model_download
+from fullgroup.plan.graph import Plan, Spec
 
 
 def model_plan(folder, model, **compute):
@@ -13,11 +16,22 @@ def model_plan(folder, model, **compute):
     return Plan(config.model_copy(update={"models": {"m": Model.model_validate(model)}}))
 
 
+def download_job(plan, name="m", checked=False):
+    """Adds it to the plan. Only a `checked` one tries the tokenizer or the endpoint."""
+    spec = model_download(plan, SimpleNamespace(model=name))
+    script, manifest = studies.REPO / "workflow/scripts/download_model.py", f"{plan.root}/models/{name}.json"
+    return plan.add(
+        "download_model", str(script), {"manifest": manifest}, spec if checked else Spec(spec.settings)
+    )
+
+
 def model_job(folder, model, **compute):
     plan = model_plan(folder, model, **compute)
-    job = plan.add("test", "fullgroup.errors:unused", {"out": str(folder / "out")}, {}, model="m")
-    studies.run_here(plan, plan.manifest("m"))
-    return job
+    manifest = download_job(plan).name
+    studies.run_here(plan, manifest)
+    return plan.add(
+        "test", "fullgroup.errors:UserError", {"out": str(folder / "out")}, Spec({}), {"model": [manifest]}
+    )
 
 
 def save_adapter(folder, seed, trained=True):

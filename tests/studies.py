@@ -11,6 +11,7 @@ import yaml
 from fullgroup.config.load import validate
 from fullgroup.plan.build import build_plan
 from fullgroup.store.plugins import load_object
+from fullgroup.store.provenance import Provenance
 
 REPO = Path(__file__).resolve().parents[1]
 SHARED = REPO.parent / "shared"
@@ -41,3 +42,4 @@ def run_here(planned, *targets):
             for path in [*job.after, *(path for paths in job.inputs.values() for path in paths)]:
                 run_here(planned, path)
             load_object(job.entry)(job)
+            Provenance(job.root).certify(job)

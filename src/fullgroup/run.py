@@ -1,6 +1,10 @@
-"""Runs one planned job: `python -m fullgroup.run PLAN OUTPUT...`."""
+"""Runs one planned job: `python -m fullgroup.run PLAN OUTPUT [SCRIPT]`.
+
+With a script, standard input has the job's settings and then its files, as the rule has them.
+"""
 
 import gc
+import json
 import logging
 import os
 import signal
@@ -8,17 +12,22 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from fullgroup.cluster import ledger, workers
+from fullgroup.cluster import attempts, workers
 from fullgroup.errors import UserError
+from fullgroup.models.devices import claim_gpus
+from fullgroup.plan import resources
 from fullgroup.plan.frozen import thaw
-from fullgroup.store.atomic import is_disk_full
-from fullgroup.store.fingerprint import code_fingerprint
+from fullgroup.store import previous
+from fullgroup.store.atomic import is_disk_full, write_text
+from fullgroup.store.fingerprint import code_fingerprint, digest
 from fullgroup.store.interrupts import SaveClock, Stopped
 from fullgroup.store.job import Job
 from fullgroup.store.lock import locked
 from fullgroup.store.plugins import load_object
+from fullgroup.store.provenance import Provenance
 
 log = logging.getLogger("fullgroup")
 
@@ -47,6 +56,13 @@ def set_environment(job: Job) -> None:
         os.environ.setdefault(name, str(scratch / name.lower()))
 
 
+def given_gpus() -> int:
+    """How many GPUs a scheduler, or the user, named for this process."""
+    names = ("CUDA_VISIBLE_DEVICES", "SLURM_STEP_GPUS", "SLURM_JOB_GPUS")
+    listed = next((os.environ[name] for name in names if name in os.environ), "")
+    return sum(device not in ("", "-1", "NoDevFiles") for device in listed.split(","))
+
+
 def load_entry(job: Job) -> Callable[[Job], object]:
     """Importing torch and transformers makes many lasting objects, which the collector need not visit."""
     gc.disable()
@@ -58,24 +74,38 @@ def load_entry(job: Job) -> Callable[[Job], object]:
     return entry
 
 
-def run_job(job: Job, plan: str) -> None:
+def run_job(job: Job, plan: str, is_supervised: bool) -> None:
     if code_fingerprint([job.entry, *job.modules]) != job.code:
         raise UserError(f"the code of {job.rule} changed after the run was planned; start snakemake again")
     set_environment(job)
-    if workers.is_worker():
-        workers.end_with_parent()
-        load_entry(job)(job)
-        return
     with locked(job.work):
-        # Snakemake removes outputs before a job starts, so these are the work of a twin that held the lock.
-        if ledger.is_finished(job):
-            return
-        ledger.note_started(job)
-        if job.runtime.get("processes", 1) > 1:
-            workers.run_workers(job, plan)
+        # Snakemake removes outputs before a job starts, so any that are there are the lock's last owner's.
+        if Provenance(job.root).is_finished(job) or previous.take_back(job):
+            log.info("nothing that this job reads has changed, so its outputs stay as they were")
+            note_benchmark(job, is_whole=False)
         else:
-            load_entry(job)(job)
-        ledger.note_finished(job)
+            attempts.note_try(job)
+            if cause := attempts.failure(job):
+                raise UserError(cause)
+            note_benchmark(job, is_whole=attempts.progress(job) is None)
+            if resources.kind(job) != "small":
+                used = job.runtime.get("processes")
+                claim_gpus(used if used and given_gpus() else given_gpus(), at_most=used)
+            if job.runtime.get("processes", 1) > 1:
+                workers.run_workers(job, plan)
+            else:
+                load_entry(job)(job)
+            Provenance(job.root).certify(job)
+        if is_supervised:  # the job can still be killed, and Snakemake would then remove its outputs
+            previous.keep(job)
+    attempts.discard_work(job)
+
+
+def note_benchmark(job: Job, is_whole: bool) -> None:
+    if benchmark := job.runtime.get("benchmark"):
+        attempts.partial_note(benchmark).unlink(missing_ok=True)
+        if not is_whole:
+            write_text(attempts.partial_note(benchmark), "")
 
 
 def explain(error: Exception) -> str | None:
@@ -100,14 +130,31 @@ def find_job(plans: str, output: str) -> tuple[Job, str]:
     raise UserError(f"this study's config makes no {output}")
 
 
-def main(plans: str, output: str, *_: str) -> int:
+def as_declared(plans: str, script: str) -> tuple[Job, str]:
+    """A rule that inherits from one of ours may have other settings and files than were planned."""
+    params, files = (json.loads(sys.stdin.readline()) for _ in range(2))
+    planned, plan = find_job(plans, files["job"])
+    outputs = files["outputs"] if planned.rule != "restore_record" else planned.outputs
+    entry = str(Path(planned.entry).with_name(script))
+    job = replace(planned, entry=entry, settings=params["settings"], inputs=files["inputs"], outputs=outputs)
+    if job != planned:
+        job.fingerprint = digest([job.key, job.inputs, planned.fingerprint])
+        job.runtime = job.runtime | {"benchmark": None}
+    return job, plan
+
+
+def main(plans: str, output: str, script: str | None = None) -> int:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S")
     log.setLevel(logging.INFO)
     job = None
     try:
         SaveClock.listen()
-        job, plan = find_job(plans, output)
-        run_job(job, plan)
+        if job := workers.own_job():
+            workers.end_with_parent()
+            load_entry(job)(job)
+        else:
+            job, plan = as_declared(plans, script) if script else find_job(plans, output)
+            run_job(job, plan, is_supervised=bool(script))
     except Exception as error:
         cause = explain(error)
         # A library may wrap `Stopped` in an error of its own, and a worker's peers may be gone before it.
@@ -120,7 +167,7 @@ def main(plans: str, output: str, *_: str) -> int:
             log.error("%s", cause)
         if job is not None:
             with suppress(OSError, UserError):  # the disk may be full
-                ledger.note_failure(job, cause or f"{type(error).__name__}: {error}")
+                attempts.note_failure(job, cause or f"{type(error).__name__}: {error}")
         return 1
     return 0
 

@@ -11,7 +11,7 @@ import pytest
 import generated_study
 import studies
 import tiny_study
-from fullgroup.plan.restored import shelve
+from fullgroup.plan.restored import restore_pack
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def moved(generated_folder, tmp_path, monkeypatch):
 
     def to_run(edit):
         edit(config)
-        shelved = shelve(studies.plan(config), folder / plan.root / "pack")
+        restored = restore_pack(studies.plan(config), folder / plan.root / "pack")
         after, found = studies.plan(config), {}
         pending = [*after.targets, f"{after.root}/pack/pack.json"]
         while pending:
@@ -31,22 +31,22 @@ def moved(generated_folder, tmp_path, monkeypatch):
             if job.name not in found:
                 found[job.name] = job
                 pending += [*job.after, *(path for paths in job.inputs.values() for path in paths)]
-        cheap = ("table", "figure", "report", "pack", "restore_record")
-        return {(job.rule, job.tags.get("arm")) for job in found.values() if job.rule not in cheap}, shelved
+        cheap = ("table", "figure", "report", "pack", "restore_record", "export_adapter")
+        return {(job.rule, job.tags.get("arm")) for job in found.values() if job.rule not in cheap}, restored
 
     return to_run
 
 
 def test_an_unchanged_study_only_copies(moved):
-    work, shelved = moved(lambda config: None)
-    assert work == set() and shelved.matching > 100 and not shelved.unmatched
+    work, restored = moved(lambda config: None)
+    assert work == set() and restored.matching > 100 and not restored.unmatched
 
 
 def test_a_new_arm_trains_on_the_restored_outcomes(moved):
-    work, shelved = moved(lambda config: config["selection"]["arms"].update(new={"learning_rate": 0.1}))
+    work, restored = moved(lambda config: config["selection"]["arms"].update(new={"learning_rate": 0.1}))
     assert {arm for _, arm in work} == {"new", None}
     assert ("build_questions", None) in work and ("enumerate_outcomes", None) not in work
-    assert all("outcomes/chosen" in path for path in shelved.unmatched) and shelved.unmatched
+    assert all("outcomes/chosen" in path for path in restored.unmatched) and restored.unmatched
 
 
 def test_a_test_that_needs_adapters_trains_that_run_again_with_all_that_follows(moved):
@@ -58,9 +58,9 @@ def test_a_test_that_needs_adapters_trains_that_run_again_with_all_that_follows(
 
 
 def test_a_changed_setting_is_not_restored(moved):
-    work, shelved = moved(lambda config: config["dining"]["reward"].update(paper={"fairness": 0.5}))
+    work, restored = moved(lambda config: config["dining"]["reward"].update(paper={"fairness": 0.5}))
     assert {arm for _, arm in work} == {"joe", None}
-    assert "records/audit/paper.parquet" in shelved.unmatched
+    assert "records/audit/paper.parquet" in restored.unmatched
 
 
 @pytest.mark.slow

@@ -15,7 +15,7 @@ import studies
 import tiny_study
 from cluster_runs import wait_until
 from fullgroup.cli.main import main
-from fullgroup.cluster import ledger
+from fullgroup.cluster import attempts
 from fullgroup.cluster.session import Session
 from fullgroup.store.lock import locked
 from fullgroup.store.records import read_rows
@@ -69,7 +69,7 @@ def test_status_follows_each_arm_and_seed(plan, capsys):
         said = say(capsys, "status")
     assert f"{line} running (step 40 of 200)" in said
     assert "To stop it: fullgroup launch --stop --configfile study.yaml" in said
-    ledger.note_failure(job, "the loss is nan")
+    attempts.note_failure(job, "the loss is nan")
     assert f"{job.name} failed: the loss is nan" in say(capsys, "status")
 
 

@@ -16,7 +16,7 @@ from fullgroup.models import files
 from fullgroup.models.download import download_model, restore_weights
 from fullgroup.models.handle import ModelHandle
 from fullgroup.models.loading import load_model
-from model_jobs import model_job, model_plan
+from model_jobs import download_job, model_job, model_plan
 from servers import serve
 
 COMMIT = "a" * 40
@@ -114,7 +114,7 @@ def test_a_refusal_is_explained(tmp_path, hub, error, message):
 def test_another_models_folder_changes_no_job_and_gets_the_same_commit(tmp_path, hub):
     job = model_job(tmp_path, MODEL)
     moved = model_plan(tmp_path / "elsewhere", MODEL)
-    download = moved.job(moved.manifest("m"))
+    download = download_job(moved)
     assert download.fingerprint == json.loads(Path(job.inputs["model"][0]).read_text())["fingerprint"]
     download.outputs["manifest"] = job.inputs["model"][0]
     hub.commit = "b" * 40
@@ -131,13 +131,13 @@ def test_deleted_weights_are_explained_and_fetched_again(tmp_path, hub):
     with pytest.raises(UserError, match="files of lab/tiny are missing .* run `snakemake download`"):
         load_model(handle)
     plan = model_plan(tmp_path, MODEL)
-    restore_weights(plan.job(plan.manifest("m")))
+    restore_weights(download_job(plan))
     assert load_model(handle).num_parameters() == tiny.model().num_parameters()
 
 
 def planned(folder):
     plan = model_plan(folder.parent, {"source": str(folder)})
-    return plan.job(plan.manifest("m"))
+    return download_job(plan)
 
 
 def test_a_local_folder_is_known_by_its_content_and_read_once(tmp_path, tiny_model, monkeypatch):

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 import studies
 import tiny_study
 from fullgroup.errors import UserError
-from fullgroup.plan.resources import NAMES, Site, gpu_memory_gb, gpus, request
+from fullgroup.plan.resources import gpu_memory_gb, gpus, request
+from fullgroup.plan.site import Site
 from servers import endpoint_study
 
 
@@ -28,11 +29,10 @@ def test_only_jobs_that_load_weights_take_a_gpu():
     site = Site(slurm_partition="cpu", gpu_partition="gpu", gpu_type="h100", slurm_extra="--nice")
     for job in [*jobs(7), *studies.plan(endpoint_study("http://127.0.0.1")).jobs.values()]:
         asked = request(job, site)
-        loads = "tiny.json" in str(job.inputs.get("model"))
+        loads = "tiny.json" in str(job.inputs.get("model")) and job.rule != "export_adapter"
         expected = (1, "h100", "gpu") if loads else (None, None, "cpu")
         assert (asked["gpu"], asked["gpu_model"], asked["slurm_partition"]) == expected, job.name
         assert asked["slurm_extra"] == "--signal=URG@180 --nice"
-        assert set(asked) == set(NAMES)
         assert request(job, Site(gpus_per_node=0))["gpu"] is None
 
 
@@ -47,7 +47,8 @@ def test_training_takes_a_gpu_for_each_process_and_room_for_vllm():
     planned = jobs(14, processes=2, threads=4)
     menu, trl = first(planned, "train_selector", "fgpo"), first(planned, "train_selector", "trl")
     asked = request(menu, Site())
-    assert (asked["gpu"], asked["tasks_per_gpu"], asked["cpus_per_task"]) == (2, 0, 8)
+    assert (asked["gpu"], asked["cpus_per_task"]) == (2, 8)
+    assert Site().constant().items() >= {"tasks_per_gpu": 0, "nodes": 1}.items()
     assert gpu_memory_gb(trl) - gpu_memory_gb(menu) == pytest.approx(28)
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from fullgroup.cluster import ledger
+from fullgroup.cluster import attempts
 from fullgroup.plan.frozen import freeze
+from fullgroup.plan.graph import Spec
 from model_jobs import model_plan
 
 JOBS = """
@@ -39,7 +40,7 @@ def run(tmp_path, monkeypatch):
 
     def start(function, rule="work", edit=""):
         plan = model_plan(tmp_path, {"source": "unused"})
-        job = plan.add(rule, f"{module}:{function}", {"out": f"{rule}.json"}, {})
+        job = plan.add(rule, f"{module}:{function}", {"out": f"{rule}.json"}, Spec({}))
         source.write_text(JOBS + edit)
         environment = {k: v for k, v in os.environ.items() if "CACHE" not in k and "OFFLINE" not in k}
         command = [sys.executable, "-m", "fullgroup.run", freeze(plan), job.name]
@@ -69,12 +70,12 @@ def test_a_full_disk_is_explained_and_saved_work_stays(run):
 
 def test_a_bug_ends_the_log_and_is_noted(run):
     job, code, last = run("bug")
-    assert (code, last, ledger.failure(job)) == (1, "KeyError: 'oops'", "KeyError: 'oops'")
+    assert (code, last, attempts.failure(job)) == (1, "KeyError: 'oops'", "KeyError: 'oops'")
 
 
 def test_a_job_with_nothing_to_save_stops_at_once_and_has_not_failed(run):
     job, code, _ = run("stopped_early")
-    assert (code, Path(job.name).exists(), ledger.failure(job)) == (143, False, None)
+    assert (code, Path(job.name).exists(), attempts.failure(job)) == (143, False, None)
 
 
 def test_a_job_refuses_code_that_changed_while_it_was_queued(run):

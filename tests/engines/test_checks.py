@@ -14,10 +14,10 @@ import tiny
 import tiny_study
 from fullgroup.config.load import validate
 from fullgroup.errors import UserError
-from fullgroup.models.checks import ModelUse
 from fullgroup.models.download import download_model
 from fullgroup.plan.graph import Plan
 from fullgroup.store.records import read_rows
+from model_jobs import download_job
 from servers import completion, endpoint_study, serve
 
 TEXT_TASK = {"path": "unread.csv", "chat": False, "arms": {"a": {"model": "tiny"}}}
@@ -30,9 +30,7 @@ def model(tmp_path, tiny_model, monkeypatch):
 
 
 def download(raw, name="tiny"):
-    plan = Plan(validate(raw))
-    job = plan.job(plan.manifest(name))
-    job.runtime = job.runtime | {"use": ModelUse.of(plan.config, name).model_dump(mode="json")}
+    job = download_job(Plan(validate(raw)), name, checked=True)
     download_model(job)
     return json.loads(Path(job.name).read_text())
 

@@ -1,72 +1,94 @@
-from fullgroup.analysis.summary import closing_words
+# Tables, figures and the report, from the study's records or from a pack's.
 
-table_jobs = study.jobs("table", "tables/{name}.csv")
-figure_jobs = study.jobs("figure", "figures/{name}.png")
-report_job = study.jobs("report", "report.html")
+from fullgroup.analysis.catalog import FIGURES, TABLES
+
+
+def table_records(wildcards):
+    return study.results.table_inputs(wildcards.name)
+
+
+def model_records(_):
+    return study.results.inputs(study.results.model_records)
+
+
+def tables(_=None):
+    return [f"{ROOT}/tables/{name}.csv" for name in study.results.tables]
+
+
+def figures(_=None):
+    return [f"{ROOT}/figures/{name}.png" for name in study.results.figures]
+
+
+tabulating = study.step("table", "table.py", lambda _, wildcards: study.results.table(wildcards))
 
 
 rule table:
+    """Runs one table's SQL over the records that it reads."""
     input:
-        table_jobs.inputs,
+        unpack(table_records),
+        provenance=tabulating.provenance,
     output:
-        multiext(f"{study.root}/tables/{{name}}", ".csv", ".md", ".tex"),
+        csv=report(f"{ROOT}/tables/{{name}}.csv", category="Tables", labels={"table": "{name}"}),
+        md=f"{ROOT}/tables/{{name}}.md",
+        tex=f"{ROOT}/tables/{{name}}.tex",
     log:
-        table_jobs.log,
+        f"{LOGS}/table/{{name}}.log",
+    benchmark:
+        f"{BENCHMARKS}/table/{{name}}.tsv"
+    wildcard_constraints:
+        name=one_of(TABLES),
     localrule: True
     params:
-        job=table_jobs.params,
+        settings=tabulating.settings,
+        files=tabulating.files,
     shell:
-        JOB
+        tabulating.command
+
+
+drawing = study.step("figure", "figure.py", lambda _, wildcards: study.results.figure(wildcards))
 
 
 rule figure:
+    """Draws one figure from its table."""
     input:
-        figure_jobs.inputs,
+        table=lambda wildcards: f"{ROOT}/tables/{FIGURES[wildcards.name].table}.csv",
+        provenance=drawing.provenance,
     output:
-        multiext(f"{study.root}/figures/{{name}}", ".png", ".pdf"),
+        png=report(f"{ROOT}/figures/{{name}}.png", category="Figures", labels={"figure": "{name}"}),
+        pdf=f"{ROOT}/figures/{{name}}.pdf",
     log:
-        figure_jobs.log,
+        f"{LOGS}/figure/{{name}}.log",
+    benchmark:
+        f"{BENCHMARKS}/figure/{{name}}.tsv"
+    wildcard_constraints:
+        name=one_of(FIGURES),
     localrule: True
     params:
-        job=figure_jobs.params,
+        settings=drawing.settings,
+        files=drawing.files,
     shell:
-        JOB
+        drawing.command
+
+
+reporting = study.step("report", "report.py", lambda *_: study.results.report())
 
 
 rule report:
+    """One page with every table and figure."""
     input:
-        report_job.inputs,
+        unpack(model_records),
+        tables=tables,
+        figures=figures,
+        provenance=reporting.provenance,
     output:
-        report_job.output,
+        html=f"{ROOT}/report.html",
     log:
-        report_job.log,
+        f"{LOGS}/report/report.log",
+    benchmark:
+        f"{BENCHMARKS}/report/report.tsv"
     localrule: True
     params:
-        job=report_job.params,
+        settings=reporting.settings,
+        files=reporting.files,
     shell:
-        JOB
-
-
-if study.plan.config.records:
-    # Short targets, such as table_selection_accuracy, for a reviewer who does not know the study's name.
-    for shown in study.plan.jobs.values():
-        if shown.rule in ("table", "figure"):
-
-            rule:
-                name:
-                    f"{shown.rule}_{shown.settings['name']}"
-                input:
-                    shown.name,
-                localrule: True
-
-else:
-
-    include: "packing.smk"
-
-
-onsuccess:
-    print(
-        closing_words(
-            study.plan.root, study.plan.targets, study.plan.config, workflow.dag_settings.targets
-        )
-    )
+        reporting.command

@@ -1,16 +1,69 @@
-checkpoint_choice = study.jobs("select_checkpoint", "records/checkpoints/{arm}/seed{seed}.parquet")
+# Each run's best checkpoint, in any kind of task.
+
+from fullgroup.plan import pipeline
+
+
+def run_training(wildcards):
+    return f"{RECORDS}/training/{ARMS[wildcards.arm].section}/{wildcards.arm}/seed{wildcards.seed}.parquet"
+
+
+def dev_results(wildcards):
+    """What the checkpoints did on dev, and what that is worth."""
+    arm, run = ARMS[wildcards.arm], f"{wildcards.arm}/seed{wildcards.seed}.parquet"
+    if arm.section == "dining":
+        return {"episodes": f"{RECORDS}/episodes/dev/{run}"}
+    choices = {"choices": f"{RECORDS}/choices/{arm.section}/dev/{run}"}
+    if arm.section == "selection":
+        return choices | {"outcomes": outcome_table("dev", arm.settings.library)}
+    return choices | {"rewards": f"{RECORDS}/rewards/{arm.task}.parquet"}
+
+
+def adapters():
+    return [f"{ROOT}/adapters/{arm}/seed{seed}" for arm, seed in runs_of(None)]
+
+
+checkpoint_choice = study.step("select_checkpoint", "select_checkpoint.py", pipeline.checkpoint_choice)
 
 
 rule select_checkpoint:
-    """Picks a run's best checkpoint on dev data, in any kind of task."""
+    """Picks a run's best checkpoint on dev."""
     input:
-        checkpoint_choice.inputs,
+        unpack(dev_results),
+        training=run_training,
+        provenance=checkpoint_choice.provenance,
     output:
-        checkpoint_choice.output,
+        checkpoints=f"{RECORDS}/checkpoints/{{arm}}/seed{{seed}}.parquet",
     log:
-        checkpoint_choice.log,
+        f"{LOGS}/select_checkpoint/{{arm}}.{{seed}}.log",
+    benchmark:
+        f"{BENCHMARKS}/select_checkpoint/{{arm}}.{{seed}}.tsv"
     localrule: True
     params:
-        job=checkpoint_choice.params,
+        settings=checkpoint_choice.settings,
+        files=checkpoint_choice.files,
     shell:
-        JOB
+        checkpoint_choice.command
+
+
+adapter_export = study.step("export_adapter", "export_adapter.py", pipeline.adapter)
+
+
+rule export_adapter:
+    """The selected checkpoint with its tokenizer, in a folder that loads from anywhere."""
+    input:
+        checkpoints=f"{RECORDS}/checkpoints/{{arm}}/seed{{seed}}.parquet",
+        weights=f"{ROOT}/checkpoints/{{arm}}/seed{{seed}}",
+        model=arm_model,
+        provenance=adapter_export.provenance,
+    output:
+        adapter=directory(f"{ROOT}/adapters/{{arm}}/seed{{seed}}"),
+    log:
+        f"{LOGS}/export_adapter/{{arm}}.{{seed}}.log",
+    benchmark:
+        f"{BENCHMARKS}/export_adapter/{{arm}}.{{seed}}.tsv"
+    localrule: True
+    params:
+        settings=adapter_export.settings,
+        files=adapter_export.files,
+    shell:
+        adapter_export.command

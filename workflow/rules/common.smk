@@ -1,10 +1,34 @@
-from fullgroup.cluster.supervisor import supervise
+# Names that every stage uses.
 
-supervise(workflow, study.plan)
+from types import SimpleNamespace
 
-# The text of this command never changes, or Snakemake would run every job again: paths come by environment.
-# The shell and `tee` outlive a TERM, a Ctrl-C and a closed terminal, so that the job has time to save.
-JOB = (
-    'trap : TERM INT; "$FULLGROUP_PYTHON" -m fullgroup.run "$FULLGROUP_PLANS" {output:q} 2>&1 '
-    "| (trap '' TERM INT PIPE; tee {log:q})"
-)
+from fullgroup.plan.binding import one_of
+from fullgroup.plan.pipeline import arms_of
+
+ROOT = study.root
+RECORDS, LOGS, BENCHMARKS = (f"{ROOT}/{folder}" for folder in ("records", "logs", "benchmarks"))
+SELECTION, DINING = study.config.selection, study.config.dining
+ARMS = arms_of(study.config)
+ENDPOINTS = [name for name, model in study.config.models.items() if model.endpoint]
+
+
+wildcard_constraints:
+    **dict.fromkeys(["arm", "evidence", "library", "reasoner", "suite"], "[^/]+"),
+    seed=r"\d+",
+
+
+def manifest(model):
+    return f"{ROOT}/models/{model}.json"
+
+
+def arm_model(wildcards):
+    return manifest(ARMS[wildcards.arm].settings.model)
+
+
+def arms_in(section):
+    """Those of every section for `None`."""
+    return [name for name, arm in ARMS.items() if section in (None, arm.section)]
+
+
+def runs_of(section):
+    return [(arm, seed) for arm in arms_in(section) for seed in study.config.seeds_of(ARMS[arm].settings)]

@@ -1,85 +1,192 @@
-auditing = study.jobs("audit_reward", "records/audit/{reward}.parquet")
-playing = study.jobs("play_episodes", "records/episodes/untrained/{agent}/{mode}.parquet")
-dining_training = study.jobs("train_philosopher", "records/training/dining/{arm}/seed{seed}.parquet")
-dining_sweep = study.jobs("sweep_philosopher", "records/episodes/dev/{arm}/seed{seed}.parquet")
-dining_test = study.jobs("evaluate_philosopher", "records/episodes/test/{arm}/seed{seed}/{mode}.parquet")
+# Dining philosophers: the rewards' audit, untrained agents, and each arm from its training to its test.
+
+from fullgroup.config.dining import REFERENCE_AGENTS
+from fullgroup.plan import dining as dining_settings
+
+
+def agent_model(wildcards):
+    return {} if wildcards.agent in REFERENCE_AGENTS else {"model": manifest(wildcards.agent)}
+
+
+def audit_of_arm(wildcards):
+    return [f"{RECORDS}/audit/{DINING.arms[wildcards.arm].reward}.parquet"]
+
+
+def test_episodes(agent):
+    if agent in DINING.arms:
+        runs = [seed for arm, seed in runs_of("dining") if arm == agent]
+        modes = DINING.arms[agent].evaluation.modes
+        return sorted(f"{RECORDS}/episodes/test/{agent}/seed{seed}/{mode}.parquet" for seed in runs for mode in modes)
+    return [f"{RECORDS}/episodes/untrained/{name}/{mode}.parquet" for name, mode in UNTRAINED if name == agent]
+
+
+def dining_records():
+    """All that the dining study ends with."""
+    if not DINING:
+        return
+    yield from (f"{RECORDS}/audit/{reward}.parquet" for reward in DINING.reward.names())
+    for agent in dict.fromkeys([*(name for name, _ in UNTRAINED), *sorted(DINING.arms)]):
+        yield from test_episodes(agent)
+        yield from (f"{RECORDS}/episode_rewards/{own}/{agent}.parquet" for own in sorted(DINING.reward.custom))
+
+
+UNTRAINED = list(dining_settings.untrained_games(DINING)) if DINING else []
+
+auditing = study.step("audit_reward", "audit_reward.py", dining_settings.audit)
 
 
 rule audit_reward:
+    """Plays the reference agents, to see whether a reward pays for doing nothing."""
     input:
-        auditing.inputs,
+        provenance=auditing.provenance,
     output:
-        auditing.output,
+        audit=f"{RECORDS}/audit/{{reward}}.parquet",
     log:
-        auditing.log,
+        f"{LOGS}/audit_reward/{{reward}}.log",
+    benchmark:
+        f"{BENCHMARKS}/audit_reward/{{reward}}.tsv"
     localrule: True
     params:
-        job=auditing.params,
+        settings=auditing.settings,
+        files=auditing.files,
     shell:
-        JOB
+        auditing.command
+
+
+playing = study.step("play_episodes", "play_episodes.py", dining_settings.untrained)
 
 
 rule play_episodes:
+    """An untrained model, or a reference agent, plays the test games."""
     input:
-        playing.inputs,
+        unpack(agent_model),
+        provenance=playing.provenance,
     output:
-        episodes=playing.output,
-        turns=playing.output.replace("records/episodes/", "records/turns/"),
+        episodes=f"{RECORDS}/episodes/untrained/{{agent}}/{{mode}}.parquet",
+        turns=f"{RECORDS}/turns/untrained/{{agent}}/{{mode}}.parquet",
     log:
-        playing.log,
+        f"{LOGS}/play_episodes/{{agent}}.{{mode}}.log",
+    benchmark:
+        f"{BENCHMARKS}/play_episodes/{{agent}}.{{mode}}.tsv"
     threads: playing.threads
     resources:
         **playing.resources,
     params:
-        job=playing.params,
+        settings=playing.settings,
+        files=playing.files,
     shell:
-        JOB
+        playing.command
+
+
+# Compute nodes seldom reach an endpoint, and waiting for one takes no compute.
+if served := [name for name, _ in UNTRAINED if name in ENDPOINTS]:
+
+    use rule play_episodes as play_episodes_endpoint with:
+        wildcard_constraints:
+            agent=one_of(served),
+        localrule: True
+
+    ruleorder: play_episodes_endpoint > play_episodes
+
+
+philosopher_training = study.step("train_philosopher", "train_philosopher.py", dining_settings.training)
 
 
 rule train_philosopher:
+    """Trains one arm with one seed."""
     input:
-        dining_training.inputs,
+        model=arm_model,
+        after=philosopher_training.after(audit_of_arm),
+        provenance=philosopher_training.provenance,
     output:
-        dining_training.output,
+        training=f"{RECORDS}/training/dining/{{arm}}/seed{{seed}}.parquet",
+        weights=directory(f"{ROOT}/checkpoints/{{arm}}/seed{{seed}}"),
     log:
-        dining_training.log,
-    threads: dining_training.threads
+        f"{LOGS}/train_philosopher/{{arm}}.{{seed}}.log",
+    benchmark:
+        f"{BENCHMARKS}/train_philosopher/{{arm}}.{{seed}}.tsv"
+    wildcard_constraints:
+        arm=one_of(arms_in("dining")),
+    threads: philosopher_training.threads
     resources:
-        **dining_training.resources,
+        **philosopher_training.resources,
     params:
-        job=dining_training.params,
+        settings=philosopher_training.settings,
+        files=philosopher_training.files,
     shell:
-        JOB
+        philosopher_training.command
+
+
+philosopher_sweep = study.step("sweep_philosopher", "sweep_philosopher.py", dining_settings.sweep)
 
 
 rule sweep_philosopher:
+    """Every checkpoint plays the dev games."""
     input:
-        dining_sweep.inputs,
+        training=f"{RECORDS}/training/dining/{{arm}}/seed{{seed}}.parquet",
+        weights=f"{ROOT}/checkpoints/{{arm}}/seed{{seed}}",
+        model=arm_model,
+        provenance=philosopher_sweep.provenance,
     output:
-        dining_sweep.output,
+        episodes=f"{RECORDS}/episodes/dev/{{arm}}/seed{{seed}}.parquet",
     log:
-        dining_sweep.log,
-    threads: dining_sweep.threads
+        f"{LOGS}/sweep_philosopher/{{arm}}.{{seed}}.log",
+    benchmark:
+        f"{BENCHMARKS}/sweep_philosopher/{{arm}}.{{seed}}.tsv"
+    threads: philosopher_sweep.threads
     resources:
-        **dining_sweep.resources,
+        **philosopher_sweep.resources,
     params:
-        job=dining_sweep.params,
+        settings=philosopher_sweep.settings,
+        files=philosopher_sweep.files,
     shell:
-        JOB
+        philosopher_sweep.command
+
+
+philosopher_test = study.step("evaluate_philosopher", "evaluate_philosopher.py", dining_settings.evaluation)
 
 
 rule evaluate_philosopher:
+    """The selected and the final checkpoint play the test games."""
     input:
-        dining_test.inputs,
+        checkpoints=f"{RECORDS}/checkpoints/{{arm}}/seed{{seed}}.parquet",
+        weights=f"{ROOT}/checkpoints/{{arm}}/seed{{seed}}",
+        model=arm_model,
+        provenance=philosopher_test.provenance,
     output:
-        episodes=dining_test.output,
-        turns=dining_test.output.replace("records/episodes/", "records/turns/"),
+        episodes=f"{RECORDS}/episodes/test/{{arm}}/seed{{seed}}/{{mode}}.parquet",
+        turns=f"{RECORDS}/turns/test/{{arm}}/seed{{seed}}/{{mode}}.parquet",
     log:
-        dining_test.log,
-    threads: dining_test.threads
+        f"{LOGS}/evaluate_philosopher/{{arm}}.{{seed}}.{{mode}}.log",
+    benchmark:
+        f"{BENCHMARKS}/evaluate_philosopher/{{arm}}.{{seed}}.{{mode}}.tsv"
+    threads: philosopher_test.threads
     resources:
-        **dining_test.resources,
+        **philosopher_test.resources,
     params:
-        job=dining_test.params,
+        settings=philosopher_test.settings,
+        files=philosopher_test.files,
     shell:
-        JOB
+        philosopher_test.command
+
+
+own_reward = study.step("score_own_reward", "score_own_reward.py", dining_settings.own_reward)
+
+
+rule score_own_reward:
+    """One job for each agent, so that a table still depends only on the agents that it shows."""
+    input:
+        episodes=lambda wildcards: test_episodes(wildcards.agent),
+        provenance=own_reward.provenance,
+    output:
+        episode_rewards=f"{RECORDS}/episode_rewards/{{reward}}/{{agent}}.parquet",
+    log:
+        f"{LOGS}/score_own_reward/{{reward}}.{{agent}}.log",
+    benchmark:
+        f"{BENCHMARKS}/score_own_reward/{{reward}}.{{agent}}.tsv"
+    localrule: True
+    params:
+        settings=own_reward.settings,
+        files=own_reward.files,
+    shell:
+        own_reward.command

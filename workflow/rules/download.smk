@@ -1,23 +1,50 @@
-from fullgroup.plan.downloads import download_targets
+# All that needs the internet. Every other job runs offline.
 
-model_downloads = study.jobs("download_model", "models/{model}.json")
+from fullgroup.plan import downloads as model_settings
+from fullgroup.plan import questions as data_settings
+
+model_download = study.step("download_model", "download_model.py", model_settings.model_download)
 
 
 rule download_model:
+    """Fetches and checks a model. Other jobs depend on its manifest in place of its weights."""
     input:
-        model_downloads.inputs,
+        provenance=model_download.provenance,
     output:
-        model_downloads.output,
+        manifest=f"{ROOT}/models/{{model}}.json",
     log:
-        model_downloads.log,
+        f"{LOGS}/download_model/{{model}}.log",
+    benchmark:
+        f"{BENCHMARKS}/download_model/{{model}}.tsv"
     localrule: True
     params:
-        job=model_downloads.params,
+        settings=model_download.settings,
+        files=model_download.files,
     shell:
-        JOB
+        model_download.command
 
 
-# All that needs the internet. Every other job runs offline.
+data_download = study.step("download_data", "download_data.py", data_settings.data_download)
+
+
+rule download_data:
+    """Fetches a data set, and checks it against its checksum."""
+    input:
+        provenance=data_download.provenance,
+    output:
+        manifest=f"{ROOT}/data/{{source}}.json",
+    log:
+        f"{LOGS}/download_data/{{source}}.log",
+    benchmark:
+        f"{BENCHMARKS}/download_data/{{source}}.tsv"
+    localrule: True
+    params:
+        settings=data_download.settings,
+        files=data_download.files,
+    shell:
+        data_download.command
+
+
 rule download:
     input:
-        download_targets(study.plan),
+        lambda _: [job.name for job in study.plan.jobs.values() if job.rule.startswith("download_")],

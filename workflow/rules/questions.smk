@@ -1,52 +1,86 @@
-data_downloads = study.jobs("download_data", "data/{source}.json")
-question_sets = study.jobs("build_questions", "records/questions/{suite}.parquet")
-tool_runs = study.jobs("run_tool", "records/evidence/{suite}/{tool}.parquet")
+# From labelled sequences to questions, and each tool's evidence on them.
+
+from fullgroup.plan import questions as question_settings
 
 
-rule download_data:
-    input:
-        data_downloads.inputs,
-    output:
-        data_downloads.output,
-    log:
-        data_downloads.log,
-    localrule: True
-    params:
-        job=data_downloads.params,
-    shell:
-        JOB
+def downloaded(locations):
+    return {name: f"{ROOT}/data/{name}.json" for name in question_settings.downloads(locations)}
+
+
+def suite_data(wildcards):
+    return downloaded(question_settings.suite_data(SELECTION, wildcards.suite))
+
+
+def earlier(kind):
+    """A suite shares no sequence with those before it."""
+    return lambda wildcards: [
+        f"{RECORDS}/{kind}/{suite}.parquet"
+        for suite in question_settings.suites_before(SELECTION, wildcards.suite)
+    ]
+
+
+def tool_references(wildcards):
+    """One fitted splice model serves every suite, whether or not that suite asks about splicing."""
+    suite = SELECTION.suites_with("train")[0] if wildcards.tool == "splice" else wildcards.suite
+    return f"{RECORDS}/references/{suite}.parquet"
+
+
+def tool_data(wildcards):
+    encoder = wildcards.tool == "expert" and SELECTION.tools.expert.encoder
+    data = downloaded(question_settings.tool_data(SELECTION, wildcards.tool))
+    return data | ({"model": manifest(encoder)} if encoder else {})
+
+
+question_building = study.step("build_questions", "build_questions.py", question_settings.questions)
 
 
 rule build_questions:
+    """Draws a suite's questions, and the reference sequences that tools are fitted on."""
     input:
-        question_sets.inputs,
+        unpack(suite_data),
+        questions=earlier("questions"),
+        references=earlier("references"),
+        provenance=question_building.provenance,
     output:
-        questions=question_sets.output,
-        references=f"{study.root}/records/references/{{suite}}.parquet",
-        leakage=f"{study.root}/records/leakage/{{suite}}.parquet",
+        questions=f"{RECORDS}/questions/{{suite}}.parquet",
+        references=f"{RECORDS}/references/{{suite}}.parquet",
+        leakage=f"{RECORDS}/leakage/{{suite}}.parquet",
     log:
-        question_sets.log,
-    threads: question_sets.threads
+        f"{LOGS}/build_questions/{{suite}}.log",
+    benchmark:
+        f"{BENCHMARKS}/build_questions/{{suite}}.tsv"
+    threads: question_building.threads
     resources:
-        **question_sets.resources,
+        **question_building.resources,
     params:
-        job=question_sets.params,
+        settings=question_building.settings,
+        files=question_building.files,
     shell:
-        JOB
+        question_building.command
+
+
+tool_run = study.step("run_tool", "run_tool.py", question_settings.tool_run)
 
 
 rule run_tool:
+    """One tool's evidence on a suite's questions, and its own verdict on each."""
     input:
-        tool_runs.inputs,
+        unpack(tool_data),
+        questions=f"{RECORDS}/questions/{{suite}}.parquet",
+        references=tool_references,
+        provenance=tool_run.provenance,
     output:
-        evidence=tool_runs.output,
-        verdicts=f"{study.root}/records/verdicts/{{suite}}/{{tool}}.parquet",
+        evidence=f"{RECORDS}/evidence/{{suite}}/{{tool}}.parquet",
+        verdicts=f"{RECORDS}/verdicts/{{suite}}/{{tool}}.parquet",
     log:
-        tool_runs.log,
-    threads: tool_runs.threads
+        f"{LOGS}/run_tool/{{suite}}.{{tool}}.log",
+    benchmark:
+        f"{BENCHMARKS}/run_tool/{{suite}}.{{tool}}.tsv"
+    threads: tool_run.threads
     resources:
-        **tool_runs.resources,
+        **tool_run.resources,
     params:
-        job=tool_runs.params,
+        settings=tool_run.settings,
+        files=tool_run.files,
     shell:
-        JOB
+        tool_run.command

@@ -1,108 +1,141 @@
-outcome_shard = study.jobs(
-    "enumerate_outcomes", "records/outcomes/{evidence}/{reasoner}/{library}/{suite}/{split}-{shard}.parquet"
-)
-baselines = study.jobs("choose_baselines", "records/choices/baselines/{library}.parquet")
-selector_training = study.jobs("train_selector", "records/training/selection/{arm}/seed{seed}.parquet")
-selector_sweep = study.jobs("sweep_selector", "records/choices/selection/dev/{arm}/seed{seed}.parquet")
-selector_test = study.jobs("evaluate_selector", "records/choices/selection/test/{arm}/seed{seed}.parquet")
-transfer = study.jobs("answer_choices", "records/outcomes/chosen/{reasoner}/{library}/{suite}.parquet")
+# Tool selection: the baselines, and each selector from its training to its test.
+
+from fullgroup.plan import pipeline
+from fullgroup.plan import selection as selection_settings
 
 
-rule enumerate_outcomes:
-    """The reasoner answers a shard of questions with every subset of tools."""
-    input:
-        outcome_shard.inputs,
-    output:
-        outcome_shard.output,
-    log:
-        outcome_shard.log,
-    threads: outcome_shard.threads
-    resources:
-        **outcome_shard.resources,
-    params:
-        job=outcome_shard.params,
-    shell:
-        JOB
+def questions_of(split):
+    return lambda _: [f"{RECORDS}/questions/{suite}.parquet" for suite in SELECTION.suites_with(split)]
+
+
+def training_outcomes(wildcards):
+    arm = SELECTION.arms[wildcards.arm]
+    return outcome_table("train", arm.library) if arm.objective != "untrained" else []
+
+
+def seen_outcomes(wildcards):
+    return outcome_table("train", wildcards.library) + outcome_table("dev", wildcards.library)
+
+
+def selection_records():
+    """All that the selection study ends with."""
+    if not SELECTION:
+        return
+    for library in ["main", *sorted(SELECTION.libraries)]:
+        yield from outcome_table("test", library)
+        if library == "main" or any(arm.library == library for arm in SELECTION.arms.values()):
+            yield from library_choices(SimpleNamespace(library=library))
+            for reasoner in sorted(SELECTION.reasoners):
+                if SELECTION.has_full_table(reasoner):
+                    yield from outcome_table("test", library, reasoner)
+                else:
+                    for suite in SELECTION.suites_with("test"):
+                        yield f"{RECORDS}/outcomes/chosen/{reasoner}/{library}/{suite}.parquet"
+    if SELECTION.shuffled_evidence:
+        yield from outcome_table("test", evidence="shuffled")
+
+
+selector_baselines = study.step("choose_baselines", "choose_baselines.py", selection_settings.baselines)
 
 
 rule choose_baselines:
     """The test choices of the methods that need no selector."""
     input:
-        baselines.inputs,
+        outcomes=seen_outcomes,
+        questions=questions_of("test"),
+        provenance=selector_baselines.provenance,
     output:
-        baselines.output,
+        choices=f"{RECORDS}/choices/baselines/{{library}}.parquet",
     log:
-        baselines.log,
+        f"{LOGS}/choose_baselines/{{library}}.log",
+    benchmark:
+        f"{BENCHMARKS}/choose_baselines/{{library}}.tsv"
     localrule: True
     params:
-        job=baselines.params,
+        settings=selector_baselines.settings,
+        files=selector_baselines.files,
     shell:
-        JOB
+        selector_baselines.command
+
+
+selector_training = study.step("train_selector", "train.py", pipeline.training)
 
 
 rule train_selector:
     """Trains one arm with one seed."""
     input:
-        selector_training.inputs,
+        questions=questions_of("train"),
+        outcomes=training_outcomes,
+        model=arm_model,
+        provenance=selector_training.provenance,
     output:
-        selector_training.output,
+        training=f"{RECORDS}/training/selection/{{arm}}/seed{{seed}}.parquet",
+        weights=directory(f"{ROOT}/checkpoints/{{arm}}/seed{{seed}}"),
     log:
-        selector_training.log,
+        f"{LOGS}/train_selector/{{arm}}.{{seed}}.log",
+    benchmark:
+        f"{BENCHMARKS}/train_selector/{{arm}}.{{seed}}.tsv"
+    wildcard_constraints:
+        arm=one_of(arms_in("selection")),
     threads: selector_training.threads
     resources:
         **selector_training.resources,
     params:
-        job=selector_training.params,
+        settings=selector_training.settings,
+        files=selector_training.files,
     shell:
-        JOB
+        selector_training.command
+
+
+selector_sweep = study.step("sweep_selector", "sweep.py", pipeline.sweep)
 
 
 rule sweep_selector:
-    """Every checkpoint's choices on the dev questions."""
+    """Every checkpoint's choices on dev."""
     input:
-        selector_sweep.inputs,
+        questions=questions_of("dev"),
+        training=f"{RECORDS}/training/selection/{{arm}}/seed{{seed}}.parquet",
+        weights=f"{ROOT}/checkpoints/{{arm}}/seed{{seed}}",
+        model=arm_model,
+        provenance=selector_sweep.provenance,
     output:
-        selector_sweep.output,
+        choices=f"{RECORDS}/choices/selection/dev/{{arm}}/seed{{seed}}.parquet",
     log:
-        selector_sweep.log,
+        f"{LOGS}/sweep_selector/{{arm}}.{{seed}}.log",
+    benchmark:
+        f"{BENCHMARKS}/sweep_selector/{{arm}}.{{seed}}.tsv"
     threads: selector_sweep.threads
     resources:
         **selector_sweep.resources,
     params:
-        job=selector_sweep.params,
+        settings=selector_sweep.settings,
+        files=selector_sweep.files,
     shell:
-        JOB
+        selector_sweep.command
+
+
+selector_test = study.step("evaluate_selector", "evaluate.py", pipeline.evaluation)
 
 
 rule evaluate_selector:
-    """The selected checkpoint's choices on the test questions."""
+    """The selected checkpoint's choices on test."""
     input:
-        selector_test.inputs,
+        questions=questions_of("test"),
+        checkpoints=f"{RECORDS}/checkpoints/{{arm}}/seed{{seed}}.parquet",
+        weights=f"{ROOT}/checkpoints/{{arm}}/seed{{seed}}",
+        model=arm_model,
+        provenance=selector_test.provenance,
     output:
-        selector_test.output,
+        choices=f"{RECORDS}/choices/selection/test/{{arm}}/seed{{seed}}.parquet",
     log:
-        selector_test.log,
+        f"{LOGS}/evaluate_selector/{{arm}}.{{seed}}.log",
+    benchmark:
+        f"{BENCHMARKS}/evaluate_selector/{{arm}}.{{seed}}.tsv"
     threads: selector_test.threads
     resources:
         **selector_test.resources,
     params:
-        job=selector_test.params,
+        settings=selector_test.settings,
+        files=selector_test.files,
     shell:
-        JOB
-
-
-rule answer_choices:
-    """A transfer reasoner answers with the subsets that some method chose."""
-    input:
-        transfer.inputs,
-    output:
-        transfer.output,
-    log:
-        transfer.log,
-    threads: transfer.threads
-    resources:
-        **transfer.resources,
-    params:
-        job=transfer.params,
-    shell:
-        JOB
+        selector_test.command

@@ -1,87 +1,142 @@
-task_menus = study.jobs("build_menus", "records/menus/{task}.parquet")
-task_baselines = study.jobs("choose_task_baselines", "records/choices/tasks/baselines/{task}.parquet")
-policy_training = study.jobs("train_policy", "records/training/tasks/{arm}/seed{seed}.parquet")
-policy_sweep = study.jobs("sweep_policy", "records/choices/tasks/dev/{arm}/seed{seed}.parquet")
-policy_test = study.jobs("evaluate_policy", "records/choices/tasks/test/{arm}/seed{seed}.parquet")
+# Users' own tasks: from a file to menus, and then as for a selector, with the same scripts.
+
+from fullgroup.plan import pipeline
+from fullgroup.plan import tasks as task_settings
+
+
+def of_task(kind):
+    return lambda wildcards: f"{RECORDS}/{kind}/{ARMS[wildcards.arm].task}.parquet"
+
+
+def task_records():
+    """All that the tasks end with."""
+    yield from (f"{RECORDS}/choices/tasks/baselines/{task}.parquet" for task in sorted(study.config.tasks))
+    yield from (f"{RECORDS}/choices/tasks/test/{arm}/seed{seed}.parquet" for arm, seed in runs_of("tasks"))
+
+
+menu_building = study.step("build_menus", "build_menus.py", task_settings.menus)
 
 
 rule build_menus:
     """Reads a user's file of prompts, candidates and rewards, and splits it."""
     input:
-        task_menus.inputs,
+        provenance=menu_building.provenance,
     output:
-        menus=task_menus.output,
-        rewards=task_menus.output.replace("records/menus/", "records/rewards/"),
+        menus=f"{RECORDS}/menus/{{task}}.parquet",
+        rewards=f"{RECORDS}/rewards/{{task}}.parquet",
     log:
-        task_menus.log,
+        f"{LOGS}/build_menus/{{task}}.log",
+    benchmark:
+        f"{BENCHMARKS}/build_menus/{{task}}.tsv"
     localrule: True
     params:
-        job=task_menus.params,
+        settings=menu_building.settings,
+        files=menu_building.files,
     shell:
-        JOB
+        menu_building.command
+
+
+task_baselines = study.step("choose_task_baselines", "choose_baselines.py", task_settings.baselines)
 
 
 rule choose_task_baselines:
     """The test choices of the methods that never read the prompt."""
     input:
-        task_baselines.inputs,
+        menus=f"{RECORDS}/menus/{{task}}.parquet",
+        rewards=f"{RECORDS}/rewards/{{task}}.parquet",
+        provenance=task_baselines.provenance,
     output:
-        task_baselines.output,
+        choices=f"{RECORDS}/choices/tasks/baselines/{{task}}.parquet",
     log:
-        task_baselines.log,
+        f"{LOGS}/choose_task_baselines/{{task}}.log",
+    benchmark:
+        f"{BENCHMARKS}/choose_task_baselines/{{task}}.tsv"
     localrule: True
     params:
-        job=task_baselines.params,
+        settings=task_baselines.settings,
+        files=task_baselines.files,
     shell:
-        JOB
+        task_baselines.command
+
+
+policy_training = study.step("train_policy", "train.py", pipeline.training)
 
 
 rule train_policy:
     """Trains one arm with one seed."""
     input:
-        policy_training.inputs,
+        menus=of_task("menus"),
+        rewards=of_task("rewards"),
+        model=arm_model,
+        provenance=policy_training.provenance,
     output:
-        policy_training.output,
+        training=f"{RECORDS}/training/tasks/{{arm}}/seed{{seed}}.parquet",
+        weights=directory(f"{ROOT}/checkpoints/{{arm}}/seed{{seed}}"),
     log:
-        policy_training.log,
+        f"{LOGS}/train_policy/{{arm}}.{{seed}}.log",
+    benchmark:
+        f"{BENCHMARKS}/train_policy/{{arm}}.{{seed}}.tsv"
+    wildcard_constraints:
+        arm=one_of(arms_in("tasks")),
     threads: policy_training.threads
     resources:
         **policy_training.resources,
     params:
-        job=policy_training.params,
+        settings=policy_training.settings,
+        files=policy_training.files,
     shell:
-        JOB
+        policy_training.command
+
+
+policy_sweep = study.step("sweep_policy", "sweep.py", pipeline.sweep)
 
 
 rule sweep_policy:
-    """Every checkpoint's choices on the dev prompts."""
+    """Every checkpoint's choices on dev."""
     input:
-        policy_sweep.inputs,
+        menus=of_task("menus"),
+        training=f"{RECORDS}/training/tasks/{{arm}}/seed{{seed}}.parquet",
+        weights=f"{ROOT}/checkpoints/{{arm}}/seed{{seed}}",
+        model=arm_model,
+        provenance=policy_sweep.provenance,
     output:
-        policy_sweep.output,
+        choices=f"{RECORDS}/choices/tasks/dev/{{arm}}/seed{{seed}}.parquet",
     log:
-        policy_sweep.log,
+        f"{LOGS}/sweep_policy/{{arm}}.{{seed}}.log",
+    benchmark:
+        f"{BENCHMARKS}/sweep_policy/{{arm}}.{{seed}}.tsv"
     threads: policy_sweep.threads
     resources:
         **policy_sweep.resources,
     params:
-        job=policy_sweep.params,
+        settings=policy_sweep.settings,
+        files=policy_sweep.files,
     shell:
-        JOB
+        policy_sweep.command
+
+
+policy_test = study.step("evaluate_policy", "evaluate.py", pipeline.evaluation)
 
 
 rule evaluate_policy:
-    """The selected checkpoint's choices on the test prompts."""
+    """The selected checkpoint's choices on test."""
     input:
-        policy_test.inputs,
+        menus=of_task("menus"),
+        checkpoints=f"{RECORDS}/checkpoints/{{arm}}/seed{{seed}}.parquet",
+        weights=f"{ROOT}/checkpoints/{{arm}}/seed{{seed}}",
+        model=arm_model,
+        provenance=policy_test.provenance,
     output:
-        policy_test.output,
+        choices=f"{RECORDS}/choices/tasks/test/{{arm}}/seed{{seed}}.parquet",
     log:
-        policy_test.log,
+        f"{LOGS}/evaluate_policy/{{arm}}.{{seed}}.log",
+    benchmark:
+        f"{BENCHMARKS}/evaluate_policy/{{arm}}.{{seed}}.tsv"
     threads: policy_test.threads
     resources:
         **policy_test.resources,
     params:
-        job=policy_test.params,
+        settings=policy_test.settings,
+        files=policy_test.files,
     shell:
-        JOB
+        policy_test.command

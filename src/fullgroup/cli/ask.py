@@ -74,11 +74,11 @@ def _job(plan: "Plan", rule: str, **tags: Any) -> "Job":
 
 
 def _require_current(plan: "Plan", record: str) -> None:
-    from fullgroup.store.records import read_provenance
+    from fullgroup.cluster.status import finished_jobs
 
     if not Path(record).exists():
         raise UserError(f"the study is not finished: {record} is missing; run snakemake first")
-    if read_provenance(record)["fingerprint"] != plan.job(record).fingerprint:
+    if record not in finished_jobs(plan):
         raise UserError(f"{record} was made with other settings or code; run snakemake first")
 
 

@@ -5,8 +5,6 @@ settings or code are listed, and left out.
 """
 
 import argparse
-import subprocess
-import sys
 from pathlib import Path
 
 from fullgroup.cli.study import add_study_arguments, load_plan
@@ -19,21 +17,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fullgroup.locations import SHIPPED
-    from fullgroup.plan.restored import shelve
+    from fullgroup.cluster.session import Session
+    from fullgroup.plan.restored import restore_pack
 
     plan = load_plan(args)
     if plan.config.records:
         raise UserError("`records` only analyses a pack; to restore one, name the study's own config")
-    shelved = shelve(plan, args.pack or Path(plan.root, "pack"))
-    print(shelved, flush=True)
-    if not shelved.matching:
+    with Session(plan).hold():
+        restored = restore_pack(plan, args.pack or Path(plan.root, "pack"))
+    print(restored, flush=True)
+    if not restored.matching:
         raise UserError(
             "nothing was restored; use the config and the version of fullgroup that made the pack"
         )
-    command = [sys.executable, "-m", "snakemake", "place_restored", "--cores", "1", "--quiet", "all"]
-    if not Path("Snakefile").exists():
-        command += ["--snakefile", str(SHIPPED / "workflow/Snakefile")]
-    for flag, values in (("--configfile", args.configfile), ("--config", args.config)):
-        command += [flag, *map(str, values)] if values else []
-    return subprocess.run(command, check=False).returncode
+    return 0

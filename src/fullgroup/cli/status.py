@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fullgroup.cluster import ledger, queue
+    from fullgroup.cluster import attempts, queue
     from fullgroup.cluster.commands import command_line
     from fullgroup.cluster.session import Session
     from fullgroup.cluster.status import describe, standings
@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> int:
     print(f"{plan.root}: {finished} of {len(jobs)} jobs finished\n", *describe(jobs), "", sep="\n")
     failed = [standing.job for standing in jobs if standing.state == "failed"]
     for job in failed:
-        print(f"{job.name} failed: {ledger.failure(job)}\n  Its log is in {plan.root}/logs/{job.rule}/")
+        print(f"{job.name} failed: {attempts.failure(job)}\n  Its log is in {plan.root}/logs/{job.rule}/")
     if session.used_slurm and (queued := Counter(queue.queued_jobs(plan.root).values())):
         print("In SLURM's queue:", ", ".join(f"{count} {state.lower()}" for state, count in queued.items()))
 

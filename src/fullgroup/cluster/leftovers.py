@@ -39,6 +39,7 @@ def find_leftovers(plan: Plan) -> list[Leftover]:
         if folder not in needed and not is_locked(folder)
     ]
     if not any(map(is_locked, folders)):
+        found += [Leftover(path, "no longer among the results") for path in Path(plan.root).glob("outdated")]
         halves = sorted(Path(plan.root).rglob(".*.partial"))
         found += [Leftover(path, "half written") for path in halves if set(folders).isdisjoint(path.parents)]
     return found + list(

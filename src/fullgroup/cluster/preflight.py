@@ -9,7 +9,6 @@ from pathlib import Path
 
 from fullgroup.store.atomic import write_text
 from fullgroup.store.job import Job
-from fullgroup.store.plugins import load_object
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +24,7 @@ def run_trial(job: Job) -> None:
         runtime=job.runtime | {"folders": folders},
     )
     start = time.monotonic()
-    load_object(trial["entry"])(copy)
+    job.part("trial")(copy)
     if os.environ.get("RANK", "0") == "0":
         report = f"passed in {time.monotonic() - start:.0f} s, {_device()}"
         log.info("%s", report)

@@ -3,13 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from pathlib import Path
 from typing import Literal
 
-from fullgroup.cluster import ledger
+from fullgroup.cluster import attempts
 from fullgroup.plan.graph import Plan
 from fullgroup.store.job import Job
 from fullgroup.store.lock import is_locked
+from fullgroup.store.provenance import Provenance
 
 State = Literal["finished", "running", "failed", "partly done", "left"]
 _SHOWN = 3
@@ -25,23 +26,27 @@ class Standing:
         return f"{self.state} ({self.progress})" if self.progress else self.state
 
 
-def standings(plan: Plan) -> list[Standing]:
+def finished_jobs(plan: Plan) -> set[str]:
     """A job that follows an unfinished one will run again, so it is not finished either."""
+    made, finished = Provenance(plan.root), set[str]()
+    for job in sorted(plan.jobs.values(), key=lambda job: bool(job.inputs)):
+        records = [path for kind, path in job.outputs.items() if kind != "weights"]
+        ready = all(maker.name in finished for _, maker in plan.upstream(job))
+        if ready and all(Path(path).exists() for path in records) and made.is_current(job):
+            finished.add(job.name)
+    return finished
 
-    @cache
-    def is_finished(path: str) -> bool:
-        job = plan.makers[path]
-        inputs = (path for paths in job.inputs.values() for path in paths if path in plan.makers)
-        return all(map(is_finished, inputs)) and ledger.is_finished(job)
 
-    return [Standing(job, "finished") if is_finished(job.name) else _unfinished(job) for job in _wanted(plan)]
+def standings(plan: Plan) -> list[Standing]:
+    finished = finished_jobs(plan)
+    return [Standing(job, "finished") if job.name in finished else _unfinished(job) for job in _wanted(plan)]
 
 
 def _unfinished(job: Job) -> Standing:
-    progress = ledger.progress(job)
+    progress = attempts.progress(job)
     if is_locked(job.work):
         return Standing(job, "running", progress)
-    if ledger.failure(job):
+    if attempts.failure(job):
         return Standing(job, "failed", progress)
     return Standing(job, "partly done" if progress else "left", progress)
 
@@ -58,7 +63,7 @@ def _wanted(plan: Plan) -> list[Job]:
 
 
 def _is_arm(job: Job) -> bool:
-    return "arm" in job.tags and "seed" in job.tags
+    return "arm" in job.tags and "seed" in job.tags and job.rule != "export_adapter"
 
 
 def describe(all_standings: Iterable[Standing]) -> list[str]:

@@ -1,166 +1,132 @@
-"""Joins a study to Snakemake's main process. All use of Snakemake's internals is in this file.
+"""What Snakemake's main process does for a study besides running its jobs.
 
-Its public hooks run after it has locked the folder and chosen the jobs, and it decides retries and
-placement for a whole rule, not for one job.
+It starts from the rules' input functions. Those are called before Snakemake locks the folder or looks at an
+output, in a module too, and even if there is nothing to do; `onstart` is none of these.
 """
 
+import atexit
 import shutil
 import sys
-from collections.abc import Callable, Iterator
-from functools import partial
-from importlib import import_module
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from snakemake.jobs import Job as SnakemakeJob
-from snakemake.logging import logger
-
-from fullgroup.cluster import ledger, queue
-from fullgroup.cluster.retries import Retries
+from fullgroup.analysis.catalog import FIGURES, TABLES
+from fullgroup.cluster import attempts, queue
 from fullgroup.cluster.session import Session
 from fullgroup.errors import UserError
 from fullgroup.models.download import restore_weights
-from fullgroup.plan.graph import Plan
-from fullgroup.plan.resources import uses_endpoint
+from fullgroup.plan.binding import Binding
+from fullgroup.plan.restored import restore_pack
+from fullgroup.store import previous
 from fullgroup.store.job import Job
+from fullgroup.store.provenance import Provenance
 
-
-def supervise(workflow: Any, plan: Plan) -> None:
-    if workflow.is_main_process and plan.jobs:
-        Supervisor(workflow, plan).attach()
-
-
-def _wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
-    """Replaces a method or a property by `wrapper(original, ...)`."""
-    original = getattr(owner, name)
-    if isinstance(original, property):
-        setattr(owner, name, property(lambda self: wrapper(original.__get__(self), self)))
-    else:
-        setattr(owner, name, lambda *args, **kwargs: wrapper(original, *args, **kwargs))
-
-
-async def _end_preempted(query: Callable[..., Any], *arguments: Any) -> Any:
-    """The executor waits for SLURM to requeue a preempted job, but one that stays in this state is over."""
-    states, seconds = await query(*arguments)
-    return states and {job: s.replace("PREEMPTED", "CANCELLED") for job, s in states.items()}, seconds
-
-
-async def _check_past_ancient_inputs(update_needrun: Callable[..., Any], dag: Any, **options: Any) -> None:
-    """Snakemake checks no job below one that will run, trusting that it runs too. Below an `ancient` input
-    it does not, and would stay stale (snakemake/snakemake#4166)."""
-
-    def triggered_by(depending: Any, job: Any) -> set[Any]:
-        found, pending = {job}, [job]
-        while pending:
-            for later, files in depending[pending.pop()].items():
-                if later not in found and not all(file.is_ancient for file in files):
-                    found.add(later)
-                    pending.append(later)
-        return found
-
-    dag.bfs = triggered_by
-    try:
-        await update_needrun(**options)
-    finally:
-        del dag.bfs
+_CHEAP = ("table", "figure", "report", "pack", "restore_record")
+_runs: dict[str, tuple[Any, ExitStack]] = {}
+"""By study. One workflow can load a module twice, and through the API one process can run several."""
 
 
 class Supervisor:
-    def __init__(self, workflow: Any, plan: Plan) -> None:
-        self._workflow = workflow
-        self._plan = plan
-        self._retries: dict[str, Retries] = {}
-
-    def attach(self) -> None:
-        _wrap(self._workflow, "execute", self._execute)
-        _wrap(self._workflow, "_build_dag", self._build_dag)
-        _wrap(SnakemakeJob, "is_local", self._is_local)
-        _wrap(SnakemakeJob, "restart_times", self._restart_times)
-        _wrap(SnakemakeJob, "postprocess", self._postprocess)
-
-    def _planned(self, theirs: Any) -> Job | None:
-        mine = theirs.dag.workflow is self._workflow and theirs.output
-        return self._plan.makers.get(str(theirs.output[0])) if mine else None
-
-    def _pairs(self, jobs: Any) -> Iterator[tuple[Any, Job]]:
-        return ((theirs, job) for theirs in jobs if (job := self._planned(theirs)))
+    def __init__(self, workflow: Any, study: Binding) -> None:
+        self._workflow, self._study, self._plan = workflow, study, study.plan
+        self._seen: dict[str, Job] = {}
+        self._fetched: set[str] = set()
+        study.watch = self.watch
 
     @property
     def _acting(self) -> bool:
         """Not a dry run, a `--dag` or the like."""
-        workflow = self._workflow
-        return workflow.executor_plugin is not None and not (workflow.dryrun or workflow.touch)
+        return self._workflow.executor_plugin is not None and not self._workflow.dryrun
 
-    def _execute(self, execute: Callable[..., Any], **options: Any) -> Any:
-        executor, settings = options["executor_plugin"], options["executor_settings"]
-        if executor.common_settings.dryrun_exec:
-            return execute(**options)
-        if on_slurm := executor.name == "slurm":
-            _wrap(import_module("snakemake_executor_plugin_slurm"), "query_job_status", _end_preempted)
-            tag = queue.job_tag(self._plan.root)
-            settings.jobname_prefix = "-".join(filter(None, [settings.jobname_prefix, tag]))
-        elif executor.common_settings.local_exec and shutil.which("nvidia-smi"):
-            self._workflow.global_resources.setdefault("gpu", 1)  # every job would take the same GPUs
-        try:
-            with Session(self._plan).run(on_slurm):
-                return execute(**options)
-        except UserError as error:
-            sys.exit(f"Error: {error}")
+    def watch(self, job: Job | None = None) -> None:
+        if not self._workflow.is_main_process or (job and job.name in self._seen):
+            return
+        workflow, earlier = _runs.get(self._plan.root, (None, ExitStack()))
+        if workflow is not self._workflow:
+            earlier.close()
+            _runs[self._plan.root] = self._workflow, (stack := ExitStack())
+            self._begin(stack)
+        if job:
+            self._seen[job.name] = job
+            if self._workflow.touch:
+                Provenance(job.root).certify(job)
+            elif self._acting:
+                self._prepare(job)
 
-    def _build_dag(self, build: Callable[[], None]) -> None:
-        dag = self._workflow.dag
-        _wrap(dag, "check_incomplete", self._reconcile)
-        if "update_needrun" not in vars(dag):  # several studies can share a DAG
-            dag.update_needrun = partial(_check_past_ancient_inputs, dag.update_needrun, dag)
-        build()
+    def _begin(self, stack: ExitStack) -> None:
+        # As with --rerun-incomplete. A job that finished after its Snakemake had died finds its work done.
+        self._workflow.dag_settings.force_incomplete = True
         if self._acting:
-            waiting = [job for _, job in self._pairs(dag.needrun_jobs())]
-            for job in waiting:
-                ledger.forget_failure(job)
-            asked = any(theirs.rule.name.endswith("download") for theirs in dag.targetjobs)
-            self._restore_weights(list(self._plan.jobs.values()) if asked else waiting, waiting)
+            atexit.register(stack.close)
+            self._take_over(stack)
+            stack.callback(self._end)
+            self._set_aside_outdated_results()
+        if self._is_asked("restore"):
+            print(restore_pack(self._plan, Path(self._plan.root, "pack"), not self._acting), flush=True)
 
-    async def _reconcile(self, check: Callable[[], Any]) -> None:
-        """Where Snakemake's own notes are missing or were cut short, the outputs say who made them."""
-        dag, notes = self._workflow.dag, self._workflow.persistence
-        dag.update_jobids()
-        for theirs, job in self._pairs(list(dag.jobs)):
-            unconfirmed = await notes.incomplete(theirs)
-            if not unconfirmed and notes.has_metadata(theirs):
-                continue
-            if ledger.is_finished(job):
-                if self._acting:  # it finished after its Snakemake had died, or was copied here
-                    await notes.finished(theirs)
-                    ledger.discard_work(job)
-            elif any(Path(path).exists() for path in job.outputs.values()):
-                dag.forcefiles.update(theirs.output)
-        if any([await notes.incomplete(theirs) for theirs in dag.jobs if not self._planned(theirs)]):
-            await check()
+    def _take_over(self, stack: ExitStack) -> None:
+        workflow, session = self._workflow, Session(self._plan)
+        on_slurm = workflow.executor_plugin.name == "slurm"
+        stack.enter_context(session.run(on_slurm))
+        if on_slurm:
+            if self._plan.root.startswith("-"):
+                raise UserError(
+                    "the SLURM executor takes a path that starts with `-` for a flag; make folders.results absolute"
+                )
+            queue.check_site(self._study.site)
+            stack.enter_context(queue.remembering(session.folder))
+            settings, tag = workflow.executor_settings, queue.job_tag(self._plan.root)
+            settings.jobname_prefix = "-".join(filter(None, [settings.jobname_prefix, tag]))
+        elif workflow.local_exec and shutil.which("nvidia-smi"):
+            workflow.global_resources.setdefault("gpu", 1)  # every job would take the same GPUs
 
-    def _restore_weights(self, users: list[Job], waiting: list[Job]) -> None:
+    def _is_asked(self, rule: str) -> bool:
+        return _names(self._workflow.dag_settings.targets, rule)
+
+    def _is_forced(self, job: Job) -> bool:
+        settings = self._workflow.dag_settings
+        forced = {*settings.forcerun, *(settings.targets if settings.forcetargets else ())}
+        files = {Path(str(name)).absolute() for name in forced}
+        is_named = any(Path(path).absolute() in files for path in job.outputs.values())
+        return settings.forceall or is_named or _names(forced, job.rule)
+
+    def _prepare(self, job: Job) -> None:
+        attempts.start_afresh(job)
+        whole, forced = all(Path(path).exists() for path in job.outputs.values()), self._is_forced(job)
+        if forced:
+            previous.forget(job)
+        elif whole and job.rule not in _CHEAP:
+            previous.keep(job)
+        if job.rule == "download_model" and self._is_asked("download"):
+            self._restore_weights(job.name)
+        elif "model" in job.inputs and (forced or not (whole and self._study.is_settled(job))):
+            self._restore_weights(job.inputs["model"][0])
+
+    def _restore_weights(self, manifest: str) -> None:
         """Weights that were deleted, or that `folders.models` left behind, come back and re-run nothing."""
-        remade = {job.name for job in waiting}
-        for manifest in sorted({path for job in users for path in job.inputs.get("model", ())} - remade):
-            if Path(manifest).exists():
-                restore_weights(self._plan.job(manifest))
+        if manifest not in self._fetched:
+            self._fetched.add(manifest)
+            if Provenance(self._plan.root).is_finished(download := self._plan.job(manifest)):
+                restore_weights(download)
 
-    def _is_local(self, local: bool, theirs: Any) -> bool:
-        """Compute nodes seldom reach an endpoint, and waiting for one takes no compute."""
-        return local or ((job := self._planned(theirs)) is not None and uses_endpoint(job))
+    def _set_aside_outdated_results(self) -> None:
+        """Those that the study no longer has. Files of the user's own stay."""
+        for folder, names in (("tables", TABLES), ("figures", FIGURES)):
+            for path in Path(self._plan.root, folder).glob("*"):
+                is_ours = path.stem in names and path.suffix in (".csv", ".md", ".tex", ".png", ".pdf")
+                if is_ours and path.as_posix() not in self._plan.makers:
+                    (aside := Path(self._plan.root, "outdated", folder)).mkdir(parents=True, exist_ok=True)
+                    print(f"This study no longer has {path}; it is now in {aside}/.", file=sys.stderr)
+                    path.replace(aside / path.name)
 
-    def _restart_times(self, patience: int, theirs: Any) -> int:
-        if (job := self._planned(theirs)) is None:
-            return patience
-        if cause := ledger.failure(job):
-            logger.error(f"{job.rule} failed: {cause}")
-        elif point := ledger.progress(job):
-            logger.warning(
-                f"{job.rule} was cut off near {point}, and its next try goes on from its last save."
-            )
-        return self._retries.setdefault(job.name, Retries(job)).allowed(theirs.attempt, patience)
+    def _end(self) -> None:
+        for job in self._seen.values():
+            if cause := attempts.failure(job):
+                print(f"{job.rule} failed: {cause}", file=sys.stderr)
+        previous.forget_all(self._plan.root, but=self._plan.jobs.values())
 
-    async def _postprocess(self, postprocess: Callable[..., Any], theirs: Any, **options: Any) -> None:
-        """Saved state goes only now: a job can still be killed after it has written its outputs."""
-        await postprocess(theirs, **options)
-        if self._acting and not options.get("error") and (job := self._planned(theirs)):
-            ledger.discard_work(job)
+
+def _names(given: Any, rule: str) -> bool:
+    """A module's rules have a prefix, and a rule's variant for endpoints a suffix."""
+    return any(f"_{name}".removesuffix("_endpoint").endswith(f"_{rule}") for name in map(str, given))

@@ -3,6 +3,7 @@
 torchrun would put them out of reach of SLURM's warning, and leave them writing after a `kill -9`.
 """
 
+import json
 import os
 import signal
 import socket
@@ -11,10 +12,13 @@ import sys
 import threading
 import time
 from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
 from types import FrameType
 
-from fullgroup.cluster import ledger
+from fullgroup.cluster import attempts
 from fullgroup.errors import UserError
+from fullgroup.store.atomic import write_text
 from fullgroup.store.interrupts import Stopped
 from fullgroup.store.job import Job
 
@@ -22,8 +26,10 @@ from fullgroup.store.job import Job
 GRACE_SECONDS = 20
 
 
-def is_worker() -> bool:
-    return "FULLGROUP_WORKER" in os.environ
+def own_job() -> Job | None:
+    """In a worker, the job of the process that started it."""
+    path = os.environ.get("FULLGROUP_WORKER")
+    return Job(**json.loads(Path(path).read_text())) if path else None
 
 
 def end_with_parent() -> None:
@@ -39,7 +45,8 @@ def end_with_parent() -> None:
 def run_workers(job: Job, plan: str) -> None:
     count = job.runtime["processes"]
     command = [sys.executable, "-m", "fullgroup.run", plan, job.name]
-    shared = os.environ | _group_environment(count)
+    write_text(described := job.work / "job.json", json.dumps(asdict(job)))
+    shared = os.environ | _group_environment(count) | {"FULLGROUP_WORKER": str(described)}
     started: list[subprocess.Popen[bytes]] = []
 
     def forward(number: int, _: FrameType | None) -> None:
@@ -57,8 +64,8 @@ def run_workers(job: Job, plan: str) -> None:
         codes = _wait(started)
     if codes != [0] * count:
         if any(code not in (None, 0, 1) for code in codes):  # one was stopped, and the rest missed it
-            ledger.forget_failure(job)
-        raise UserError(cause) if (cause := ledger.failure(job)) else Stopped
+            attempts.forget_failure(job)
+        raise UserError(cause) if (cause := attempts.failure(job)) else Stopped
 
 
 def _wait(started: list["subprocess.Popen[bytes]"]) -> list[int | None]:
@@ -75,7 +82,6 @@ def _group_environment(count: int) -> dict[str, str]:
         port = probe.getsockname()[1]
     threads = int(os.environ.get("OMP_NUM_THREADS", count))
     return {
-        "FULLGROUP_WORKER": "1",
         "MASTER_ADDR": "127.0.0.1",
         "MASTER_PORT": str(port),
         "WORLD_SIZE": str(count),

@@ -1,4 +1,4 @@
-"""Chooses a run's checkpoint by its welfare on dev episodes, whatever reward it was trained on."""
+"""Scores a run's checkpoint by its welfare on dev episodes, whatever reward it was trained on."""
 
 from collections import defaultdict
 from statistics import fmean
@@ -6,10 +6,10 @@ from statistics import fmean
 from fullgroup.dining.game import Outcomes
 from fullgroup.dining.rewards import welfare
 from fullgroup.store.job import Job
-from fullgroup.training.checkpoints import checkpoint_rows
+from fullgroup.training.checkpoints import DevScores
 
 
-def select_checkpoint(job: Job) -> None:
+def dev_scores(job: Job) -> DevScores:
     """Every dev game counts the same. Among equals, fewer deadlocks win."""
     by_game = defaultdict(list)
     for row in job.read("episodes"):
@@ -17,11 +17,7 @@ def select_checkpoint(job: Job) -> None:
     by_step = defaultdict(list)
     for (step, *_), rows in by_game.items():
         by_step[step].append(Outcomes.of(rows))
-    scores: dict[int, tuple[float, ...]] = {
+    return {
         step: (fmean(welfare(game).mean() for game in games), -fmean(game.deadlock.mean() for game in games))
         for step, games in by_step.items()
     }
-    job.write(
-        "checkpoints",
-        checkpoint_rows(job.settings["name"], job.settings["seed"], scores, job.read("training")),
-    )

@@ -1,84 +1,149 @@
-"""What the Snakemake rules call: each rule looks its job up in the plan by its first output."""
+"""A study as the Snakefile sees it: the validated config, and the plan that is read off the rules."""
 
 import gc
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from snakemake.io import ancient
-from snakemake.resources import Resources
 
 from fullgroup.config.files import check_files
 from fullgroup.config.load import validate
+from fullgroup.config.study import Study
 from fullgroup.errors import UserError
-from fullgroup.plan import resources
-from fullgroup.plan.build import build_plan
+from fullgroup.locations import SHIPPED
+from fullgroup.plan.analysis import Results, open_pack
+from fullgroup.plan.freshness import MARKER, Freshness
 from fullgroup.plan.frozen import freeze, thaw
-from fullgroup.store.fingerprint import canonical
+from fullgroup.plan.graph import Plan, Spec, Wildcards
+from fullgroup.plan.reading import RuleReader
+from fullgroup.plan.release import adopt_release_outputs
+from fullgroup.plan.restored import apply_restored
+from fullgroup.plan.site import Site
+from fullgroup.plan.steps import Step
 from fullgroup.store.job import Job
+from fullgroup.store.provenance import Provenance
 
 PLANS = "FULLGROUP_PLANS"
+# A workflow can load several studies as modules, and every process loads them in the same order.
+_loaded: list[tuple[Any, str]] = []
+
+
+@dataclass
+class Inquiry:
+    """Asks the Snakefile for a config's plan, with nothing written or run."""
+
+    config: Study
+    plan: Plan | None = None
+
+
+INQUIRY: ContextVar[Inquiry | None] = ContextVar("inquiry", default=None)
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Snakemake would show a traceback."""
+    try:
+        yield
+    except UserError as error:
+        if INQUIRY.get():
+            raise
+        sys.exit(f"Error: {error}")
 
 
 class Binding:
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
-        gc.set_threshold(100_000)  # a large DAG is many lasting objects, and no garbage
-        # A workflow can load several studies as modules, and every process loads them in the same order.
-        loaded: list[str] = vars(workflow).setdefault("fullgroup_plans", [])
-        defaults = Resources.from_mapping(workflow.resource_settings.default_resources or {})
-        try:
-            if workflow.is_main_process or PLANS not in os.environ:
+        self._workflow, self._inquiry = workflow, INQUIRY.get()
+        self._steps: list[Step] = []
+        self._plans = [path for other, path in _loaded if other is workflow]
+        self._is_planning = bool(workflow.is_main_process or PLANS not in os.environ)
+        beside = Path(workflow.snakefile).absolute().parent / "scripts"
+        self._scripts = beside if beside.is_dir() else SHIPPED / "workflow/scripts"
+        self.watch: Callable[[Job], None] = lambda job: None
+        """Hears of each job that Snakemake considers, before its outputs are looked at."""
+        with explained():
+            if self._is_planning:
                 check_files(workflow.configfiles)
-                self.plan = build_plan(validate(config))
-                loaded.append(os.path.relpath(freeze(self.plan)))
-                os.environ[PLANS] = os.pathsep.join(loaded)
+                study = self._inquiry.config if self._inquiry else validate(config)
+                self.plan, self._pack = open_pack(study) if study.records else (Plan(study), None)
             else:
-                loaded.append(os.environ[PLANS].split(os.pathsep)[len(loaded)])
-                self.plan = thaw(loaded[-1])
-            self.site = resources.Site.of({name: value.raw for name, value in defaults.items()})
-        except UserError as error:
-            sys.exit(f"Error: {error}")
-        self.root = self.plan.root
+                _loaded.append((workflow, os.environ[PLANS].split(os.pathsep)[len(self._plans)]))
+                self.plan, self._pack = thaw(_loaded[-1][1]), None
+            self.site = Site.of_profile(workflow.resource_settings.default_resources)
+        self.config, self.root = self.plan.config, self.plan.root
+        if not self._inquiry:
+            gc.set_threshold(100_000)  # a large DAG is many lasting objects, and no garbage
+
+    def step(self, rule: str, script: str, spec: Callable[[Plan, Wildcards], Spec]) -> Step:
+        self._steps.append(Step(self, rule, script, spec))
+        return self._steps[-1]
+
+    @cached_property
+    def results(self) -> Results:
+        """The tables and figures that the records allow. Ask once those have been read."""
+        return Results(self.plan, self._pack)
+
+    def read(self, rules: Any, *stages: Callable[[], Iterable[str]]) -> None:
+        """Adds the jobs that make each stage's files to the plan. A stage may look at those before it."""
+        reader = RuleReader(self.plan, self._scripts, self._steps, rules)
+        with explained():
+            for stage in stages if self._is_planning else ():
+                reader.follow(stage())
+
+    def freeze(self) -> None:
+        """From here on, jobs see this plan whatever becomes of the config."""
+        if self._is_planning:
+            with explained():
+                adopt_release_outputs(self.plan)
+                shown = (job for job in self.plan.jobs.values() if job.rule in ("table", "figure", "report"))
+                self.plan.targets = [path for job in shown for path in job.outputs.values()]
+                apply_restored(self.plan, f"{self._scripts}/restore_record.py")
+                self.plan.targets += _trained(self.plan)
+        if self._inquiry:
+            self._inquiry.plan = self.plan
+        elif self._is_planning:
+            _loaded.append((self._workflow, os.path.relpath(freeze(self.plan))))
+            os.environ[PLANS] = os.pathsep.join([*self._plans, _loaded[-1][1]])
         os.environ["FULLGROUP_PYTHON"] = sys.executable
 
-    def jobs(self, rule: str, output: str) -> "RuleJobs":
-        """`output` is the pattern of the rule's first output, below the study's folder."""
-        return RuleJobs(self, rule, output)
+    @cached_property
+    def _freshness(self) -> Freshness:
+        return Freshness(self.plan)
+
+    def check(self, job: Job) -> str:
+        with explained():
+            self.watch(job)
+        is_outdated = self._is_planning and self._freshness.mark(job)
+        return MARKER if is_outdated else ancient(MARKER)
+
+    def is_settled(self, job: Job) -> bool:
+        with explained():
+            self.watch(job)
+        return not self._is_planning or self._freshness.is_settled(job)
 
 
-class RuleJobs:
-    """The jobs of one rule, as functions of its wildcards."""
+def _trained(plan: Plan) -> Iterator[str]:
+    """Every run's training record, and its adapter unless the run came here without its checkpoints."""
+    made = Provenance(plan.root)
+    for job in plan.jobs.values():
+        if job.rule == "export_adapter":
+            (weights,) = job.inputs["weights"]
+            training = plan.job(plan.job(weights).name)
+            yield training.name
+            is_bare = (
+                Path(training.name).exists() and not Path(weights).exists() and made.is_current(training)
+            )
+            if not (is_bare or training.rule == "restore_record"):
+                yield job.name
 
-    def __init__(self, binding: Binding, rule: str, output: str) -> None:
-        self._plan, self._site = binding.plan, binding.site
-        self.output = f"{binding.root}/{output}"
-        wildcards = re.findall(r"\{\w+\}", output)
-        self.log = f"{binding.root}/logs/{'/'.join([rule, '.'.join(wildcards) or rule])}.log"
-        own = [job for job in self._plan.jobs.values() if job.rule == rule]
-        self._requests = [resources.request(job, self._site, attempt) for job in own for attempt in (1, 2)]
 
-    @property
-    def resources(self) -> dict[str, Any]:
-        return {name: self._resource(name) for name in resources.NAMES}
-
-    def _resource(self, name: str) -> Any:
-        """A value where all jobs agree, since Snakemake is slow to call a function for each job."""
-        if len(values := {request[name] for request in self._requests}) == 1:
-            return values.pop()
-        return lambda wildcards, attempt: resources.request(self._job(wildcards), self._site, attempt)[name]
-
-    def _job(self, wildcards: Any) -> Job:
-        return self._plan.job(self.output.format(**wildcards))
-
-    def inputs(self, wildcards: Any) -> list[str]:
-        job = self._job(wildcards)
-        return [path for paths in job.inputs.values() for path in paths] + [ancient(p) for p in job.after]
-
-    def params(self, wildcards: Any) -> str:
-        job = self._job(wildcards)
-        return canonical({"settings": job.settings, "code": job.code, "fingerprint": job.fingerprint})
-
-    def threads(self, wildcards: Any) -> int:
-        return resources.threads(self._job(wildcards))
+def one_of(names: Iterable[str]) -> str:
+    """A wildcard constraint."""
+    return "|".join(map(re.escape, names)) or "(?!)"

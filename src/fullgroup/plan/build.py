@@ -1,27 +1,23 @@
-"""Plans a whole study."""
+"""The plan of a study, for the commands that work beside Snakemake."""
+
+from snakemake.api import SnakemakeApi
+from snakemake.settings.types import ConfigSettings, OutputSettings, ResourceSettings
 
 from fullgroup.config.study import Study
-from fullgroup.plan.analysis import plan_analysis
-from fullgroup.plan.dining import plan_dining
+from fullgroup.locations import SHIPPED
+from fullgroup.plan.binding import INQUIRY, Inquiry
 from fullgroup.plan.graph import Plan
-from fullgroup.plan.packed import plan_packed
-from fullgroup.plan.preflight import plan_preflight
-from fullgroup.plan.questions import plan_questions
-from fullgroup.plan.selection import plan_selection
-from fullgroup.plan.tasks import plan_tasks
 
 
 def build_plan(config: Study) -> Plan:
-    if config.records:
-        return plan_packed(config)
-    plan = Plan(config)
-    if config.selection:
-        plan_questions(plan)
-        plan_selection(plan)
-    if config.dining:
-        plan_dining(plan)
-    if config.tasks:
-        plan_tasks(plan)
-    plan_preflight(plan)
-    plan_analysis(plan)
-    return plan
+    """Has Snakemake parse the workflow, whose rules are the only statement of the jobs."""
+    inquiry = Inquiry(config)
+    before = INQUIRY.set(inquiry)
+    try:
+        with SnakemakeApi(OutputSettings(dryrun=True, enable_file_logging=False)) as api:
+            settings = ConfigSettings(config={"models": {}})
+            api.workflow(ResourceSettings(cores=1), settings, snakefile=SHIPPED / "workflow/Snakefile").dag()
+    finally:
+        INQUIRY.reset(before)
+    assert inquiry.plan is not None
+    return inquiry.plan

@@ -1,35 +1,26 @@
-"""The jobs of the dining study."""
+"""The settings of the dining study's jobs."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Mapping
 
-from fullgroup.config.dining import REFERENCE_AGENTS, Dining, Evaluation, Philosopher
+from fullgroup.config.dining import REFERENCE_AGENTS, Dining, Evaluation
+from fullgroup.config.study import Study
 from fullgroup.errors import UserError
-from fullgroup.plan.graph import Plan
+from fullgroup.plan.graph import Plan, Spec, Wildcards
 from fullgroup.training.checkpoints import checkpoint_steps
 
 Counts = dict[tuple[int, int, str], int]
 _SECTION = {"section": "dining"}
 
 
-def plan_dining(plan: Plan) -> None:
-    dining = plan.config.dining
-    assert dining is not None
-    for reward in dining.reward.names():
-        _plan_audit(plan, dining, reward)
-    _plan_untrained(plan, dining)
-    for name, arm in sorted(dining.arms.items()):
-        for seed in plan.config.seeds_of(arm):
-            _plan_training(plan, dining, name, arm, seed)
-            _plan_checkpoints(plan, dining, name, arm, seed)
+def _dining(config: Study) -> Dining:
+    assert config.dining is not None
+    return config.dining
 
 
-def _plan_audit(plan: Plan, dining: Dining, name: str) -> None:
-    plan.add(
-        "audit_reward",
-        "fullgroup.dining.audit:audit_reward",
-        {"audit": plan.record("audit", name)},
+def audit(plan: Plan, wildcards: Wildcards) -> Spec:
+    dining, name = _dining(plan.config), wildcards.reward
+    return Spec(
         {"reward": dining.reward.used(name), "games": _listed(dining.audit.counts())}
         | dining.protocol.pick("show_meals"),
         modules=_reward_code(dining, name),
@@ -37,96 +28,76 @@ def _plan_audit(plan: Plan, dining: Dining, name: str) -> None:
     )
 
 
-def _plan_untrained(plan: Plan, dining: Dining) -> None:
-    """A model plays every game that its arms are tested on, and the reference agents play them all."""
+def own_reward(plan: Plan, wildcards: Wildcards) -> Spec:
+    dining, name = _dining(plan.config), wildcards.reward
+    tags = _SECTION | {"reward": name, "agent": wildcards.agent}
+    return Spec({"reward": dining.reward.used(name)}, modules=_reward_code(dining, name), tags=tags)
+
+
+def untrained_games(dining: Dining) -> dict[tuple[str, str], list[Counts]]:
+    """By agent and mode. A model plays every game that its arms are tested on, and reference agents all."""
     tested: list[tuple[str, Evaluation]] = [(str(arm.model), arm.evaluation) for arm in dining.arms.values()]
     wanted: dict[tuple[str, str], list[Counts]] = defaultdict(list)
     for model, evaluation in [*tested, *dining.untrained.items()]:
-        for played_in in evaluation.modes:
-            wanted[model, played_in].append(evaluation.games(played_in).counts())
-    for (model, mode), counts in sorted(wanted.items()):
-        labels = {"agent": model, "mode": mode, "split": "test"}
-        plan.add(
-            "play_episodes",
-            "fullgroup.dining.evaluate:play_untrained",
-            _test_records(plan, "untrained", model, mode),
-            labels | {"seed": 0, "games": _listed(*counts), "protocol": _protocol(plan, dining, model, mode)},
-            model=model,
-            tags=_SECTION | labels,
-        )
+        for mode in evaluation.modes:
+            wanted[model, mode].append(evaluation.games(mode).counts())
     played = [counts for each in wanted.values() for counts in each] or [dining.evaluation.menu.counts()]
     at_least = dict.fromkeys((game for counts in played for game in counts), dining.evaluation.menu.episodes)
-    for agent in REFERENCE_AGENTS:
-        labels = {"agent": agent, "mode": "menu", "split": "test"}
-        plan.add(
-            "play_episodes",
-            "fullgroup.dining.agents:play_reference",
-            _test_records(plan, "untrained", agent, "menu"),
-            labels | {"seed": 0, "games": _listed(at_least)} | dining.protocol.pick("show_meals"),
-            tags=_SECTION | labels,
-        )
+    return dict(sorted(wanted.items())) | {(agent, "menu"): [at_least] for agent in REFERENCE_AGENTS}
 
 
-def _plan_training(plan: Plan, dining: Dining, name: str, arm: Philosopher, seed: int) -> None:
-    protocol = _protocol(plan, dining, str(arm.model), arm.mode)
+def untrained(plan: Plan, wildcards: Wildcards) -> Spec:
+    dining, agent, mode = _dining(plan.config), wildcards.agent, wildcards.mode
+    labels = {"agent": agent, "mode": mode, "split": "test"}
+    settings = labels | {"seed": 0, "games": _listed(*untrained_games(dining)[agent, mode])}
+    if agent in REFERENCE_AGENTS:
+        rules, player = dining.protocol.pick("show_meals"), "fullgroup.dining.agents:play_reference"
+    else:
+        rules, player = {"protocol": _protocol(plan, agent, mode)}, "fullgroup.dining.evaluate:play_untrained"
+    return Spec(settings | rules, {"player": player}, tags=_SECTION | labels)
+
+
+def training(plan: Plan, wildcards: Wildcards) -> Spec:
+    dining, name, seed = _dining(plan.config), wildcards.arm, int(wildcards.seed)
+    arm = dining.arms[name]
+    protocol = dict(_protocol(plan, str(arm.model), arm.mode))
     del protocol["temperature"]  # training has its own
     reward = dining.reward.used(arm.reward)
-    plan.add(
-        "train_philosopher",
-        f"fullgroup.dining.train_{arm.mode}:train_philosopher",
-        {"training": plan.record("training", "dining", name, f"seed{seed}")},
+    return Spec(
         {"name": name, "seed": seed, "arm": arm.used(), "reward": reward, "protocol": protocol},
-        model=arm.model,
-        modules=_reward_code(dining, arm.reward),
-        after=[plan.record("audit", arm.reward)],
-        tags=_SECTION | {"arm": name, "seed": seed},
-        runtime={"processes": plan.config.compute.processes},
+        {"trainer": f"fullgroup.dining.train_{arm.mode}:train_philosopher"},
+        _reward_code(dining, arm.reward),
+        _SECTION | {"arm": name, "seed": seed},
+        {"processes": plan.config.compute.processes},
     )
 
 
-def _plan_checkpoints(plan: Plan, dining: Dining, name: str, arm: Philosopher, seed: int) -> None:
-    """The sweep on dev episodes, the choice, and the test."""
-    run, tags = (name, f"seed{seed}"), _SECTION | {"arm": name, "seed": seed}
-    training = [plan.record("training", "dining", *run)]
+def sweep(plan: Plan, wildcards: Wildcards) -> Spec:
+    arm = _dining(plan.config).arms[wildcards.arm]
+    steps = {"steps": checkpoint_steps(arm.total_steps, arm.checkpoint_every)}
+    return _playing(plan, wildcards, arm.mode, "dev", arm.evaluation.sweep.counts(), steps)
 
-    def playing(mode: str, split: str, games: Counts) -> tuple[dict[str, Any], dict[str, Any]]:
-        labels = {"agent": name, "seed": seed, "mode": mode, "split": split}
-        protocol = _protocol(plan, dining, str(arm.model), mode)
-        return labels | {"games": _listed(games), "protocol": protocol} | arm.pick("lora_rank"), tags | labels
 
-    settings, labels = playing(arm.mode, "dev", arm.evaluation.sweep.counts())
-    sweep = plan.add(
-        "sweep_philosopher",
-        "fullgroup.dining.evaluate:sweep_philosopher",
-        {"episodes": plan.record("episodes", "dev", *run)},
-        settings | {"steps": checkpoint_steps(arm.total_steps, arm.checkpoint_every)},
-        {"training": training},
-        model=arm.model,
-        tags=labels,
+def evaluation(plan: Plan, wildcards: Wildcards) -> Spec:
+    tested = _dining(plan.config).arms[wildcards.arm].evaluation
+    checkpoints = {"checkpoints": ["selected", "final", *(["peak"] if tested.peak else [])]}
+    return _playing(
+        plan, wildcards, wildcards.mode, "test", tested.games(wildcards.mode).counts(), checkpoints
     )
-    choice = plan.add(
-        "select_checkpoint",
-        "fullgroup.dining.checkpoints:select_checkpoint",
-        {"checkpoints": plan.record("checkpoints", *run)},
-        {"name": name, "seed": seed},
-        {"episodes": [sweep.name], "training": training},
-        tags=tags,
-    )
-    for mode in arm.evaluation.modes:
-        settings, labels = playing(mode, "test", arm.evaluation.games(mode).counts())
-        plan.add(
-            "evaluate_philosopher",
-            "fullgroup.dining.evaluate:evaluate_philosopher",
-            _test_records(plan, "test", *run, mode),
-            settings | {"checkpoints": ["selected", "final", *(["peak"] if arm.evaluation.peak else [])]},
-            {"checkpoints": [choice.name]},
-            model=arm.model,
-            tags=labels,
-        )
 
 
-def _protocol(plan: Plan, dining: Dining, name: str, mode: str) -> dict[str, Any]:
-    model, protocol = plan.config.models[name], dining.protocol_of(name)
+def _playing(
+    plan: Plan, wildcards: Wildcards, mode: str, split: str, games: Counts, which: Mapping[str, object]
+) -> Spec:
+    arm = _dining(plan.config).arms[wildcards.arm]
+    labels = {"agent": wildcards.arm, "seed": int(wildcards.seed), "mode": mode, "split": split}
+    rules = {"games": _listed(games), "protocol": _protocol(plan, str(arm.model), mode)}
+    tags = _SECTION | {"arm": wildcards.arm} | labels
+    return Spec({**labels, **rules, **arm.pick("lora_rank"), **which}, tags=tags)
+
+
+def _protocol(plan: Plan, name: str, mode: str) -> Mapping[str, object]:
+    model, protocol = plan.config.models[name], _dining(plan.config).protocol_of(name)
     if mode == "menu" and model.endpoint:
         raise UserError(
             f"dining.untrained.{name}.modes: an endpoint can generate but not be scored; set `modes: [free]`"
@@ -144,12 +115,8 @@ def _protocol(plan: Plan, dining: Dining, name: str, mode: str) -> dict[str, Any
     return protocol.used(mode)
 
 
-def _reward_code(dining: Dining, name: str) -> Iterable[str]:
+def _reward_code(dining: Dining, name: str) -> list[str]:
     return [dining.reward.custom[name]] if name in dining.reward.custom else []
-
-
-def _test_records(plan: Plan, *parts: str) -> dict[str, str]:
-    return {kind: plan.record(kind, *parts) for kind in ("episodes", "turns")}
 
 
 def _listed(*counts: Counts) -> list[list[int | str]]:

@@ -1,13 +1,32 @@
-"""The plan: every job of a study, with the files that join them."""
+"""The plan: every job that the workflow's rules make of a study, with its fingerprints."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
+
+from pydantic import BaseModel
 
 from fullgroup.config.study import Study
 from fullgroup.errors import UserError
-from fullgroup.plan.resources import generates
+from fullgroup.models.engines import engine_code
+from fullgroup.plan.resources import generates, uses_engine
 from fullgroup.store.fingerprint import code_fingerprint, digest
 from fullgroup.store.job import Job
+
+Wildcards = Any
+"""Snakemake's namespace of a job's wildcards."""
+
+
+@dataclass(frozen=True)
+class Spec:
+    """All that one job gets apart from its files. The fields are explained in `Job`."""
+
+    settings: BaseModel | Mapping[str, object]
+    parts: Mapping[str, str] = field(default_factory=dict)
+    modules: Iterable[str] = ()
+    tags: Mapping[str, object] = field(default_factory=dict)
+    runtime: Mapping[str, object] = field(default_factory=dict)
 
 
 class Plan:
@@ -15,6 +34,7 @@ class Plan:
         self.config = config
         self.root = root or config.root.as_posix()
         self.jobs: dict[str, Job] = {}
+        """By their first output. A job comes after those that make its inputs."""
         self.makers: dict[str, Job] = {}
         self.targets: list[str] = []
         """What plain `snakemake` builds."""
@@ -29,43 +49,31 @@ class Plan:
         rule: str,
         entry: str,
         outputs: Mapping[str, str],
-        settings: Mapping[str, Any],
-        inputs: Mapping[str, Iterable[str]] | None = None,
-        *,
-        model: str | None = None,
-        modules: Iterable[str] = (),
+        spec: Spec,
+        inputs: Mapping[str, list[str]] | None = None,
         after: Iterable[str] = (),
-        tags: Mapping[str, Any] | None = None,
-        runtime: Mapping[str, Any] | None = None,
     ) -> Job:
-        """Adds a job, after the jobs that make its inputs. With `model`, it can load that model."""
-        files = {name: list(paths) for name, paths in (inputs or {}).items()}
-        used, free = dict(settings), self._runtime | dict(runtime or {})
-        if model is not None:
-            files["model"] = [self.manifest(model)]
-            used["model"] = self.config.models[model].identity(generates(used))
-            free["model"] = self.config.models[model].model_dump(mode="json")
-        roots = (entry, *sorted(set(modules)))
+        """Adds a job, after those that make its inputs. It can load the model whose manifest is `model`."""
+        given, files = spec.settings, dict(inputs or {})
+        used = dict(
+            given.model_dump(mode="json", exclude_unset=True) if isinstance(given, BaseModel) else given
+        )
+        free, modules = self._runtime | dict(spec.runtime), {*spec.modules, *spec.parts.values()}
+        if "model" in files:
+            model = self.config.models[model_name(files)]
+            used["model"], free["model"] = model.identity(generates(used)), model.model_dump(mode="json")
+            if uses_engine(used):
+                modules.update(engine_code(model))
+        roots = (entry, *sorted(modules))
         if roots not in self._code:
             self._code[roots] = code_fingerprint(roots)
+        job = Job(rule, entry, self.root, used, files, dict(outputs), list(roots[1:]), dict(spec.parts))
+        job.code, job.after, job.tags, job.runtime = self._code[roots], list(after), dict(spec.tags), free
         upstream = {
             name: [self.makers[path].fingerprint for path in paths if path in self.makers]
             for name, paths in files.items()
         }
-        job = Job(
-            rule=rule,
-            entry=entry,
-            root=self.root,
-            settings=used,
-            inputs=files,
-            outputs=dict(outputs),
-            modules=list(roots[1:]),
-            code=self._code[roots],
-            fingerprint=digest([rule, used, self._code[roots], upstream]),
-            after=list(after),
-            tags=dict(tags or {}),
-            runtime=free,
-        )
+        job.fingerprint = digest([job.key, upstream])
         self.insert(job)
         return job
 
@@ -73,16 +81,17 @@ class Plan:
         self.jobs[job.name] = job
         self.makers.update(dict.fromkeys(job.outputs.values(), job))
 
-    def manifest(self, model: str) -> str:
-        """The small file that jobs depend on in place of a model's weights."""
-        path = f"{self.root}/models/{model}.json"
-        if path not in self.makers:
-            from fullgroup.plan.downloads import plan_model
-
-            plan_model(self, model, path)
-        return path
-
     def job(self, output: str) -> Job:
         if output not in self.makers:
             raise UserError(f"this study's config makes no {output}")
         return self.makers[output]
+
+    def upstream(self, job: Job) -> Iterator[tuple[str, Job]]:
+        """The jobs that make this one's inputs, each with the name of its output."""
+        for path in (path for paths in job.inputs.values() for path in paths if path in self.makers):
+            maker = self.makers[path]
+            yield next(kind for kind, output in maker.outputs.items() if output == path), maker
+
+
+def model_name(inputs: Mapping[str, list[str]]) -> str:
+    return Path(inputs["model"][0]).stem

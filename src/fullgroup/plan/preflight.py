@@ -1,38 +1,41 @@
 """Jobs that try each way in which the study uses each model, so that a wrong set-up fails in minutes."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from fullgroup.plan.graph import Plan
+from fullgroup.plan.graph import Plan, Spec, model_name
 from fullgroup.store.job import Job
 
-RULE = "preflight_model"
 TRIALS = "fullgroup.cluster.trials"
 
 
-def plan_preflight(plan: Plan) -> None:
-    """Encoders need no trial of their own: the reasoners' trials wait for the tools."""
+@dataclass(frozen=True)
+class Trial:
+    spec: Spec
+    inputs: Mapping[str, list[str]]
+
+
+def trials_of(plan: Plan) -> dict[str, Trial]:
+    """By `model/use`. Encoders need no trial of their own: the reasoners' trials wait for the tools."""
     uses: dict[str, list[Job]] = defaultdict(list)
     for job in plan.jobs.values():
-        if use := _use(job):
+        if job.rule != "preflight_model" and (use := _use(job)):
             uses[use].append(job)
+    trials = {}
     for use, jobs in sorted(uses.items()):
         if "answering" in jobs[0].settings:
-            _plan_answering(plan, use, jobs)
+            trials[use] = _answering(plan, jobs)
         elif jobs[0].rule == "play_episodes":
-            _plan_playing(plan, use, jobs[0])
+            trials[use] = _playing(plan, jobs[0])
         else:
-            _plan_update(plan, use, max(jobs, key=_demand))
+            trials |= _updating(plan, use, max(jobs, key=_demand))
+    return trials
 
 
 def preflight_targets(plan: Plan) -> list[str]:
-    return [job.name for job in plan.jobs.values() if job.rule == RULE]
-
-
-def _model(job: Job) -> str:
-    return Path(job.inputs["model"][0]).stem
+    return [job.name for job in plan.jobs.values() if job.rule == "preflight_model"]
 
 
 def _use(job: Job) -> str | None:
@@ -40,12 +43,12 @@ def _use(job: Job) -> str | None:
     if "model" not in job.runtime:
         return None
     if "answering" in job.settings:
-        return f"{_model(job)}/answer-{job.settings['answering']['answer']}"
+        return f"{model_name(job.inputs)}/answer-{job.settings['answering']['answer']}"
     if job.rule == "play_episodes":
-        return f"{_model(job)}/play-{job.settings['mode']}"
+        return f"{model_name(job.inputs)}/play-{job.settings['mode']}"
     if "processes" in job.runtime:
         arm = job.settings["arm"]
-        return f"{_model(job)}/{job.rule}-{arm['objective']}-{arm.get('mode', 'menu')}"
+        return f"{model_name(job.inputs)}/{job.rule}-{arm['objective']}-{arm.get('mode', 'menu')}"
     return None
 
 
@@ -61,7 +64,7 @@ def _largest_stage(arm: Mapping[str, Any]) -> dict[str, Any]:
     return {"steps": 1, "philosophers": [size], "rounds": rounds}
 
 
-def _plan_answering(plan: Plan, use: str, jobs: list[Job]) -> None:
+def _answering(plan: Plan, jobs: list[Job]) -> Trial:
     settings = {
         "answering": jobs[0].settings["answering"],
         "tools": max((job.settings["tools"] for job in jobs), key=len),
@@ -69,27 +72,29 @@ def _plan_answering(plan: Plan, use: str, jobs: list[Job]) -> None:
     inputs = {
         name: sorted({p for job in jobs for p in job.inputs[name]}) for name in ("questions", "evidence")
     }
-    _add(plan, use, jobs[0], f"{TRIALS}:answer_longest", settings, inputs)
+    return _trial(plan, jobs[0], f"{TRIALS}:answer_longest", settings, inputs)
 
 
-def _plan_playing(plan: Plan, use: str, job: Job) -> None:
+def _playing(plan: Plan, job: Job) -> Trial:
     philosophers, _, turn_order, _ = max(job.settings["games"])
-    _add(plan, use, job, job.entry, job.settings | {"games": [[philosophers, 1, turn_order, 1]]}, {})
+    return _trial(plan, job, job.entry, job.settings | {"games": [[philosophers, 1, turn_order, 1]]}, {})
 
 
-def _plan_update(plan: Plan, use: str, job: Job) -> None:
+def _updating(plan: Plan, use: str, job: Job) -> dict[str, Trial]:
     arm = dict(job.settings["arm"])
     if "curriculum" in arm:
         arm["curriculum"] = [_largest_stage(arm)]
     else:
         arm |= {"steps": 1, "format_steps": 0}
-    entry, inputs = job.entry, {name: paths for name, paths in job.inputs.items() if name != "model"}
+    entry, inputs = job.entry, job.inputs
     if job.rule == "train_selector":  # its rewards would need the whole outcome table
         entry, inputs = f"{TRIALS}:update_selector", {"questions": job.inputs["questions"]}
-    update = _add(plan, use, job, entry, job.settings | {"arm": arm}, inputs, job.after)
+    trials = {use: _trial(plan, job, entry, job.settings | {"arm": arm}, inputs)}
     if arm["objective"] != "untrained" and _generates(plan, job.settings["name"]):
         settings = {"name": job.settings["name"], "seed": job.settings["seed"], "lora_rank": arm["lora_rank"]}
-        _add(plan, f"{use}-adapter", job, f"{TRIALS}:generate_with_adapter", settings, {"update": [update]})
+        update = {"update": [f"{plan.root}/preflight/{use}.txt"]}
+        trials[f"{use}-adapter"] = _trial(plan, job, f"{TRIALS}:generate_with_adapter", settings, update)
+    return trials
 
 
 def _generates(plan: Plan, arm: str) -> bool:
@@ -99,25 +104,15 @@ def _generates(plan: Plan, arm: str) -> bool:
     )
 
 
-def _add(
-    plan: Plan,
-    use: str,
-    job: Job,
-    entry: str,
-    settings: Mapping[str, Any],
-    inputs: Mapping[str, list[str]],
-    after: Iterable[str] = (),
-) -> str:
-    trains = {"processes": job.runtime["processes"]} if "arm" in settings else {}
-    return plan.add(
-        RULE,
-        "fullgroup.cluster.preflight:run_trial",
-        {"preflight": f"{plan.root}/preflight/{use}.txt"},
+def _trial(
+    plan: Plan, job: Job, entry: str, settings: Mapping[str, object], inputs: Mapping[str, list[str]]
+) -> Trial:
+    kinds = [kind for kind in job.outputs if kind != "weights"]
+    spec = Spec(
         # Memory settings change no result, but they are what a trial tries.
-        {**settings, "trial": {"entry": entry, "kinds": list(job.outputs)}} | plan.config.pick("compute"),
-        inputs,
-        model=_model(job),
-        modules=[entry, *job.modules],
-        after=after,
-        runtime=trains,
-    ).name
+        {**settings, "trial": {"kinds": kinds}} | plan.config.pick("compute"),
+        job.parts | {"trial": entry},
+        job.modules,
+        runtime={"processes": job.runtime["processes"]} if "arm" in settings else {},
+    )
+    return Trial(spec, {**inputs, "model": job.inputs["model"]})

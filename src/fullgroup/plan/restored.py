@@ -1,7 +1,7 @@
 """Lets a study go on from a pack's records, without the work that made them.
 
-`shelve` files records under their job's fingerprint. Every later plan replaces a job whose records are on
-the shelf by plain copies. Snakemake itself makes the copies, so it notices when the config moves on.
+`restore_pack` puts records in place, and files a copy under their job's fingerprint. Every later plan
+replaces a job that has such copies by `restore_record`, which has no inputs, so Snakemake looks no further.
 """
 
 import shutil
@@ -9,17 +9,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from fullgroup.errors import UserError
 from fullgroup.plan.graph import Plan
+from fullgroup.plan.release import release_fingerprints, runs_own_code
 from fullgroup.store.atomic import atomic
+from fullgroup.store.fingerprint import code_fingerprint
 from fullgroup.store.job import Job
 from fullgroup.store.pack import PACKED_KINDS, read_pack
+from fullgroup.store.provenance import Provenance, record_header
 
 RULE = "restore_record"
 
 
 @dataclass(frozen=True)
-class Shelved:
+class Restored:
     matching: int
     present: int
     unmatched: list[str]
@@ -32,63 +34,76 @@ class Shelved:
         return "\n".join(lines)
 
 
-def shelve(plan: Plan, folder: Path, dry_run: bool = False) -> Shelved:
+def restore_pack(plan: Plan, folder: Path, dry_run: bool = False) -> Restored:
     from fullgroup.store.records import read_provenance
 
     pack = read_pack(folder)
     for record in pack.records:
         read_provenance(folder / record.path)
-    matching, present, unmatched = 0, 0, []
+    released, made = _as_released(plan, folder), Provenance(plan.root)
+    jobs, unmatched = {}, []
     for record in pack.records:
-        path = f"{plan.root}/{record.path}"
-        if path not in plan.makers or plan.makers[path].fingerprint != record.fingerprint:
+        job = plan.makers.get(path := f"{plan.root}/{record.path}")
+        if job and record.fingerprint in (job.fingerprint, released.get(job.name)):
+            jobs[path] = job, record
+        else:
             unmatched.append(record.path)
-            continue
-        matching += 1
-        if _is_current(path, record.fingerprint):
-            present += 1
-        elif not dry_run:
-            with atomic(_shelf(plan, plan.makers[path], record.kind)) as temporary:
+    present = {path for path, (job, _) in jobs.items() if Path(path).exists() and made.is_current(job)}
+    # A job that ran here stays what it is.
+    own = {path for path in present if all(map(made.is_finished, _with_makers(plan, jobs[path][0])))}
+    for path in (path for path in plan.makers if path in jobs and path not in own and not dry_run):
+        job, record = jobs[path]
+        for target in (_copy(plan, job, record.kind), Path(path)):
+            with atomic(target) as temporary:
                 shutil.copyfile(folder / record.path, temporary)
-    return Shelved(matching, present, unmatched)
+        Provenance(plan.root).accept(job, path)
+    return Restored(len(jobs), len(present), unmatched)
 
 
-def _is_current(path: str, fingerprint: str) -> bool:
-    from fullgroup.store.records import read_provenance
-
-    try:
-        return read_provenance(path).get("fingerprint") == fingerprint
-    except UserError:
-        return False
+def _with_makers(plan: Plan, job: Job) -> list[Job]:
+    return [job, *(maker for _, maker in plan.upstream(job))]
 
 
-def _shelf(plan: Plan, job: Job, kind: str) -> Path:
-    """The fingerprint says what a record holds. Its path is added, since twin jobs can share one."""
+def _as_released(plan: Plan, folder: Path) -> dict[str, str]:
+    """Without a job's inputs to compare, nothing below a user's own code is known to be current."""
+
+    def header(path: str) -> dict[str, object] | None:
+        return (
+            None
+            if runs_own_code(plan.makers[path])
+            else record_header(folder / Path(path).relative_to(plan.root))
+        )
+
+    return release_fingerprints(plan, header)
+
+
+def _copy(plan: Plan, job: Job, kind: str) -> Path:
+    """The fingerprint says what a record holds. Its path is added, since two jobs can share one."""
     return Path(
         plan.root, "restored", job.fingerprint, Path(job.outputs[kind]).relative_to(f"{plan.root}/records")
     )
 
 
-def apply_restored(plan: Plan) -> None:
+def apply_restored(plan: Plan, entry: str) -> None:
     if not Path(plan.root, "restored").is_dir():
         return
-    restored = {name for name, job in plan.jobs.items() if job.rule != RULE and _is_shelved(plan, job)}
+    restored = {name for name, job in plan.jobs.items() if job.rule != RULE and _has_copies(plan, job)}
     while lacking := _must_run(plan, restored):
         restored -= lacking
     for name in sorted(restored):
         job = plan.jobs[name]
         # A job whose first output is not packed, such as questions, stays in the plan unused.
         for kind in sorted(PACKED_KINDS & job.outputs.keys()):
-            plan.insert(_copy_of(plan, job, kind))
+            plan.insert(_copy_of(plan, job, kind, entry))
 
 
-def _is_shelved(plan: Plan, job: Job) -> bool:
+def _has_copies(plan: Plan, job: Job) -> bool:
     """A job that has already made its other outputs here, such as questions, stays what it is."""
     kinds = PACKED_KINDS & job.outputs.keys()
     others = [path for kind, path in job.outputs.items() if kind not in kinds]
     if not kinds or (others and all(Path(path).exists() for path in others)):
         return False
-    return all(_shelf(plan, job, kind).is_file() for kind in kinds)
+    return all(_copy(plan, job, kind).is_file() for kind in kinds)
 
 
 def _must_run(plan: Plan, restored: set[str]) -> set[str]:
@@ -106,9 +121,7 @@ def _must_run(plan: Plan, restored: set[str]) -> set[str]:
             if any(trainer.name not in restored for trainer in _trainers(plan, job)):
                 lacking.add(job.name)
             continue
-        if "model" in job.inputs:
-            lacking |= {trainer.name for trainer in _trainers(plan, job)} & restored
-        for kind, maker in _upstream(plan, job):
+        for kind, maker in plan.upstream(job):
             if maker.name in restored and kind not in PACKED_KINDS:
                 lacking.add(maker.name)
             pending.append(maker)
@@ -116,30 +129,19 @@ def _must_run(plan: Plan, restored: set[str]) -> set[str]:
     return lacking
 
 
-def _upstream(plan: Plan, job: Job) -> Iterator[tuple[str, Job]]:
-    for path in (path for paths in job.inputs.values() for path in paths if path in plan.makers):
-        maker = plan.makers[path]
-        yield next(kind for kind, output in maker.outputs.items() if output == path), maker
-
-
 def _trainers(plan: Plan, job: Job) -> Iterator[Job]:
     """The training runs whose adapters a job loads, or whose checkpoints it chooses among."""
-    for kind, maker in _upstream(plan, job):
+    for kind, maker in plan.upstream(job):
         if kind == "training":
             yield maker
         elif kind == "checkpoints":
             yield from _trainers(plan, maker)
 
 
-def _copy_of(plan: Plan, job: Job, kind: str) -> Job:
-    return Job(
-        rule=RULE,
-        entry="fullgroup.store.pack:copy_record",
-        root=plan.root,
-        settings={},
-        inputs={},
-        outputs={kind: job.outputs[kind]},
-        fingerprint=job.fingerprint,
-        tags=job.tags,
-        runtime={"shelved": _shelf(plan, job, kind).as_posix(), "replaces": job.rule},
+def _copy_of(plan: Plan, job: Job, kind: str, entry: str) -> Job:
+    settings = {"copy": _copy(plan, job, kind).as_posix()}
+    copying = Job(
+        RULE, entry, plan.root, settings, {}, {kind: job.outputs[kind]}, code=code_fingerprint([entry])
     )
+    copying.fingerprint, copying.tags, copying.runtime = job.fingerprint, job.tags, {"replaces": job.rule}
+    return copying

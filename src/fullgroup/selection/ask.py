@@ -10,7 +10,8 @@ from fullgroup.selection.selector_prompts import SelectorPrompt
 from fullgroup.selection.subsets import members
 from fullgroup.selection.tools.run import consult_tool
 from fullgroup.store.job import Job
-from fullgroup.training.sweep import menu_choices, selected_step
+from fullgroup.training.checkpoints import selected_step
+from fullgroup.training.sweep import scored_choices
 
 
 def ask(
@@ -19,7 +20,7 @@ def ask(
     """The questions share one wording and family. `tools` is in library order."""
     prompt, step = SelectorPrompt.of(selector.settings), selected_step(selector)
     rows = [prompt.row(question) for question in questions]
-    choices = menu_choices(selector, [step], rows, selector.settings["temperature"])
+    choices = scored_choices(selector, [step], rows)
 
     evidence: list[dict[str, list[str]]] = [{} for _ in questions]
     for name, job in tools.items():

@@ -6,22 +6,28 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from pydantic import BaseModel
 
 from fullgroup.config.compute import Compute, Folders
 from fullgroup.store.atomic import write_text
-from fullgroup.store.fingerprint import digest, file_digest
+from fullgroup.store.fingerprint import digest
 from fullgroup.store.interrupts import SaveClock
+from fullgroup.store.plugins import load_object
+from fullgroup.store.provenance import Provenance
 
 if TYPE_CHECKING:
     from fullgroup.store.records import Row, Rows
+
+Settings = TypeVar("Settings", bound=BaseModel)
 
 
 @dataclass
 class Job:
     rule: str
     entry: str
-    """`module:function`, called with this job."""
+    """A script, whose `main` is called with this job; or `module:function`."""
     root: str
     """The study's folder."""
     settings: dict[str, Any]
@@ -31,6 +37,8 @@ class Job:
     """Paths by record kind. The first names the job."""
     modules: list[str] = field(default_factory=list)
     """Code that the job loads by name. What `entry` imports is found without being listed."""
+    parts: dict[str, str] = field(default_factory=dict)
+    """Those of `modules` that the entry point asks for by their role."""
     code: str = ""
     fingerprint: str = ""
     """Of settings, code, and the fingerprints of every job upstream."""
@@ -44,6 +52,22 @@ class Job:
     @property
     def name(self) -> str:
         return next(iter(self.outputs.values()))
+
+    @cached_property
+    def key(self) -> str:
+        """Of the job's own settings and code. With what its inputs hold, it decides the result."""
+        return digest([self.rule, self.settings, self.code])
+
+    @cached_property
+    def input_contents(self) -> dict[str, str]:
+        return Provenance(self.root).inputs(self)
+
+    def settings_as(self, model: type[Settings]) -> Settings:
+        return model.model_validate(self.settings)
+
+    def part(self, role: str) -> Any:
+        """The function or class that this job was planned with, of several that could take the role."""
+        return load_object(self.parts[role])
 
     @cached_property
     def compute(self) -> Compute:
@@ -65,19 +89,24 @@ class Job:
     def work(self) -> Path:
         """The folder that the job holds locked. It is removed when the job succeeds."""
         base = Path(self.folders.work, Path(self.root).name) if self.folders.work else Path(self.root, "work")
-        return base.expanduser() / f"{self.rule}-{self.fingerprint}"
+        return base.expanduser() / f"{self.rule}-{digest([self.key, self.name.removeprefix(self.root)])}"
+
+    @property
+    def failure(self) -> Path:
+        """Holds the cause, after an error of the job's own."""
+        return self.work / "failure.txt"
 
     @cached_property
     def state(self) -> Path:
         """Where unfinished work goes. Inputs that were rebuilt with other content get a new folder."""
-        inputs = {name: [file_digest(Path(path)) for path in paths] for name, paths in self.inputs.items()}
-        folder = self.work / f"state-{digest(inputs)}"
+        folder = self.work / f"state-{digest(self.input_contents)}"
         folder.mkdir(parents=True, exist_ok=True)
         return folder
 
     def adapters(self, arm: str, seed: int) -> Path:
         """Holds `step-N`, an ordinary PEFT adapter, for each of a run's checkpoints."""
-        return Path(self.root, "checkpoints", arm, f"seed{seed}")
+        declared = self.outputs.get("weights") or next(iter(self.inputs.get("weights", ())), None)
+        return Path(declared or Path(self.root, "checkpoints", arm, f"seed{seed}"))
 
     def read(self, name: str) -> "list[Row]":
         from fullgroup.store.records import read_rows
@@ -92,6 +121,8 @@ class Job:
             "rule": self.rule,
             "settings": self.settings,
             "code": self.code,
+            "key": self.key,
+            "inputs": self.input_contents,
             "fingerprint": self.fingerprint,
             "version": version("fullgroup"),
         }

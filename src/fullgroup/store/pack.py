@@ -11,6 +11,7 @@ from fullgroup.errors import UserError
 from fullgroup.store.atomic import atomic
 from fullgroup.store.fingerprint import digest, file_digest
 from fullgroup.store.job import Job
+from fullgroup.store.provenance import Provenance
 
 PACK_FORMAT = 1
 MANIFEST = "pack.json"
@@ -43,14 +44,16 @@ class Pack:
 
 def pack(job: Job) -> None:
     """Records are copied as they are, so that a query adds up the same numbers in the same order."""
-    from fullgroup.store.records import read_provenance, read_record
+    from fullgroup.store.records import read_record
 
+    made = Provenance(job.root)
     with atomic(Path(job.outputs["manifest"]).parent) as folder:
         listed = []
         for entry in job.settings["records"]:
             record, source = Record(**entry), Path(job.root, entry["path"])
             read_record(source)
-            if read_provenance(source).get("fingerprint") != record.fingerprint:
+            stamps, key = made.stamps(source.as_posix()), job.runtime["keys"][record.path]
+            if not any(stamp.key == key or stamp.fingerprint == record.fingerprint for stamp in stamps):
                 raise UserError(
                     f"the record {source} was made with other settings or code; run the study again"
                 )
@@ -107,4 +110,4 @@ def _fault(folder: Path, record: Record) -> str | None:
 def copy_record(job: Job) -> None:
     """The job that stands in for one whose record was restored."""
     with atomic(Path(job.name)) as temporary:
-        shutil.copyfile(job.runtime["shelved"], temporary)
+        shutil.copyfile(job.settings["copy"], temporary)

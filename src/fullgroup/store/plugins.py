@@ -1,6 +1,7 @@
 """Code that is named by import path: a job's entry point, or a user's own tool or reward."""
 
 import logging
+import runpy
 import sys
 from contextlib import suppress
 from functools import cache
@@ -24,7 +25,9 @@ check_by_content(["fullgroup"])
 
 
 def load_object(path: str) -> Any:
-    """`package.module:name`, from the study's folder or the Python environment."""
+    """`package.module:name`, from the study's folder or the Python environment. Of a script, `main`."""
+    if path.endswith(".py"):
+        return runpy.run_path(path)["main"]
     module, _, name = path.partition(":")
     if module.startswith("fullgroup."):
         return getattr(import_module(module), name)

@@ -1,5 +1,6 @@
 """Immutable Parquet records, each with its format version and provenance."""
 
+import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -32,10 +33,19 @@ def write_record(path: Path, kind: str, rows: Rows, provenance: Mapping[str, Any
         table = pa.Table.from_pylist(listed, schema)
     if unknown := given - set(schema.names):
         raise KeyError(f"{kind} records have no column {sorted(unknown)}")
-    header = json.dumps({"format": FORMAT_VERSION, "kind": kind, **provenance}, sort_keys=True)
-    table = table.replace_schema_metadata({_HEADER: header})
+    header = {"format": FORMAT_VERSION, "kind": kind, "content": rows_digest(table), **provenance}
+    table = table.replace_schema_metadata({_HEADER: json.dumps(header, sort_keys=True)})
     with atomic(path) as temporary:
         pq.write_table(table, temporary, compression="zstd", write_page_checksum=True)
+
+
+def rows_digest(table: pa.Table) -> str:
+    """Equal rows give an equal digest, whatever empty columns one release has and another lacks."""
+    found = hashlib.sha256()
+    for name in sorted(table.column_names):
+        if table[name].null_count < len(table):
+            found.update(repr((name, table[name].to_pylist())).encode())
+    return found.hexdigest()[:24]
 
 
 def read_provenance(path: Path | str) -> dict[str, Any]:

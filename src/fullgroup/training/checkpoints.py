@@ -1,17 +1,39 @@
 """Which updates are checkpoints, and which checkpoint is chosen. Imports no torch."""
 
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Any
+
+from fullgroup.store.job import Job
+
+DevScores = dict[int, tuple[float, ...]]
+"""By step, a checkpoint's dev score and then its tie-breakers."""
 
 
 def checkpoint_steps(steps: int, every: int) -> list[int]:
     return [*range(every, steps, every), steps]
 
 
+def trained_steps(job: Job) -> list[int]:
+    """Every checkpoint of the run whose record is the job's input `training`."""
+    from fullgroup.store.records import read_provenance
+
+    return read_provenance(job.inputs["training"][0])["checkpoints"]
+
+
+def selected_step(job: Job) -> int:
+    """The chosen checkpoint in the job's input `checkpoints`."""
+    return next(row["step"] for row in job.read("checkpoints") if row["selected"])
+
+
+def mean_scores(by_step: Mapping[int, Sequence[tuple[float, ...]]]) -> DevScores:
+    return {step: tuple(map(fmean, zip(*results, strict=True))) for step, results in by_step.items()}
+
+
 def checkpoint_rows(
-    arm: str, seed: int, scores: Mapping[int, tuple[float, ...]], training_rows: Sequence[Mapping[str, Any]]
+    arm: str, seed: int, scores: DevScores, training_rows: Sequence[Mapping[str, Any]]
 ) -> list[dict[str, Any]]:
-    """`scores` holds each checkpoint's dev score and then its tie-breakers. The earliest of equals wins."""
+    """The earliest of equals wins."""
     steps = sorted(scores)
     selected = max(steps, key=scores.__getitem__)
     peak = None

@@ -6,17 +6,7 @@ import time
 from pathlib import Path
 
 from fullgroup.errors import UserError
-from fullgroup.plan.graph import Plan
 from fullgroup.store.atomic import write_text
-
-
-def plan(config):
-    planned = Plan(config)
-    model = {"model": {"billions": 0.001, "dtype": "auto"}, "processes": config.compute.processes}
-    outputs = {"training": planned.record("training", "count")}
-    planned.add("count", "counting:count", outputs, {"total": config.seeds[0]}, runtime=model)
-    planned.targets = list(planned.jobs)
-    return planned
 
 
 def note(line):
@@ -24,7 +14,7 @@ def note(line):
         journal.write(f"{line}\n")
 
 
-def count(job):
+def main(job):
     rank, total, saved = os.environ.get("RANK", "0"), job.settings["total"], job.state / "step"
     clock = job.clock
 

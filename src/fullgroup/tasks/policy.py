@@ -1,0 +1,42 @@
+"""A user's task as the pipeline takes it."""
+
+from transformers import AutoConfig
+
+from fullgroup.errors import UserError
+from fullgroup.models.handle import ModelHandle
+from fullgroup.models.loading import load_tokenizer
+from fullgroup.models.prompts import Renderer, require_fit
+from fullgroup.store.job import Job
+from fullgroup.tasks.menus import read_menus
+from fullgroup.training.menus import Row
+
+
+class TaskMenus:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+
+    def rows(self, split: str) -> list[Row]:
+        if split == "train":
+            self._require_scorable()
+        return list(read_menus(self._job, split))
+
+    def parse(self, reply: str, row: Row) -> int | None:
+        entries = [text.strip() for text in row["candidates"]]
+        return entries.index(reply.strip()) if reply.strip() in entries else None
+
+    def _require_scorable(self) -> None:
+        """A dev or test prompt that is too long would otherwise be found only after training."""
+        handle = ModelHandle.of(self._job)
+        renderer = Renderer(load_tokenizer(handle), handle.settings.thinking)
+        config = AutoConfig.from_pretrained(
+            handle.folder, trust_remote_code=handle.settings.trust_remote_code
+        )
+        for row in read_menus(self._job, "train", "dev", "test"):
+            try:
+                prompt, candidates = renderer.menu(row["prompt"], row["candidates"])
+                require_fit(config, len(prompt) + max(map(len, candidates)))
+            except UserError as error:
+                text = row["prompt"] if isinstance(row["prompt"], str) else row["prompt"][-1].get("content")
+                raise UserError(
+                    f"task {row['suite']}, prompt {row['question_id']} ({str(text)[:40]!r}): {error}"
+                ) from None

@@ -1,0 +1,28 @@
+"""A run's selected checkpoint as a folder that loads from anywhere. Imports no torch."""
+
+import json
+import shutil
+from pathlib import Path
+
+from fullgroup.models.adapters import require_adapter
+from fullgroup.models.handle import ModelHandle
+from fullgroup.store.atomic import atomic
+
+_TOKENIZER = (
+    *("tokenizer*", "tokenization_*.py", "*.model", "*.tiktoken", "vocab.*", "merges.txt"),
+    *("special_tokens_map.json", "added_tokens.json", "chat_template.*"),
+)
+
+
+def export_checkpoint(checkpoint: Path, base: ModelHandle, folder: Path) -> None:
+    """It names its base by hub id and commit, or by absolute path, and carries the tokenizer."""
+    require_adapter(checkpoint)
+    is_local = base.origin == "folder"
+    with atomic(folder) as temporary, base.reading():
+        shutil.copytree(checkpoint, temporary)
+        for file in {file for pattern in _TOKENIZER for file in base.folder.glob(pattern)}:
+            shutil.copyfile(file, temporary / file.name)
+        config = json.loads((checkpoint / "adapter_config.json").read_text())
+        config["base_model_name_or_path"] = str(base.folder.resolve()) if is_local else base.settings.source
+        config["revision"] = None if is_local else base.revision
+        (temporary / "adapter_config.json").write_text(json.dumps(config, indent=2, sort_keys=True))

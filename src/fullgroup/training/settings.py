@@ -1,0 +1,41 @@
+"""What the jobs of one arm and seed are given. Imports no torch."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from fullgroup.config.training import MenuTraining
+
+
+class SelectorWording(BaseModel):
+    tools: int
+    descriptions: list[str] | None
+    tagged: bool
+    bases: int | None
+
+
+class SubsetReward(BaseModel):
+    name: str
+    weight: float
+
+
+class Run(BaseModel):
+    name: str
+    seed: int
+
+
+class Posing(Run):
+    prompt: SelectorWording | None = None
+    """A task's prompts are in its file."""
+    reward: SubsetReward | None = None
+    library: str | None = None
+
+
+class Learning(Posing):
+    arm: MenuTraining
+
+
+class Choosing(Posing):
+    temperature: float
+    decoding: list[Literal["argmax", "free"]] = ["argmax"]
+    lora_rank: int = 16
