@@ -81,6 +81,7 @@ OURS = {
 
         log = logging.getLogger(__name__)
         ADVICE = "ask someone"
+        FORMS = {"letter": "a single letter"}
 
         class Retry(Exception):
             def __init__(self, message: str, wait: int):
@@ -94,6 +95,25 @@ OURS = {
             def fit(self, what: str, prompt: str):
                 log.info("fitting %s", what)
                 return progress_bar(self._label, 3, "update"), prompt
+
+        class _Reader:
+            def __init__(self):
+                self.doubts = {}
+
+            def _doubt(self, row, cause: str):
+                self.doubts.setdefault(cause, []).append(row.line)
+
+            def read(self, row):
+                self._doubt(row, "a row of totals")
+                for cause, lines in self.doubts.items():
+                    log.warning("%s on %s", cause, lines)
+
+        def repair(files):
+            found = {name: damage(file) for name, file in files.items()}
+            for name, flaw in found.items():
+                if flaw:
+                    files.fetch(name, list(FORMS))
+                    log.warning("%s: %s, %s", name, flaw, FORMS[name])
 
         def damage(row):
             if row.size < 22:
@@ -131,6 +151,8 @@ OURS = {
                 raise Retry("it is busy", 24)
             require(row, "the first row")
             audit(job.rows)
+            repair(job.files)
+            _Reader().read(row)
             note = "it was checked"
             log.info(note)
             prompt, shown = "Answer briefly.", "asking now"
@@ -176,7 +198,15 @@ def of_ours(tmp_path, monkeypatch):
             for text in (
                 *["A job.", "How fast.", "ask someone", "fitting %s", "update", "bytes", "; try gaps"],
                 *["is bad", "is odd", "starting on %s", "too long", "damaged", "it is busy", "the first row"],
-                *["asking now", "while checking", "it failed", "first label", "the head"],
+                *[
+                    "asking now",
+                    "while checking",
+                    "it failed",
+                    "first label",
+                    "the head",
+                    "a row of totals",
+                    "a single letter",
+                ],
             )
         ],
         ('where="the row"', 'where="a row"'),
@@ -201,6 +231,7 @@ def test_messages_and_code_that_is_not_reached_change_nothing(of_ours, old, new)
         ],
         ("'fast'", "'slow'"),
         ("KeyError", "IndexError"),
+        ('"letter"', '"digit"'),
         ("not row.ok", "row.ok"),
         ('f"only {row.size} bytes"', '""'),
         ("pop(0)", "pop(1)"),
@@ -227,6 +258,11 @@ def test_whatever_can_shape_a_result_counts(of_ours, old, new):
         ("OSError as error:", "Exception as error:\n        job.write(error.args)", "the first row"),
         (END, f"    job.write(damage(row))\n{END}", "bytes"),
         ("    if faults:", "    rows.save(faults)\n    if faults:", "is odd"),
+        ("files.fetch(name,", "files.fetch(flaw,", "bytes"),
+        ("list(FORMS)", "list(FORMS.values())", "a single letter"),
+        ("list(FORMS)", "FORMS[name]", "a single letter"),
+        ("_Reader().read(row)", "job.write(_Reader().doubts)", "a row of totals"),
+        ('log.warning("%s on %s", cause, lines)', "row.save(cause)", "a row of totals"),
         ("    faults = []", "    faults = rows.faults", "is odd"),
         ('"update"), prompt', '"update"), self._label', "first label"),
         (
@@ -288,6 +324,7 @@ class Reworder(ast.NodeTransformer):
         return self.generic_visit(node)
 
 
+@pytest.mark.slow
 def test_rewording_every_message_of_the_package_changes_no_fingerprint(tmp_path, monkeypatch):
     copy = shutil.copytree(PACKAGE, tmp_path / "fullgroup", ignore=shutil.ignore_patterns("__pycache__"))
     parts = ("analysis", "dining", "models", "readers", "selection", "tasks", "training")

@@ -9,7 +9,7 @@ _FUNCTIONS = re.compile(
     r"abs|all|any|bool|dict|divmod|enumerate|filter|float|format|frozenset|getattr|hasattr|int|isinstance|len"
     r"|list|map|max|min|range|repr|reversed|round|set|slice|sorted|str|sum|tuple|type|zip|dict\.fromkeys"
     r"|collections\.Counter|json\.dumps|logging\.getLogger|pathlib\.Path|time\.(monotonic|perf_counter|time)"
-    r"|numpy\.(arange|array|eye|full|mean|ones|zeros)"
+    r"|sysconfig\.get_path|numpy\.(arange|array|eye|full|mean|ones|zeros)"
     r"|(difflib|math|re|statistics|str|textwrap|typing|fullgroup\.errors)\..+"
 )
 _METHODS = re.compile(

@@ -3,7 +3,6 @@
 import ast
 import hashlib
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
@@ -20,7 +19,7 @@ from fullgroup.store.code.modules import (
     is_prose,
     last_name,
 )
-from fullgroup.store.code.scopes import Scope
+from fullgroup.store.code.scopes import Scope, parameters
 from fullgroup.store.code.slicing import ANY_TEXT, Callee, Need, Slice, Slicer
 
 
@@ -35,7 +34,7 @@ class Package:
     def __init__(self, modules: Modules, verbatim: bool = False) -> None:
         self.modules, self._verbatim = modules, verbatim
         self._with_messages = None if verbatim else Package(modules, verbatim=True)
-        for name in ("scope", "callee", "method", "labels", "_function", "_called", "_read"):
+        for name in ("scope", "callee", "method", "only_shown", "_function", "_called", "_read"):
             method: Callable[..., object] = getattr(self, name)
             setattr(self, name, cache(method))
 
@@ -69,6 +68,10 @@ class Package:
             own = self._on_import(module)
         elif isinstance(node := self.modules.look_up(module, [part.name]).node, Function):
             own = self.function(Callee(module, node), part.need)
+        elif part.need < Need.VALUE and isinstance(node, ast.Assign | ast.AnnAssign):
+            slicer = Slicer(self, module, None, self._verbatim)
+            own = slicer.found
+            own.shape = [slicer.read(node.value, part.need)]
         else:
             own = self._statements(module, module.definitions.get(part.name, []))
         further = {found for symbol, need in own.uses for found in self._parts(symbol, need)}
@@ -157,15 +160,48 @@ class Package:
                 found.update(map(_callee, [*symbols, self.modules.look_up(module, [first, *rest])]))
         return set(filter(None, found))
 
-    def labels(self, module: Module) -> set[str]:
-        """Private attributes that are read only as a progress bar's label."""
-        if b"progress_bar(self._" not in b"".join(module.source.split()):
+    def only_shown(self, module: Module) -> set[str]:
+        """Private attributes that hold a label or gather warnings, and that nothing but a message reads."""
+        if not (candidates := _holders(module)):
             return set()
-        nodes = [node for top in module.body for node in ast.walk(top)]
-        loads = Counter(n.attr for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Load))
-        bars = (n for n in nodes if isinstance(n, ast.Call) and last_name(n) == "progress_bar" and n.args)
-        shown = Counter(bar.args[0].attr for bar in bars if isinstance(bar.args[0], ast.Attribute))
-        return {name for name in shown if name.startswith("_") and shown[name] == loads[name]}
+        read = _Shallow(self.modules)._statements(module, module.body).read
+        return {name for name in candidates if f".{name}" not in read}
+
+
+class _Shallow(Package):
+    """Follows no call, and leaves out what is stored in attributes, to see which of them are read."""
+
+    def _unless_recursive(self, callee: Callee | None) -> None:
+        return None
+
+    def only_shown(self, module: Module) -> set[str]:
+        return _holders(module)
+
+
+def _holders(module: Module) -> set[str]:
+    """What constructors set to a `str` parameter, or to an empty container if no base class can see it."""
+    if not re.search(rb"log\.|progress_bar|warn", module.source):
+        return set()
+    found = set()
+    for owner in (node for node in module.body if isinstance(node, ast.ClassDef) and not node.decorator_list):
+        if start := _method(module, owner, "__init__"):
+            texts = [p.arg for p in parameters(start.node) if last_name(p.annotation) == "str"]
+            for name, value in _attributes(start.node.body):
+                is_empty = value in ("[]", "{}", "set()", "defaultdict(list)") and not owner.bases
+                if (value in texts or is_empty) and "_" in (name[0], owner.name[0]):
+                    found.add(name)
+    return {name for name in found if module.source.count(f"self.{name}".encode()) > 1}
+
+
+def _attributes(body: list[ast.stmt]) -> Iterator[tuple[str, str]]:
+    for node in body:
+        match node:
+            case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
+                for one, given in zip(
+                    getattr(target, "elts", [target]), getattr(value, "elts", None) or [value], strict=False
+                ):
+                    if isinstance(one, ast.Attribute):
+                        yield one.attr, ast.unparse(given)
 
 
 def _callee(symbol: Symbol) -> Callee | None:

@@ -40,7 +40,9 @@ ANY_TEXT = "any text"
 class Need(IntEnum):
     NOTHING = 0
     TRUTH = 1
-    VALUE = 2
+    KEYS = 2
+    """Of a dict: its keys, and which of its values are empty."""
+    VALUE = 3
 
 
 @dataclass
@@ -51,7 +53,7 @@ class Slice:
     needs: dict[str, Need] = field(default_factory=dict)
     """Of each local name."""
     dropped: set[str] = field(default_factory=set)
-    """Exception classes and private members whose text was left out."""
+    """Exception classes and members whose text was left out."""
     read: set[str] = field(default_factory=set)
     """Those whose text this code may read."""
 
@@ -69,7 +71,7 @@ class Program(Protocol):
     def callee(self, symbol: Symbol) -> Callee | None: ...
     def method(self, caller: Callee, receiver: str, name: str) -> Callee | None: ...
     def function(self, callee: Callee, need: Need, probing: bool = False) -> Slice: ...
-    def labels(self, module: Module) -> set[str]: ...
+    def only_shown(self, module: Module) -> set[str]: ...
 
 
 class Slicer:
@@ -141,7 +143,7 @@ class Slicer:
             case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
                 return self._assignment(target, value)
             case ast.AugAssign(ast.Name(name), ast.Add(), value) if is_text(value):
-                if (need := self._need_of(name)) < Need.VALUE:
+                if (need := self._need_of(name)) <= Need.TRUTH:
                     return [*self.effects(value), *([("extend", name)] if need else [])]
             case ast.Return(value) if self.probing:
                 return self.effects(value)
@@ -157,7 +159,7 @@ class Slicer:
             case ast.For(target, source, body, []):
                 if not (inner := self.block(body)) and not any(map(self._need_of, names_in(target))):
                     return self.effects(source)
-                return [("for", self.value(target), self.value(source), inner)]
+                return [("for", *self._loop(target, source, self._need_of), inner)]
             case ast.Assert(test, message) if not self.verbatim:
                 return [("assert", self.value(test), self.effects(message))]
             case ast.Raise(error, cause):
@@ -190,26 +192,39 @@ class Slicer:
                 if not any(isinstance(part, ast.Starred) for part in [*targets, *values]):
                     parts = list(filter(None, map(self._assignment, targets, values)))
                     return parts[0] if len(parts) == 1 else [("together", parts)] if parts else []
-            case ast.Name(name), _ if is_text(value) or not self.trying:
-                need = self._need_of(name)
+            case ast.Name(name), _:
+                need = max(
+                    self._need_of(name), Need.TRUTH if self.trying and not is_text(value) else Need.NOTHING
+                )
             case ast.Subscript(ast.Name(name), key), _ if self._is_own_container(name):
                 if not self._need_of(name):
                     return self.effects(key, value)
-            case ast.Attribute(ast.Name("self"), member), _ if self._is_label(member):
-                need = Need.NOTHING
+            case _ if (keys := self._only_shown(target)) is not None:
+                return self.effects(keys, value)
         if not need:
             return self.effects(value)
-        return [("=", name if need is Need.TRUTH else self.value(target), self.read(value, need))]
+        return [("=", name if need < Need.VALUE else self.value(target), self.read(value, need))]
 
     def _call_statement(self, call: ast.Call) -> Shape:
         match call.func:
             case ast.Attribute(ast.Name(name), "append" | "add" | "setdefault") if self._is_own_container(
                 name
             ):
-                if (need := self._need_of(name)) < Need.VALUE:
+                if (need := self._need_of(name)) <= Need.TRUTH:
                     return [*self.effects(call.args), *([("extend", name)] if need else [])]
+        if (stored := self._only_shown(call)) is not None:
+            return self.effects(stored)
         is_ours = (callee := self._callee(call)) and not callee.owner and not self.trying
         return self.effects(call) if is_ours else [self._call(call, Need.VALUE)]
+
+    def _loop(self, target: ast.expr, source: ast.expr, need_of: Callable[[str], Need]) -> Shape:
+        match target, source:
+            case ast.Tuple([ast.Name(key), ast.Name(item)]), ast.Call(
+                ast.Attribute(ast.Name() as of, "items")
+            ):
+                if need_of(item) <= Need.TRUTH:
+                    return [key, item, self.read(of, Need.KEYS)]
+        return [self.value(target), self.read(source, Need.KEYS)]
 
     def _import(self, node: Import) -> Shape:
         """A name's origin is noted where it is used. An import that binds nothing of use is there to run."""
@@ -225,7 +240,7 @@ class Slicer:
     def _class(self, node: ast.ClassDef) -> Shape:
         own = Symbol(f"{self.module.name}.{node.name}", self.module, node.name)
         if inherited := self.program.modules.ancestors(own) - {own.path}:
-            members = {_member(part) for part in ast.walk(node)} - {"", "__init__"}
+            members = {part.name for part in node.body if isinstance(part, Function)} - {"__init__"}
             self.found.read |= {f"{base}.{name}" for base in inherited for name in members}
         shape: Shape = ["class", node.name, self.value([node.decorator_list, node.bases, node.keywords])]
         outer, self.scopes = self.scopes, []
@@ -279,14 +294,20 @@ class Slicer:
     def read(self, node: ast.expr | None, need: Need) -> object:
         if not need:
             return self.effects(node)
+        if need < Need.VALUE and not self.verbatim:
+            match node:
+                case ast.Name(name) if name not in self.caught:
+                    return self._name(node, need)
+                case ast.Dict(keys, values) if all(keys):
+                    return "dict", self.value(keys), [self.read(value, Need.TRUTH) for value in values]
+                case ast.DictComp(generators=[_]):
+                    return self._within(node, self._keys)
         if need is Need.TRUTH and not self.verbatim:
             match node:
                 case ast.IfExp(test, body, orelse):
                     return "if", self.read(test, need), self.read(body, need), self.read(orelse, need)
                 case _ if is_text(node):
                     return "text", self.effects(node)
-                case ast.Name(name) if name not in self.caught:
-                    return self._name(node, need)
                 case ast.NamedExpr(ast.Name(name), value):
                     return ":=", name, self.read(value, max(need, self._need_of(name)))
                 case ast.BoolOp(operator, values):
@@ -300,6 +321,15 @@ class Slicer:
                 case ast.Call():
                     return self._call(node, need)
         return self.value(node)
+
+    def _keys(self, node: ast.AST) -> Shape:
+        assert isinstance(node, ast.DictComp)
+        [loop] = node.generators
+        shape = [self.value(node.key), *(self.read(part, Need.TRUTH) for part in [node.value, *loop.ifs])]
+        return [*shape, *self._loop(loop.target, loop.iter, self._need_within)]
+
+    def _need_within(self, name: str) -> Need:
+        return self.found.needs.get(f"{name}'" if name in self.hidden else name, Need.NOTHING)
 
     def value(self, node: object) -> object:
         if isinstance(node, (ast.Name, ast.Attribute)):
@@ -385,11 +415,18 @@ class Slicer:
     def _is_own_container(self, name: str) -> bool:
         return bool(self.scopes) and self.scopes[-1].is_own_container(name)
 
-    def _is_label(self, member: str) -> bool:
-        if self.verbatim or not self.owner or member not in self.program.labels(self.module):
-            return False
-        self.found.dropped.add(f"{self.module.name}.{self.owner.name}.{member}")
-        return True
+    def _only_shown(self, node: ast.expr) -> list[ast.expr] | None:
+        """The keys and items, if this stores into an attribute that only messages read."""
+        match node:
+            case ast.Attribute(ast.Name("self"), member) if self.owner and not self.verbatim:
+                if member in self.program.only_shown(self.module):
+                    self.found.dropped.add(f".{member}")
+                    return []
+            case ast.Subscript(inner, key) if (stored := self._only_shown(inner)) is not None:
+                return [*stored, key]
+            case ast.Call(ast.Attribute(inner, "append" | "add" | "setdefault"), given):
+                return None if (stored := self._only_shown(inner)) is None else [*stored, *given]
+        return None
 
     def _symbols(self, parts: list[str]) -> list[Symbol]:
         """None for a local variable, and several for a name that branches import from different places."""
@@ -411,15 +448,19 @@ class Slicer:
         if (node.id if isinstance(node, ast.Name) else f".{node.attr}") in _READS_ANY_TEXT:
             self.found.read.add(ANY_TEXT)
         if not (parts := dotted(node)):
+            self.found.read.add(f".{last_name(node)}")
             return self._fields(node)
         name = parts[0]
-        if name not in self.hidden:
-            self.found.needs[name] = max(need, self.found.needs.get(name, need))
+        self.found.read.update(f".{member}" for member in parts[1:])
+        need = need if len(parts) == 1 else Need.VALUE
+        self.found.needs[f"{name}'" if name in self.hidden else name] = max(need, self._need_within(name))
         if name in self.caught and parts[1:2] in ([], ["args"], ["__notes__"], ["__str__"]):
             self.found.read |= self.caught[name]
         if name == "globals":
             self._use(Symbol(self.module.name, self.module), need)
-        return ".".join(parts), *(self._use(symbol, Need.VALUE) for symbol in self._symbols(parts))
+        return ".".join(parts), *(
+            self._use(symbol, need if _is_constant(symbol) else Need.VALUE) for symbol in self._symbols(parts)
+        )
 
     def _use(self, symbol: Symbol, need: Need) -> str:
         if symbol.module:
@@ -489,6 +530,8 @@ class Slicer:
             elif symbol.path in ("isinstance", "type") or last_name(call) == "is_disk_full":
                 if call.args and isinstance(error := call.args[0], ast.Name) and error.id in self.caught:
                     return ["call", head, self._handled(error.id), self.value(call.args[1:])]
+            elif symbol.path in ("list", "sorted", "set", "tuple", "len"):
+                needs[0] = Need.KEYS
             elif symbol.path == "dataclasses.field" and not self.verbatim:
                 needs["metadata"] = Need.NOTHING if _is_help(call) else Need.VALUE
         if last_name(call) == "__init__" and self._is_in_exception():
@@ -520,11 +563,11 @@ class Slicer:
         return bool(own and "BaseException" in self.program.modules.ancestors(own))
 
 
-def _member(node: ast.AST) -> str:
-    """The method that this defines, or the private attribute that it names."""
-    if isinstance(node, ast.Attribute) and node.attr.startswith("_"):
-        return node.attr
-    return node.name if isinstance(node, Function) else ""
+def _is_constant(symbol: Symbol) -> bool:
+    match symbol.node:
+        case ast.Assign([ast.Name()]) | ast.AnnAssign():
+            return True
+    return False
 
 
 def _is_help(call: ast.Call) -> bool:
