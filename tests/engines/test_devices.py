@@ -9,12 +9,14 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from torch._native.common_utils import check_native_jit_disabled
 from transformers import TrainingArguments
 
 import studies
 import tiny_study
 from fullgroup.config.models import Model
 from fullgroup.errors import UserError
+from fullgroup.models import devices
 from fullgroup.models.devices import VISIBLE, claim_gpus
 from fullgroup.models.engines import cached, vllm
 from fullgroup.store.records import read_rows
@@ -87,8 +89,10 @@ def test_a_job_sees_the_gpus_that_it_uses(machine, node, claim, left):
     assert os.environ.get(VISIBLE) == left
 
 
-def test_vllm_needs_no_nvcc_and_gives_way_without_any_compiler(machine, monkeypatch):
+def test_vllm_needs_no_nvcc_and_gives_way_without_any_compiler(machine, monkeypatch, tmp_path):
     machine()
+    monkeypatch.setattr(devices.sysconfig, "get_path", lambda name: tmp_path)
+    (header := tmp_path / "Python.h").touch()
     monkeypatch.setattr(cached, "find_spec", lambda name: True)
     assert cached.choose_engine(Model(source="a")) == "transformers"
     with pytest.raises(UserError, match="need gcc or clang"):
@@ -97,6 +101,15 @@ def test_vllm_needs_no_nvcc_and_gives_way_without_any_compiler(machine, monkeypa
     assert cached.choose_engine(Model(source="a")) == "vllm"
     vllm.prepare_vllm()
     assert os.environ["VLLM_USE_FLASHINFER_SAMPLER"] == "0"
+    header.unlink()
+    assert cached.choose_engine(Model(source="a")) == "transformers"
+
+
+def test_torch_compiles_no_kernel_of_its_own(machine):
+    machine()
+    assert not check_native_jit_disabled()
+    claim_gpus(1)
+    assert check_native_jit_disabled()
 
 
 def shape(heads, key_value_heads, inner, vocabulary):

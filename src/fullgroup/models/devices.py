@@ -3,17 +3,20 @@
 import os
 import shutil
 import subprocess
+import sysconfig
+from pathlib import Path
 
 from fullgroup.errors import UserError
 
 VISIBLE = "CUDA_VISIBLE_DEVICES"
 OLDEST_DRIVER = {"12": 525, "13": 580}
 """By CUDA's major version."""
+NO_COMPILER = "vLLM's Triton kernels need gcc or clang and Python's headers, and this node lacks one of them"
 CUDA_12 = "install the CUDA 12 build with `make gpu CUDA=12`"
 
 
 def claim_gpus(wanted: int, at_most: int | None = None) -> None:
-    """Call it before anything uses CUDA, which reads the visible GPUs only once.
+    """Call it before torch is imported: it reads its settings, and CUDA the visible GPUs, only once.
 
     `wanted` GPUs were asked of a scheduler, and must work. With none, the machine's own are used, `at_most`
     of them, and must work unless they are hidden or torch is a CPU build.
@@ -21,6 +24,8 @@ def claim_gpus(wanted: int, at_most: int | None = None) -> None:
     driver = driver_version()
     if not wanted and driver is None:
         return
+    # Or torch compiles a Triton kernel for the product in every rotary embedding.
+    os.environ.setdefault("TORCH_DISABLE_NATIVE_JIT", "1")
     if count := wanted or at_most:
         visible = os.environ.get(VISIBLE, ",".join(map(str, range(count))))
         os.environ[VISIBLE] = ",".join(visible.split(",")[:count])
@@ -48,8 +53,9 @@ def driver_version() -> str | None:
 
 
 def has_c_compiler() -> bool:
-    """As Triton looks for one, to build the stubs that launch its kernels."""
-    return bool(os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang"))
+    """As Triton needs one, with Python's headers, to build the stubs that launch its kernels."""
+    found = os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang")
+    return bool(found) and Path(sysconfig.get_path("include"), "Python.h").exists()
 
 
 def _fault(driver: str | None) -> str | None:

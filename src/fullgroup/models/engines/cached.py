@@ -13,7 +13,7 @@ from typing import Any
 from fullgroup.config.models import Model
 from fullgroup.errors import UserError
 from fullgroup.models.adapters import require_adapter
-from fullgroup.models.devices import has_c_compiler
+from fullgroup.models.devices import NO_COMPILER, has_c_compiler
 from fullgroup.models.engines import BACKENDS
 from fullgroup.models.engines.base import Backend, Engine, Reply, Request
 from fullgroup.models.handle import ModelHandle
@@ -49,7 +49,7 @@ def choose_engine(model: Model) -> str:
     elif not find_spec("vllm"):
         engine, why = "transformers", "vLLM is not installed; `make gpu` installs it"
     elif not has_c_compiler():
-        engine, why = "transformers", "vLLM's Triton kernels need gcc or clang, and this node has neither"
+        engine, why = "transformers", NO_COMPILER
     else:
         engine, why = "vllm", "there is a GPU, and vLLM is installed"
     log.info("engine auto took %s for %s: %s", engine, model.source, why)

@@ -10,7 +10,7 @@ from safetensors import safe_open
 
 from fullgroup.config.compute import Compute
 from fullgroup.errors import UserError
-from fullgroup.models.devices import has_c_compiler
+from fullgroup.models.devices import NO_COMPILER, has_c_compiler
 from fullgroup.models.engines.base import Reply, Request
 from fullgroup.models.engines.tokens import Codec, LocalBackend
 from fullgroup.models.handle import ModelHandle
@@ -30,8 +30,7 @@ def prepare_vllm() -> None:
     os.environ.setdefault("VLLM_ALLREDUCE_USE_FLASHINFER", "0")
     if torch.cuda.is_available() and not has_c_compiler():
         raise UserError(
-            "vLLM's Triton kernels need gcc or clang, and this node has neither; load a compiler's module, "
-            "set CC, or give the model `engine: transformers`"
+            f"{NO_COMPILER}; load a compiler's module, set CC, or give the model `engine: transformers`"
         )
 
 
