@@ -11,6 +11,7 @@ VLLM_CUDA_12 = https://github.com/vllm-project/vllm/releases/download/v$(VLLM)/v
 GPU_13 = --constraint requirements/gpu.txt
 # Both builds have the same version, and some of NVIDIA's packages for each write the same files.
 GPU_12 = --constraint .venv/any-cuda.txt --torch-backend cu129 --reinstall "$(VLLM_CUDA_12)"
+CHECKED_PYTHON = $(or $(if $(filter file,$(origin PYTHON)),$(wildcard .venv/bin/python)),$(PYTHON))
 
 .PHONY: run test test-all test-slow lint gpu gpu-check table figure benchmark docs
 
@@ -40,7 +41,7 @@ gpu: .venv/bin/python  ## Set .venv up for GPU nodes, with vLLM. CUDA=12 is for 
 	touch .venv/.installed
 
 gpu-check:  ## Check this machine's GPU, from the source tree. Installs nothing.
-	PYTHONPATH=src $(or $(wildcard .venv/bin/python),$(PYTHON)) -m fullgroup.gpu_check $(ARGS)
+	PYTHONPATH=src$${PYTHONPATH:+:$$PYTHONPATH} $(CHECKED_PYTHON) -m fullgroup.gpu_check $(ARGS)
 
 table figure: .venv-analysis/.installed  ## Build one of these from a pack, without torch.
 	.venv-analysis/bin/snakemake "$@_$(NAME)" --config records="$(RECORDS)"
