@@ -70,6 +70,12 @@ def test_each_way_to_write_a_message(given_message, expected):
     assert read_messages([usual | given_message]) == [usual | {"content": ""} | expected]
 
 
+def test_a_null_default_is_padding_unless_the_schema_allows_null():
+    optional = {"anyOf": [{"type": "string"}, {"type": "null"}], "default": None}
+    given_tool = tool("f", x=optional, y={"type": "string", "default": None})
+    assert read_tools([given_tool]) == [tool("f", x=optional, y={"type": "string"})]
+
+
 def test_tools_and_template_arguments_may_be_json_or_absent():
     tools = [tool("f", x={"default": None})]
     assert read_tools(json.dumps(tools)) == tools

@@ -34,7 +34,15 @@ def plain(value: Any, from_array: bool = False) -> Any:
     if hasattr(value, "tolist"):
         return plain(value.tolist(), isinstance(value, np.ndarray) and value.dtype == object or from_array)
     if isinstance(value, Mapping):
-        return {key: plain(item, from_array) for key, item in value.items() if not is_missing(item)}
+        # A schema that allows null means its `default: null`, which pydantic writes for an optional field.
+        meant = (
+            "default" if "default" in value and "null" in f"{value.get('anyOf')}{value.get('type')}" else None
+        )
+        return {
+            key: plain(item, from_array)
+            for key, item in value.items()
+            if key == meant or not is_missing(item)
+        }
     if isinstance(value, Sequence) and not isinstance(value, str | bytes):
         return [plain(item, from_array) for item in value]
     # pandas makes floats of a field's integers wherever another row leaves that field out.

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -40,7 +41,7 @@ class Renderer:
     ) -> None:
         self.tokenizer = tokenizer
         self._options = {"enable_thinking": thinking, **(options or {})}
-        self._eos = model_eos if tokenizer.eos_token_id is None else tokenizer.eos_token_id
+        self._eos: Any = model_eos if tokenizer.eos_token_id is None else tokenizer.eos_token_id
         self._tools_checked = False
         # Rows mostly share their menu and the last tokens of their prompt.
         self._after = lru_cache(maxsize=8)(self._encode_after)
@@ -94,6 +95,18 @@ class Renderer:
     def _special(self) -> dict[int, str]:
         added = self.tokenizer.added_tokens_decoder
         return {token: entry.content for token, entry in added.items() if entry.special}
+
+    @cached_property
+    def _needs_parts(self) -> bool:
+        """Some multimodal templates read only typed parts, and leave a plain text out."""
+
+        def shows(content: Any) -> bool:
+            chat = [{"role": "user", "content": content}]
+            with suppress(TemplateError, TypeError, ValueError):
+                return _MARK in self.tokenizer.apply_chat_template(chat, tokenize=False)
+            return False
+
+        return not shows(_MARK) and shows([{"type": "text", "text": _MARK}])
 
     @cached_property
     def _opening(self) -> list[int]:
@@ -174,12 +187,17 @@ class Renderer:
                 warnings.warn(f"the model does not see the row's tools, since {cause}", stacklevel=2)
         if not isinstance(prompt, str) and _called(prompt):
             silent = [{key: value for key, value in m.items() if key != "tool_calls"} for m in prompt]
-            if self._render(prompt, options) == self._render(silent, options):
-                warnings.warn("the model's chat template leaves out the prompt's tool calls", stacklevel=2)
+            with suppress(UserError):  # a template that misses the calls has read them
+                if self._render(prompt, options) == self._render(silent, options):
+                    warnings.warn(
+                        "the model's chat template leaves out the prompt's tool calls", stacklevel=2
+                    )
 
     def _render(self, messages: Messages, options: Mapping[str, Any]) -> str:
         if not self.tokenizer.chat_template:
             raise UserError("the model has no chat template; use an instruction-tuned model, or text prompts")
+        if self._needs_parts:
+            messages = [{**m, "content": [{"type": "text", "text": m.get("content", "")}]} for m in messages]
         try:
             return self.tokenizer.apply_chat_template(
                 list(messages), **{**self._options, **options, "tokenize": False}
