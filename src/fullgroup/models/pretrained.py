@@ -14,9 +14,6 @@ from fullgroup.errors import UserError
 from fullgroup.models.adapters import ADAPTER_CONFIG, require_whole
 from fullgroup.models.prompts import Renderer
 
-PREFIX = "base_model.model."
-"""Starts the name of each of the model's weights in an adapter's file."""
-
 _HUB_OPTIONS = ("revision", "token", "cache_dir", "local_files_only", "subfolder")
 
 
@@ -41,20 +38,25 @@ def load_pretrained(source: str | Path, options: Mapping[str, Any], trainable: b
         raise UserError(f"cannot load {name}, the base model of the adapter {source}: {error}") from None
     if getattr(base, "_hf_peft_config_loaded", False):
         raise UserError(f"{name}, the base model of the adapter {source}, holds an adapter itself")
-    _fit_embeddings(base, load_peft_weights(source, "cpu", **hub))
+    _fit_embeddings(base, load_peft_weights(source, "cpu", **hub), weight_prefix(config))
     return PeftModel.from_pretrained(
         base, source, is_trainable=trainable and not config.is_prompt_learning, **hub
     )
 
 
-def _fit_embeddings(base: Any, saved: Mapping[str, torch.Tensor]) -> None:
+def weight_prefix(config: Any) -> str:
+    """Starts the name of each of the model's own weights in the file of an adapter with this config."""
+    return "base_model." if config.is_prompt_learning else "base_model.model."
+
+
+def _fit_embeddings(base: Any, saved: Mapping[str, torch.Tensor], prefix: str) -> None:
     embedding, head = base.get_input_embeddings(), base.get_output_embeddings()
     found = [
         saved[key]
         for name, module in base.named_modules()
         if module is embedding or module is head
         for inner in ("", ".base_layer", ".token_adapter.base_layer")
-        if (key := f"{PREFIX}{name}{inner}.weight") in saved
+        if (key := f"{prefix}{name}{inner}.weight") in saved
     ]
     if found and len(found[0]) != len(embedding.weight):
         base.resize_token_embeddings(len(found[0]), mean_resizing=False)
@@ -77,7 +79,7 @@ def find_tokenizer(model: Any, source: str | Path | None, options: Mapping[str, 
 
 def renderer_for(model: Any, tokenizer: Any, thinking: bool, options: Mapping[str, Any] | None) -> Renderer:
     if isinstance(tokenizer, ProcessorMixin):
-        processor, tokenizer = tokenizer, tokenizer.tokenizer  # type: ignore[attr-defined]
+        processor, tokenizer = tokenizer, tokenizer.tokenizer
         tokenizer.chat_template = tokenizer.chat_template or processor.chat_template
     eos = getattr(getattr(model, "generation_config", None), "eos_token_id", None)
     return Renderer(tokenizer, thinking, options, next(iter(eos), None) if isinstance(eos, list) else eos)

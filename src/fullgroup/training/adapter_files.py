@@ -16,7 +16,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from fullgroup.models.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS
-from fullgroup.models.pretrained import PREFIX, weight_files
+from fullgroup.models.pretrained import weight_files, weight_prefix
 
 _ENCODER = "prompt_encoder.safetensors"
 _WRAPPERS = ("base_layer", "original_module", "token_adapter")
@@ -57,18 +57,18 @@ class AdapterFiles:
         weights = dict(base.named_parameters(remove_duplicate=False))
         if self._changed is None:
             self._changed = self._changed_names(base, weights)
-        prefix = "base_model." if self._config.is_prompt_learning else PREFIX
+        prefix = weight_prefix(self._config)
         return {prefix + key: weights[key].detach().cpu().contiguous().clone() for key in self._changed}
 
     def _changed_names(self, base: Any, weights: dict[str, Tensor]) -> list[str]:
-        stored = {}
+        stored: dict[str, tuple[Any, Any]] = {}
         for path in weight_files(base.config):
             file = safe_open(path, "pt")
             stored |= {key.removeprefix(f"{base.base_model_prefix}."): (file, key) for key in file.keys()}  # noqa: SIM118
         repeats = getattr(self._config, "init_lora_weights", None) in _REPEATED_INITS
         ends = {
-            id(getattr(layer, "weight", None))
-            for layer in (base.get_input_embeddings(), base.get_output_embeddings())
+            id(w)
+            for w in (*base.get_input_embeddings().parameters(), *base.get_output_embeddings().parameters())
         }
         own = {
             key: w for key, w in weights.items() if self._model.peft_config.keys().isdisjoint(key.split("."))
@@ -103,11 +103,7 @@ def _is_tied(weight: Tensor, weights: dict[str, Tensor]) -> bool:
 
 def _differs(weight: Tensor, stored: Tensor) -> bool:
     """Apart from the rounding of a load in another dtype. Quantised or offloaded weights never do."""
-    if (
-        weight.is_meta
-        or weight.dtype.itemsize < 2
-        or not (weight.is_floating_point() and stored.is_floating_point())
-    ):
+    if weight.is_meta or not all(t.is_floating_point() and t.dtype.itemsize >= 2 for t in (weight, stored)):
         return False
     now = weight.detach().cpu()
     return not any(

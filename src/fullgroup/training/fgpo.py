@@ -52,6 +52,9 @@ class FGPOTrainer(MenuTrainer):
     under `output_dir`. `train()` leaves the trained model, or its adapter, in `output_dir`.
     """
 
+    checks_adapter = True
+    """`train()` warns if the adapter changes no score."""
+
     def __init__(
         self,
         model: Any,
@@ -211,7 +214,10 @@ class FGPOTrainer(MenuTrainer):
         prompts, candidates = zip(
             *(example.menu() for example in self._examples[:_SAMPLED_ROWS]), strict=True
         )
+        frozen = [weight for weight in self.model.parameters() if not weight.requires_grad]
         warn_if_adapter_changes_nothing(self.model, prompts, candidates, self.args.token_budget)
+        for weight in frozen:  # PEFT unfreezes all of an adapter when it turns it on again
+            weight.requires_grad_(False)
         return result
 
     def _save(self, output_dir: str | None = None, state_dict: dict | None = None) -> None:

@@ -4,7 +4,7 @@ import warnings
 from typing import Any
 
 from peft import PeftConfig, PeftMixedModel, PeftModel, get_peft_model
-from peft.functional import set_requires_grad
+from peft.functional import cast_adapter_dtype, set_requires_grad
 from peft.tuners.tuners_utils import BaseTunerLayer
 
 from fullgroup.errors import UserError
@@ -14,6 +14,7 @@ def trainable_model(model: Any, peft_config: Any) -> Any:
     """A model's own adapter trains on, unless `peft_config` asks for a new one. With neither, all do."""
     if peft_config is not None and not isinstance(peft_config, PeftConfig):
         raise UserError(f"peft_config must be a PeftConfig, such as LoraConfig, got {peft_config!r:.60}")
+    model = getattr(model, "_orig_mod", model)  # torch.compile's wrapper hides an adapter
     name = active_adapter(model)
     if name is not None and peft_config is None:
         _unfreeze(model, name)
@@ -65,6 +66,9 @@ def _unfreeze(model: Any, name: str) -> None:
             layer.unmerge()
     if not any(weight.requires_grad for key, weight in model.named_parameters() if name in key.split(".")):
         set_requires_grad(model, name)
+    if not isinstance(model, PeftModel):
+        # transformers leaves an adapter in half precision, which would round small updates away.
+        cast_adapter_dtype(model, name)
     config.inference_mode = False
 
 
