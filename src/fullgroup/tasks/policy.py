@@ -1,13 +1,14 @@
 """A user's task as the pipeline takes it."""
 
-from transformers import AutoConfig
+import json
 
 from fullgroup.errors import UserError
 from fullgroup.models.handle import ModelHandle
-from fullgroup.models.loading import load_tokenizer
-from fullgroup.models.prompts import Renderer, require_fit
+from fullgroup.models.loading import load_config, load_tokenizer
+from fullgroup.models.prompts import Renderer
 from fullgroup.store.job import Job
 from fullgroup.tasks.menus import read_menus
+from fullgroup.training.examples import checked_menu
 from fullgroup.training.menus import Row
 
 
@@ -18,23 +19,24 @@ class TaskMenus:
     def rows(self, split: str) -> list[Row]:
         if split == "train":
             self._require_scorable()
-        return list(read_menus(self._job, split))
+        return self._read(split)
 
     def parse(self, reply: str, row: Row) -> int | None:
         entries = [text.strip() for text in row["candidates"]]
         return entries.index(reply.strip()) if reply.strip() in entries else None
 
+    def _read(self, *splits: str) -> list[Row]:
+        """The tools go on as JSON text, in which a null is not taken for padding."""
+        return [row | {"tools": json.dumps(row.get("tools"))} for row in read_menus(self._job, *splits)]
+
     def _require_scorable(self) -> None:
         """A dev or test prompt that is too long would otherwise be found only after training."""
         handle = ModelHandle.of(self._job)
         renderer = Renderer(load_tokenizer(handle), handle.settings.thinking)
-        config = AutoConfig.from_pretrained(
-            handle.folder, trust_remote_code=handle.settings.trust_remote_code
-        )
-        for row in read_menus(self._job, "train", "dev", "test"):
+        config = load_config(handle)
+        for row in self._read("train", "dev", "test"):
             try:
-                prompt, candidates = renderer.menu(row["prompt"], row["candidates"])
-                require_fit(config, len(prompt) + max(map(len, candidates)))
+                checked_menu(row, renderer, config)
             except UserError as error:
                 text = row["prompt"] if isinstance(row["prompt"], str) else row["prompt"][-1].get("content")
                 raise UserError(

@@ -14,15 +14,7 @@ from fullgroup.training.fgpo import FGPOTrainer
 from fullgroup.training.run import TrainingRun
 
 
-def exact_entry(reply: str, row: Row) -> int | None:
-    return next(
-        (index for index, text in enumerate(row["candidates"]) if text.strip() == reply.strip()), None
-    )
-
-
-def train_menu_arm(
-    job: Job, rows: Sequence[Row], parse: Callable[[str, Row], int | None] = exact_entry
-) -> None:
+def train_menu_arm(job: Job, rows: Sequence[Row], parse: Callable[[str, Row], int | None]) -> None:
     """The job's settings hold `name`, `seed` and `arm`. `parse` reads the replies of `free` GRPO."""
     arm = MenuTraining.model_validate(job.settings["arm"])
     rows = rows[: arm.train_questions]

@@ -7,13 +7,14 @@ from typing import Any
 import torch
 from accelerate import PartialState
 from peft import LoraConfig, get_peft_model
-from transformers import AutoConfig, PrinterCallback, TrainerState, set_seed
+from transformers import PrinterCallback, TrainerState, set_seed
 
 from fullgroup.config.training import Training
 from fullgroup.errors import UserError
 from fullgroup.models.handle import ModelHandle
-from fullgroup.models.loading import load_model, load_tokenizer, resolve_dtype
+from fullgroup.models.loading import load_config, load_model, load_tokenizer, resolve_dtype
 from fullgroup.models.lora import fuse_lora
+from fullgroup.models.precision import warn_if_adapter_changes_nothing
 from fullgroup.models.prompts import Renderer
 from fullgroup.store.atomic import atomic
 from fullgroup.store.job import Job
@@ -21,6 +22,8 @@ from fullgroup.training.checkpoints import checkpoint_steps
 from fullgroup.training.resuming import Resumable, export_adapter, last_saved
 
 _LOGGED = ("loss", "reward", "entropy", "dead_groups", "parse_rate", "learning_rate", "grad_norm")
+_ANY_MENU = "Which is it?", [" The first", " The second", " Both of them", " Neither"]
+"""LoRA on every linear layer changes the scores of any text."""
 
 
 class TrainingRun:
@@ -37,8 +40,7 @@ class TrainingRun:
 
     @property
     def model_config(self) -> Any:
-        trusted = self.handle.settings.trust_remote_code
-        return AutoConfig.from_pretrained(self.handle.folder, trust_remote_code=trusted)
+        return load_config(self.handle)
 
     def model(self) -> Any:
         """The base model with a fresh adapter, which is the same for every arm of this seed."""
@@ -107,6 +109,11 @@ class TrainingRun:
     def train(self, trainer: Any) -> None:
         steps = checkpoint_steps(trainer.args.max_steps, self.arm.checkpoint_every)
         history = self.fit(trainer, f"{self.name}, seed {self.seed}", steps)
+        if not getattr(trainer, "checks_adapter", False):
+            prompt, candidates = self.renderer.menu(*_ANY_MENU, end=False)
+            warn_if_adapter_changes_nothing(
+                trainer.model, [prompt], [candidates], self.job.compute.token_budget
+            )
         self._publish(steps, [entry for entry in history if "loss" in entry])
 
     def keep_untrained(self, model: Any) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import torch
 
+from fullgroup.models.conversation import read_tools
 from fullgroup.models.engines.base import Request
 from fullgroup.models.engines.cached import open_engine
 from fullgroup.models.scorer import Scorer
@@ -42,7 +43,7 @@ def final_choices(job: Job, menus: Menus, step: int) -> list[Choice]:
 def scored_choices(job: Job, steps: Sequence[int], rows: Sequence[Row]) -> list[Choice]:
     """By arg-max, checkpoint by checkpoint."""
     run, scorer = job.settings_as(Choosing), Scorer(job)
-    menus = [scorer.renderer.menu(row["prompt"], row["candidates"]) for row in rows]
+    menus = [scorer.renderer.row_menu(row) for row in rows]
     choices = []
     with progress_bar(f"scoring {run.name}, seed {run.seed}", len(steps) * len(rows), "menu") as bar:
         for done, step in enumerate(steps, 1):
@@ -59,7 +60,15 @@ def scored_choices(job: Job, steps: Sequence[int], rows: Sequence[Row]) -> list[
 def _generated_choices(job: Job, steps: Sequence[int], rows: Sequence[Row], menus: Menus) -> list[Choice]:
     """Greedy replies. One that does not parse counts as the first entry, which for a selector is no tool."""
     run = job.settings_as(Choosing)
-    requests = [Request(row["prompt"], max(map(len, row["candidates"])) + _SPARE_TOKENS) for row in rows]
+    requests = [
+        Request(
+            row["prompt"],
+            max(map(len, row["candidates"])) + _SPARE_TOKENS,
+            tools=read_tools(row.get("tools")),
+            options=row.get("chat_template_kwargs"),
+        )
+        for row in rows
+    ]
     choices = []
     with (
         open_engine(job, adapters=True, max_lora_rank=run.lora_rank) as engine,
