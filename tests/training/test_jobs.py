@@ -4,6 +4,7 @@ import contextlib
 import shutil
 import subprocess
 import sys
+from functools import cache, partial
 from pathlib import Path
 
 import pytest
@@ -49,9 +50,14 @@ def undisturbed(config, arm):
     return result(job)
 
 
+@pytest.fixture(scope="module")
+def usual(config):
+    return cache(partial(undisturbed, config))
+
+
 @pytest.mark.parametrize("arm", ["grpo", "trl", "dpo", "sft"])
-def test_a_stopped_job_goes_on_to_the_same_result(config, arm, monkeypatch):
-    weights, log = undisturbed(config, arm)
+def test_a_stopped_job_goes_on_to_the_same_result(config, usual, arm, monkeypatch):
+    weights, log = usual(arm)
     updates, step_end = [], Resumable.on_step_end
 
     def terminate_after_each_update(self, args, state, *rest, **keywords):
@@ -98,9 +104,9 @@ def assert_same_training(actual, expected):
 
 
 @pytest.mark.parametrize("arm", ["trl", "sft", "dpo"])
-def test_the_micro_batch_changes_no_result(config, arm):
+def test_the_micro_batch_changes_no_result(config, usual, arm):
     small = config | {"compute": {"micro_batch": 1}}
-    assert_same_training(undisturbed(small, arm), undisturbed(config, arm))
+    assert_same_training(undisturbed(small, arm), usual(arm))
 
 
 @pytest.mark.slow

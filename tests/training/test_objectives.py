@@ -1,4 +1,5 @@
 from itertools import product
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
@@ -6,7 +7,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fullgroup.config.objectives import OBJECTIVES, Objective
+from fullgroup.config.training import MenuTraining
+from fullgroup.errors import UserError
 from fullgroup.training.advantages import group_advantages
+from fullgroup.training.arguments import FGPOConfig
 from fullgroup.training.checkpoints import checkpoint_rows, checkpoint_steps
 from fullgroup.training.objectives import fgpo_loss, grpo_loss
 from fullgroup.training.order import batch_at
@@ -75,3 +80,18 @@ def test_the_best_dev_score_is_selected_and_ties_go_to_the_tie_breaker():
         [7],
         [3],
     ]
+
+
+def test_every_objective_of_the_table_is_wired():
+    for objective in OBJECTIVES:
+        assert all(callable(resolve_name(path)) for path in objective.code())
+        assert set(objective.settings) <= MenuTraining.model_fields.keys()
+
+
+def test_a_name_without_code_is_an_error():
+    with pytest.raises(ValueError, match="'new' needs a loss"):
+        Objective("new", "has no code")
+    with pytest.raises(UserError, match="one of fgpo, .* got 'sft'"):
+        FGPOConfig(objective="sft")
+    with pytest.raises(ValueError, match="objective"):
+        MenuTraining(objective="format")

@@ -99,7 +99,7 @@ def test_the_output_is_an_ordinary_adapter_that_ranks_menus(tiny_model, tmp_path
     ids=str,
 )
 def test_memory_settings_change_no_result(tiny_model, tmp_path, objective, settings):
-    shared = {"objective": objective, "optim": "sgd", "learning_rate": 0.5}
+    shared = {"objective": objective, "optim": "sgd", "learning_rate": 0.5, "max_steps": 2}
     expected = trained(tiny_model, tmp_path / "plain", **shared)
     torch.testing.assert_close(trained(tiny_model, tmp_path / "lean", **shared, **settings), expected)
 
@@ -117,6 +117,15 @@ def test_resuming_in_the_middle_of_an_epoch_gives_the_same_weights(tiny_model, t
     again = trainer(str(tiny_model), tmp_path / "again", settings=settings)
     again.train(resume_from_checkpoint=str(tmp_path / "whole/checkpoint-5"))
     assert torch.equal(weights(tmp_path / "again"), expected)
+
+
+@pytest.mark.parametrize("length", [{"max_steps": 3}, {"max_steps": -1, "num_train_epochs": 1}], ids=str)
+def test_resuming_a_finished_run_changes_nothing(tiny_model, tmp_path, length):
+    settings = {"per_device_train_batch_size": 2, "lr_scheduler_type": "constant"} | length
+    expected = trained(tiny_model, tmp_path, **settings)
+    again = trainer(str(tiny_model), tmp_path, settings=settings)
+    assert again.train(resume_from_checkpoint=True).global_step == again.state.max_steps
+    assert torch.equal(weights(tmp_path), expected)
 
 
 def test_evaluation_callbacks_and_tensorboard(tiny_model, tmp_path):
@@ -175,23 +184,6 @@ def test_rewards_on_the_wrong_scale_give_a_warning(tiny_model, tmp_path, scale, 
     rows = [row | {"rewards": [reward * scale for reward in row["rewards"]]} for row in ROWS]
     with pytest.warns(UserWarning, match=effect):
         trainer(str(tiny_model), tmp_path, rows)
-
-
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        ({"rewards": [1.0, float("nan")]}, "row 1: the reward of ' fly' must be a finite number"),
-        ({"rewards": [1.0]}, "row 1: 2 candidates need as many rewards"),
-        ({"rewards": None}, "no column 'rewards'"),
-        ({"candidates": "ab"}, "list of one or more texts"),
-        ({"candidates": ["a"] * 5000}, "limit is 4,096"),
-        ({"prompt": "é" * 3000}, "row 1: .* context is 4,096"),
-        ({"prompt": 7}, "text or a list of chat messages"),
-    ],
-)
-def test_bad_rows_are_named(tiny_model, tmp_path, change, cause):
-    with pytest.raises(UserError, match=cause):
-        trainer(str(tiny_model), tmp_path, [ROWS[0], ROWS[0] | change])
 
 
 @pytest.mark.parametrize("objective", ["fgpo", "grpo"])

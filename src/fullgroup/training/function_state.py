@@ -98,7 +98,7 @@ def _contents(value: Any) -> list[Any]:
         return [
             str(value.dtype),
             list(value.shape),
-            hashlib.sha256(flat.view(torch.uint8).numpy()).hexdigest(),
+            hashlib.sha256(flat.view(torch.uint8).numpy().data).hexdigest(),
         ]
     if isinstance(value, CodeType):
         return [value.co_code, value.co_names, value.co_varnames, value.co_consts]

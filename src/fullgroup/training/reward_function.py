@@ -1,6 +1,7 @@
 """Rewards from a user's function, which is called once for each prompt and candidate."""
 
 import inspect
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ _SAVE_MINUTES = 2 / 60
 
 _own_changes: dict[tuple[str, str, str], str] = {}
 """From a part as a function's own calls left it, such as a counter or a memo, to that part before them."""
-_interrupted: dict[tuple[int, str], tuple[RewardFunction, AnswerCache]] = {}
+_interrupted: dict[tuple[int, str], tuple[RewardFunction, AnswerCache, dict[str, str]]] = {}
 """What a function had answered when it raised, for another try in this process."""
 
 
@@ -41,7 +42,13 @@ class FunctionRewards:
         # Whatever mends a failure between two tries changes some outer variable.
         fixed = {name: part for name, part in self._state.items() if not name.startswith(OUTER)}
         self._attempt = id(function), digest([str(folder.resolve()), fixed])
-        _, self._earlier = _interrupted.pop(self._attempt, (None, self._cache))
+        _, self._earlier, before = _interrupted.pop(self._attempt, (None, self._cache, self._state))
+        if changed := [name.removeprefix(OUTER) for name in before if before[name] != self._state.get(name)]:
+            warnings.warn(
+                f"the rewards from before reward_func failed are kept, though {', '.join(changed)} changed "
+                f"since. If that changes them, delete {folder} and try again",
+                stacklevel=2,
+            )
 
     def __enter__(self) -> "FunctionRewards":
         return self
@@ -49,7 +56,7 @@ class FunctionRewards:
     def __exit__(self, failure: Any, *_: object) -> None:
         self.save()
         if failure:
-            _interrupted[self._attempt] = self._function, self._cache
+            _interrupted[self._attempt] = self._function, self._cache, self._state
         for name, now in function_state(self._function).items():
             if now != self._state.get(name, now) and not name.startswith("constant"):
                 _own_changes[self._code, name, now] = self._state[name]

@@ -12,7 +12,7 @@ from fullgroup.training.examples import Row
 
 LOOK_AHEAD = 1_000
 """A stream that ends within this many rows is trained on as a list is."""
-LONGEST_STREAM = 100_000
+LONGEST_STREAM = 1_000_000
 """Where all rows are needed, a longer stream is taken for an endless one."""
 
 
@@ -53,7 +53,9 @@ class Stream:
         self._source, self._first = source, first
         started = chain(first, rest)
         # A generator gives its rows only once, so `cycle` keeps them.
-        self._rows = cycle(started) if isinstance(source, Iterator) else chain(started, self._epochs(1))
+        self._rows: Iterator[Row] = (
+            cycle(started) if isinstance(source, Iterator) else chain(started, self._epochs(1))
+        )
         self._position = 0
         self._batch: dict[int, Row] = {}
 
@@ -91,19 +93,19 @@ def _read(stream: Any) -> Iterator[Row]:
 
 
 def _table_rows(table: Any) -> Sequence[Row]:
-    if isinstance(table, str | Path) or not isinstance(table, Sized):
+    if isinstance(table, str | Path) or not hasattr(table, "__len__"):
         raise UserError(f"expected a data set, such as datasets.load_dataset gives, got {table!r:.60}")
     if hasattr(table, "with_format"):
         # It stays on disk. An array format would round the rewards, or turn each row into a table.
-        return table if table.format["type"] == "custom" else table.with_format(None)  # type: ignore[attr-defined]
+        return table if table.format["type"] == "custom" else table.with_format(None)
     if hasattr(table, "iloc") and hasattr(table, "columns"):
-        return table.to_dict("records")  # type: ignore[attr-defined]
+        return table.to_dict("records")
     for method in ("to_pylist", "to_dicts"):  # Arrow, Polars
         if hasattr(table, method):
             return getattr(table, method)()
     if isinstance(table, Mapping):
         return _column_rows(table)
-    rows = table if isinstance(table, Iterable) else (table[index] for index in range(len(table)))  # type: ignore[index]
+    rows = table if isinstance(table, Iterable) else (table[index] for index in range(len(table)))
     return [_as_row(row, index) for index, row in enumerate(rows)]
 
 
