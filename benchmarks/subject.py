@@ -50,7 +50,7 @@ CHATML = (
 
 
 class Subject:
-    def __init__(self, source: str, scratch: Path, token_budget: int) -> None:
+    def __init__(self, source: str, scratch: Path, token_budget: int | None) -> None:
         self.scratch, self.token_budget = scratch, token_budget
         self.device = "cuda" if torch.cuda.is_available() else "cpu"
         if self.device == "cpu":

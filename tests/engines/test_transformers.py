@@ -108,3 +108,10 @@ def test_tools_are_supported_where_the_template_shows_them(tmp_path, tiny_model)
     for folder, expected in ((tiny_model, False), (source, True)):
         with open_engine(model_job(tmp_path / str(expected), {"source": str(folder)})) as engine:
             assert engine.supports_tools is expected
+
+
+def test_a_half_precision_model_generates_on_layers_that_keep_a_small_update(tmp_path, tiny_model):
+    job = model_job(tmp_path, {"source": str(tiny_model), "dtype": "bfloat16"})
+    with open_engine(job, adapters=True) as engine, torch.profiler.profile() as profile:
+        engine.generate([Request(CHATS[0], 1)], save_adapter(tmp_path / "adapter", 0))
+    assert sum(event.name == "aten::addmm_" for event in profile.events()) == 7 * 2

@@ -6,6 +6,8 @@ import torch
 from peft import LoraConfig, get_peft_model
 
 import tiny
+from fullgroup import score_candidates
+from fullgroup.models.adapters import AdapterSwitch
 from fullgroup.models.lora import fuse_lora
 from fullgroup.models.precision import warn_if_adapter_changes_nothing
 
@@ -55,6 +57,13 @@ def test_only_an_adapter_without_effect_is_warned_about(dtype, size):
         assert warn_if_adapter_changes_nothing(model, *MENUS) == (size < 1e-2)
     assert ["changes none of 4 scores" in str(each.message) for each in caught] == [True] * (size < 1e-2)
     assert trained == [parameter.requires_grad for parameter in model.parameters()]
+
+
+def test_a_saved_adapter_scores_in_half_precision_as_it_did_in_training(tmp_path):
+    trained = fuse_lora(with_update(tiny.model().bfloat16(), 1e-3))
+    trained.save_pretrained(tmp_path)
+    loaded = AdapterSwitch(copy.deepcopy(trained).unload()).load(tmp_path)
+    assert torch.equal(*(torch.cat(score_candidates(model, *MENUS)) for model in (trained, loaded)))
 
 
 def test_a_model_without_an_adapter_is_let_be():

@@ -73,12 +73,10 @@ def peft_layers(machine: Machine) -> list[Figure]:
     """The layers that training uses, against the stand-in on which the other checks run."""
     from peft import LoraConfig, get_peft_model
 
-    from fullgroup.models.lora import fuse_lora
-
     stand_in, menus = _adapted(machine), [random_menu(machine.shallow, 96)]
     base = random_model(machine.shallow, machine.device)
     config = LoraConfig(r=RANK, lora_alpha=ALPHA, target_modules="all-linear", task_type="CAUSAL_LM")
-    model = fuse_lora(get_peft_model(base, config))
+    model = get_peft_model(base, config)
     for theirs, ours in zip(trained(model), trained(stand_in), strict=True):
         theirs.data.copy_(ours)
     expected, found = (packed_scores(each, menus, 1024) for each in (stand_in, model))

@@ -40,3 +40,12 @@ def reach(model: Any) -> Reach:
 
 def virtual_tokens(model: Any) -> int:
     return getattr(getattr(model, "active_peft_config", None), "num_virtual_tokens", None) or 0
+
+
+def keep_small_updates(model: Any) -> Any:
+    """Gives a half-precision model LoRA layers that do not round their update away. Changes it in place."""
+    if methods(model) and model.get_input_embeddings().weight.element_size() == 2:
+        from fullgroup.models.lora import fuse_lora  # only a model with an adapter needs PEFT
+
+        fuse_lora(model)
+    return model

@@ -15,7 +15,7 @@ from fullgroup.models.budget import resolve_budget
 from fullgroup.models.heap import keep_freed_memory
 from fullgroup.models.passes import packed_pass, plain_pass
 from fullgroup.models.probe import longest_packable
-from fullgroup.models.reach import Reach, reach
+from fullgroup.models.reach import Reach, keep_small_updates, reach
 from fullgroup.models.recompute import keeping, recomputable_layers
 from fullgroup.models.token_ids import as_list, require_menus
 from fullgroup.models.tree import Entry, Prefix, Tokens, entries_of, in_tree_order, split_tree, tree_size
@@ -45,6 +45,7 @@ def score_candidates(
     """
     budget = resolve_budget(model, token_budget)
     require_menus(model, prompts, candidates)
+    keep_small_updates(model)
     if model.get_input_embeddings().weight.is_cpu:
         keep_freed_memory()
     scores: list[Tensor] = []

@@ -1,0 +1,55 @@
+"""How much of the change that 16 LoRA updates at 1e-5 make to a model's scores survives in bfloat16."""
+
+import argparse
+import tempfile
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import torch
+from peft import get_peft_model_state_dict, set_peft_model_state_dict
+
+from fullgroup.gpu_check.subjects import Menu, menu_loss, packed_scores, updater
+from subject import Subject
+
+LAYERS = {"PEFT's": patch("fullgroup.models.scoring.keep_small_updates"), "ours": nullcontext()}
+
+
+def run(subject: Subject, updates: int) -> None:
+    rows = [subject.selector_row(index) for index in range(4)]
+    menus = [Menu(*subject.renderer.menu(row["prompt"], row["candidates"])) for row in rows]
+
+    def load(dtype: torch.dtype) -> Any:
+        subject.dtype = dtype
+        return subject.with_lora()
+
+    def change(model: Any, adapter: dict[str, torch.Tensor] | None = None) -> torch.Tensor:
+        score = torch.no_grad()(lambda: packed_scores(model, menus, None))
+        before, step = score(), updater(model)
+        if adapter:
+            set_peft_model_state_dict(model, adapter)
+        else:
+            for menu in (menus * updates)[:updates]:
+                step([menu_loss(packed_scores(model, [menu], None), [menu])])
+        return score() - before
+
+    exact = change(model := load(torch.float32))
+    adapter = get_peft_model_state_dict(model)
+    print(f"In float32 a score moves by {exact.abs().mean():.3f} on average.\n")
+    print("| Trained in | LoRA layers | Share kept | Error over the change |\n|---|---|--:|--:|")
+    for trained_in, given in (("bfloat16", None), ("float32", adapter)):
+        for layers, using in LAYERS.items():
+            with using:
+                found = change(load(torch.bfloat16), given)
+            kept, error = found @ exact / (exact @ exact), (found - exact).norm() / exact.norm()
+            print(f"| {trained_in} | {layers} | {kept:.2f} | {error:.2f} |", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+    parser.add_argument("--updates", type=int, default=16)
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        run(Subject(args.model, Path(scratch), None), args.updates)
