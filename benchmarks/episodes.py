@@ -59,7 +59,9 @@ def play_plainly(model: Any, renderer: Renderer, keys: np.ndarray) -> np.ndarray
     return scores
 
 
-def measure(model: Any, tokenizer: Any, plain_episodes: int = 8, token_budget: int = 1024) -> dict[str, Any]:
+def measure(
+    model: Any, tokenizer: Any, plain_episodes: int = 8, token_budget: int | None = None
+) -> dict[str, Any]:
     renderer, keys = Renderer(tokenizer), episode_keys(GAME, range(EPISODES), "benchmark")
     scorer = TableScorer(model, renderer, token_budget)
     scorer.scores(Game(2, 2), "bare")  # warms up

@@ -29,7 +29,7 @@ def table_menus(subject: Subject, questions: int) -> list[Menu]:
 
 
 @torch.no_grad()
-def packed(model: Any, menus: list[Menu], token_budget: int) -> torch.Tensor:
+def packed(model: Any, menus: list[Menu], token_budget: int | None) -> torch.Tensor:
     prompts, candidates = zip(*menus, strict=True)
     return torch.cat(score_candidates(model, prompts, candidates, token_budget))
 

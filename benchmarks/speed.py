@@ -12,7 +12,6 @@ import outcome_table
 import scaling
 import sweep
 import update
-from fullgroup.models.scoring import TOKEN_BUDGET
 from measuring import Cost, peak, reset_peak, show
 from subject import SHAPES, Subject
 
@@ -47,7 +46,7 @@ def main() -> None:
     )
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--repeats", type=int, default=3, help="timed runs, after one to warm up")
-    parser.add_argument("--token-budget", type=int, default=TOKEN_BUDGET)
+    parser.add_argument("--token-budget", type=int, help="sized by device if left out")
     args = parser.parse_args()
     logging.set_verbosity_error()
     logging.disable_progress_bar()

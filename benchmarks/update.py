@@ -8,6 +8,7 @@ from datasets import Dataset
 from trl import GRPOConfig, GRPOTrainer
 
 from fullgroup import FGPOConfig, FGPOTrainer, score_candidates
+from fullgroup.gpu_check.subjects import Menu, separate_scores
 from fullgroup.models.lora import fuse_lora
 from fullgroup.training.objectives import fgpo_loss
 from fullgroup.training.policy import menu_policy
@@ -34,16 +35,6 @@ def fgpo_update(subject: Subject, rows: list[dict[str, Any]], repeats: int) -> C
         token_budget=subject.token_budget,
     )
     return measure_updates(FGPOTrainer(subject.with_lora(), args, rows, processing_class=subject.tokenizer))
-
-
-def separate_scores(model: Any, prompt: list[int], candidates: list[list[int]]) -> torch.Tensor:
-    """Every candidate after its own copy of the prompt, in one batch, with logits at the replies only."""
-    rows = [torch.tensor(candidate, device=model.device) for candidate in candidates]
-    replies = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=-1)
-    prompts = torch.tensor([prompt] * len(rows), device=model.device)
-    fed = torch.cat([prompts, replies[:, :-1].clamp(min=0)], dim=1)
-    logits = model(input_ids=fed, logits_to_keep=replies.shape[1], use_cache=False).logits.float()
-    return (logits.log_softmax(-1).gather(2, replies.clamp(min=0)[..., None])[..., 0] * (replies >= 0)).sum(1)
 
 
 def plain_update(subject: Subject, model: Any, loss: Callable[[Any], torch.Tensor], repeats: int) -> Cost:
@@ -82,7 +73,7 @@ def trl_update(subject: Subject, row: dict[str, Any], reply_tokens: int, repeats
 
 def run(subject: Subject, repeats: int) -> None:
     row = subject.selector_row()
-    prompt, candidates = subject.renderer.menu(row["prompt"], row["candidates"])
+    prompt, candidates = menu = Menu(*subject.renderer.menu(row["prompt"], row["candidates"]))
 
     def loss(scores: torch.Tensor) -> torch.Tensor:
         log_q = menu_policy(scores, scores.new_tensor([len(entry) for entry in candidates]), 1.0)
@@ -91,7 +82,7 @@ def run(subject: Subject, repeats: int) -> None:
     def disagreement() -> str:
         model = subject.with_lora()
         trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
-        theirs = separate_scores(model, prompt, candidates)
+        theirs = separate_scores(model, menu)
         scores = (score_candidates(fuse_lora(model), [prompt], [candidates])[0], theirs)
         ours, plain = (
             torch.cat([g.flatten() for g in torch.autograd.grad(loss(s), trained)]) for s in scores
@@ -107,12 +98,12 @@ def run(subject: Subject, repeats: int) -> None:
     limit = plain_update(
         subject,
         fuse_lora(subject.with_lora()),
-        lambda model: -separate_scores(model, prompt, [candidates[0][:1]]).sum(),
+        lambda model: -separate_scores(model, Menu(prompt, [candidates[0][:1]])).sum(),
         often,
     )
     show(work, ours, "the prompt alone", limit, f"{ours.seconds / limit.seconds:.2f} times the limit")
     separate = plain_update(
-        subject, subject.with_lora(), lambda model: loss(separate_scores(model, prompt, candidates)), repeats
+        subject, subject.with_lora(), lambda model: loss(separate_scores(model, menu)), repeats
     )
     show(work, ours, "16 separate sequences", separate, disagreement())
     longest = max(map(len, candidates))

@@ -19,6 +19,7 @@ from fullgroup.errors import UserError
 from fullgroup.models import devices
 from fullgroup.models.devices import VISIBLE, claim_gpus
 from fullgroup.models.engines import cached, vllm
+from fullgroup.run import run_job
 from fullgroup.store.records import read_rows
 
 
@@ -89,6 +90,17 @@ def test_a_job_sees_the_gpus_that_it_uses(machine, node, claim, left):
     assert os.environ.get(VISIBLE) == left
 
 
+@pytest.mark.parametrize("variable", [VISIBLE, "SLURM_JOB_GPUS"])
+def test_a_planned_job_stops_before_it_loads_its_model(machine, tmp_path, tiny_model, monkeypatch, variable):
+    monkeypatch.chdir(tmp_path)
+    plan = studies.plan(tiny_study.config(tiny_model, ["selection"]))
+    job = next(job for job in plan.jobs.values() if job.rule == "enumerate_outcomes")
+    machine(driver="535.104.05")
+    os.environ[variable] = "0"
+    with pytest.raises(UserError, match="needs R580[^.]*`$"):
+        run_job(job, "", is_supervised=False)
+
+
 def test_vllm_needs_no_nvcc_and_gives_way_without_any_compiler(machine, monkeypatch, tmp_path):
     machine()
     monkeypatch.setattr(devices.sysconfig, "get_path", lambda name: tmp_path)
@@ -107,9 +119,10 @@ def test_vllm_needs_no_nvcc_and_gives_way_without_any_compiler(machine, monkeypa
 
 def test_torch_compiles_no_kernel_of_its_own(machine):
     machine()
-    assert not check_native_jit_disabled()
+    is_off = check_native_jit_disabled.__wrapped__  # torch itself asks only once
+    assert not is_off()
     claim_gpus(1)
-    assert check_native_jit_disabled()
+    assert is_off()
 
 
 def shape(heads, key_value_heads, inner, vocabulary):

@@ -20,7 +20,7 @@ def test_a_rows_template_arguments_and_prefill_reach_generation(tmp_path, tiny_m
         plan.job(plan.record("training", "selection", "trl", "seed0")),
         plan.config.selection.arms["trl"],
     )
-    studies.run_here(plan, plan.manifest("tiny"))
+    studies.run_here(plan, *job.inputs["model"])
     job.inputs = {"model": job.inputs["model"]}
     chat = [{"role": "user", "content": "which"}, {"role": "assistant", "content": "The answer is"}]
     row = {"prompt": chat, "candidates": [" left", " right"], "rewards": [0, 1]}

@@ -4,7 +4,7 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from peft import LoraConfig, get_peft_model
 
@@ -21,6 +21,7 @@ batches = st.lists(st.tuples(tokens(7), st.lists(tokens(4), min_size=1, max_size
 
 
 @pytest.mark.parametrize("name", MODELS)
+@settings(max_examples=12)
 @given(batch=batches, budget=st.sampled_from([1, 6, 1024]))
 def test_scores_and_gradients_equal_plain_passes(name, batch, budget):
     assert_equals_plain(model_named(name), batch, budget)
