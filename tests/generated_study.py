@@ -226,7 +226,7 @@ def _play(job, rng):
     if "checkpoints" in job.inputs:
         rows = job.read("checkpoints")
         steps = [row["step"] for row in rows if any(row[label] for label in job.settings["checkpoints"])]
-    for game, count in planned_games(job, show_meals=False):
+    for game, count in planned_games(job.settings["games"], show_meals=False):
         for step in steps:
             played = play_table(
                 game,

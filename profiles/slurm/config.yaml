@@ -6,6 +6,8 @@ default-resources:
   # slurm_partition: cpu        # the cluster's default if left out
   # gpu_partition: gpu          # for jobs that run a model; slurm_partition if left out
   # gpu_type: a100              # any GPU if left out
+  # qos: normal                 # also `constraint`; `gpu_qos`, `gpu_constraint`, `gpu_account`
+  # gpu_qos: gpu                # and `gpu_extra` apply to jobs with a GPU alone
   # slurm_extra: "'--mail-type=FAIL'"
   gpu_memory_gb: 80
   gpus_per_node: 4              # 0 on a cluster without GPUs
@@ -18,10 +20,10 @@ executor: slurm
 jobs: 50
 # Downloads, endpoints and analysis run on the login node.
 local-cores: 4
-# For a job that is cut off this often in a row without getting further. An error is never retried.
-retries: 3
+# For jobs that are cut off. A job gives up by itself after an error, or when it stops getting further.
+retries: 20
 keep-going: true
 latency-wait: 60
 # sacct hangs on clusters without accounting, and on cancelled jobs.
 slurm-status-command: squeue
-slurm-init-seconds-before-status-checks: 20
+slurm-init-seconds-before-status-checks: 10

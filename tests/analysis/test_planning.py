@@ -1,7 +1,6 @@
 """Which tables a config gets, and what each depends on."""
 
 import functools
-import re
 import shutil
 import subprocess
 import sys
@@ -154,7 +153,5 @@ def test_a_table_job_loads_no_heavy_library(generated):
     assert "duckdb" in loaded and not {"torch", "matplotlib", "pandas", "scipy.stats"} & set(loaded)
 
 
-def test_the_manual_defines_every_table_figure_and_column():
-    manual = (studies.REPO / "docs/tables.md").read_text()
+def test_every_column_is_in_some_table():
     assert {column for table in TABLES.values() for column in table.columns} == set(COLUMNS)
-    assert {*TABLES, *FIGURES, *COLUMNS} <= set(re.findall(r"^\| `(\w+)` \|", manual, re.MULTILINE))

@@ -75,3 +75,28 @@ def test_max_runtime_is_minutes_or_a_time(written, minutes):
 def test_a_wrong_site_value_is_named(site):
     with pytest.raises(UserError, match=f"the profile's {next(iter(site))} must be"):
         Site.of(site)
+
+
+def test_keys_for_gpu_jobs_leave_the_others_alone():
+    site = Site.of({"qos": "normal", "gpu_qos": "gpu", "gpu_constraint": "ib", "gpu_type": "a100-80g"})
+    large, small = (request(first(jobs(7), rule), site) for rule in ("train_selector", "build_questions"))
+    assert (large["qos"], large["constraint"], small["qos"], small["constraint"]) == (
+        "gpu",
+        "ib",
+        "normal",
+        None,
+    )
+    assert "--gpus-per-node=a100-80g:1" in large["slurm_extra"] and "gpus" not in small["slurm_extra"]
+
+
+@pytest.mark.parametrize(
+    ("site", "remedy"),
+    [
+        ({"slurm_extra": "'--qos=high'"}, "set `qos`"),
+        ({"gpu_extra": "-C ib"}, "set `constraint`"),
+        ({"gpu_partiton": "gpu"}, "did you mean 'gpu_partition'"),
+    ],
+)
+def test_a_site_key_that_the_executor_would_refuse_or_ignore_is_named(site, remedy):
+    with pytest.raises(UserError, match=remedy):
+        Site.of(site)

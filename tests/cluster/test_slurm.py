@@ -172,6 +172,7 @@ def test_an_endpoints_job_stays_on_the_login_node(tmp_path):
 
 @in_sandbox
 def test_a_two_gpu_job_starts_once_and_survives_its_snakemake_and_preemption(toy, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", f"{studies.REPO}/tests/cluster/faults", prepend=os.pathsep)
     toy.configure(processes=2)
     profile = slurm_profile(toy.folder, max_runtime="1h", gpu_type="fake")
     (other,) = slurm("sbatch", "--parsable", "--hold", "--output=/dev/null", "--wrap=true")
@@ -203,3 +204,35 @@ def test_a_two_gpu_job_starts_once_and_survives_its_snakemake_and_preemption(toy
     assert len(toy.noted("start")) == len(toy.noted("start", 1)) == 3
     assert "waiting for" not in (toy.folder / "results/demo/logs/count/count.log").read_text()
     assert slurm("squeue", "-h", "-o", "%i") == [other]
+
+
+@in_sandbox
+def test_site_keys_reach_sbatch_and_a_placeholder_gpu_stops_the_job(toy):
+    site = {"gpu_qos": "normal", "gpu_extra": "'--nice=7'", "gpu_type": "fake"}
+    assert toy.run(*slurm_profile(toy.folder, **site), "--retries", "0", "--set-threads", "count=2") == 1
+    (job,) = slurm("squeue", "-h", "-t", "all", "-o", "%i")
+    assert {"Nice=7", "NumNodes=1", "CPUs/Task=2"} <= set(slurm("scontrol", "show", "job", job))
+    assert "count failed" in toy.said and "GPU" in toy.said and not toy.noted("start")
+
+
+@in_sandbox
+def test_a_wrong_partition_or_gpu_type_is_refused_before_the_queue(toy):
+    for site, cause in (({"gpu_partition": "gpus"}, "did you mean 'gpu'"), ({"gpu_type": "h100"}, "'h100'")):
+        shutil.rmtree(toy.folder / "profiles", ignore_errors=True)
+        assert toy.run(*slurm_profile(toy.folder, **site)) == 1
+        assert cause in toy.said
+    assert not slurm("squeue", "-h", "-t", "all")
+
+
+@in_sandbox
+def test_a_run_ends_although_slurm_forgets_its_job_between_two_looks(toy, tmp_path, monkeypatch):
+    """This squeue lists no job that has ended, as after a short MinJobAge."""
+    (squeue := tmp_path / "squeue").write_text(
+        f'#!/bin/sh\n{shutil.which("squeue")} "$@" | grep -v -e COMPLETED -e COMPLETING\nexit 0'
+    )
+    squeue.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    process = toy.start_and_hold(*slurm_profile(toy.folder, gpus_per_node=0))
+    toy.release()
+    assert process.wait(120) == 0, toy.said
+    assert toy.result() == 4

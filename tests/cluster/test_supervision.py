@@ -78,11 +78,24 @@ def test_an_error_is_not_retried_and_ends_the_log(toy, processes):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("steps_a_life", "code", "starts"), [(1, 0, 4), (0, 1, 3)])
+@pytest.mark.parametrize(("steps_a_life", "code", "starts"), [(1, 0, 4), (0, 1, 5)])
 def test_a_killed_job_is_retried_for_as_long_as_it_gets_further(toy, steps_a_life, code, starts):
     (toy.folder / "die").write_text(str(steps_a_life))
-    assert toy.run("--retries", "1") == code, toy.said
+    assert toy.run("--retries", "6") == code, toy.said
     assert len(toy.noted("start")) == starts
+    assert ("without getting further" in toy.said) == bool(code)
+
+
+def test_a_job_whose_gpu_does_not_work_stops_before_any_work(toy, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "99")
+    assert toy.run() == 1
+    assert "count failed" in toy.said and "GPU" in toy.said
+    assert not toy.noted("start")
+
+
+def test_set_threads_reaches_the_job(toy):
+    assert toy.run("--set-threads", "count=2") == 0, toy.said
+    assert toy.noted("threads") == [2]
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from fullgroup.errors import UserError
 from fullgroup.selection.dna import centre
 from fullgroup.selection.family_suite import balanced_answer
 from fullgroup.selection.label_check import MEASURES
-from fullgroup.selection.leakage import Ledger
+from fullgroup.selection.leakage import SequenceIndex
 from genomic_studies import STARTER, build, config, dna, labelled, plan, revcomp, rows, table
 from studies import REPO
 
@@ -69,18 +69,18 @@ def test_a_shared_stretch_is_found_from_fifty_bases_at_any_offset(shared, left, 
     taken = dna(left, 1) + "A" + core + "A" + dna(right, 2)
     other = dna(right, 3) + "C" + core + "C" + dna(left, 4)
     other = revcomp(other) if flip else other
-    ledger = Ledger()
-    ledger.take([taken], "train")
-    assert ledger.conflict(other, "test") == ("shared_stretch" if shared >= 50 else None)
-    assert ledger.conflict(other, "train") is None
+    index = SequenceIndex()
+    index.take([taken], "train")
+    assert index.conflict(other, "test") == ("shared_stretch" if shared >= 50 else None)
+    assert index.conflict(other, "train") is None
 
 
 def test_copies_conflict_and_masked_regions_do_not():
-    ledger = Ledger()
-    ledger.take([dna(20), dna(30, 1) + "A" + "N" * 80], "train")
-    assert ledger.conflict(dna(20), "test") == "duplicate"
-    assert ledger.conflict(revcomp(dna(20)), "test") == "reverse_complement"
-    assert ledger.conflict(dna(30, 2) + "C" + "N" * 80, "test") is None
+    index = SequenceIndex()
+    index.take([dna(20), dna(30, 1) + "A" + "N" * 80], "train")
+    assert index.conflict(dna(20), "test") == "duplicate"
+    assert index.conflict(revcomp(dna(20)), "test") == "reverse_complement"
+    assert index.conflict(dna(30, 2) + "C" + "N" * 80, "test") is None
 
 
 def test_planted_leaks_are_removed_and_counted():

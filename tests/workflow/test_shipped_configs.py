@@ -33,7 +33,8 @@ def made(plan, rule):
 
 
 def test_the_paper_config_has_every_table_and_figure(paper):
-    assert made(paper, "table") == {name for name, table in TABLES.items() if table.section != "tasks"}
+    expected = {name for name, table in TABLES.items() if table.section != "tasks"}
+    assert made(paper, "table") == expected - {"selection_grid", "dining_grid"}
     assert made(paper, "figure") == {name for name in FIGURES if not name.startswith("task")}
     assert paper.config.seeds == [0, 1, 2]
 
@@ -51,7 +52,8 @@ def test_the_paper_study_writes_fewer_than_20000_files(paper):
 
     files = 0
     for job in paper.jobs.values():
-        files += 2 * len(job.outputs) + 2  # each output with Snakemake's note on it, our log and SLURM's
+        # Each output with Snakemake's note on it, the benchmark, our log and SLURM's.
+        files += 2 * len(job.outputs) + 3
         if job.rule.startswith("train_"):
             arm = job.settings["arm"]
             steps = sum(stage["steps"] for stage in arm.get("curriculum", [])) or arm.get("steps")
@@ -83,7 +85,7 @@ def test_the_cpu_studys_arms_are_among_those_tried_on_dev():
 
 def test_tuning_reads_no_test_outcome_or_episode():
     plan = studies.plan(shipped("cpu", "cpu_tuning"))
-    needed = [f"results/cpu/tables/{section}_checkpoints.md" for section in ("selection", "dining")]
+    needed = [f"results/cpu/tables/{section}_grid.md" for section in ("selection", "dining")]
     for path in needed:
         inputs = plan.job(path).inputs.values() if path in plan.makers else []
         needed += {name for names in inputs for name in names} - set(needed)

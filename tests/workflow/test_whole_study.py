@@ -17,8 +17,14 @@ import tiny_study
 from fullgroup.store.records import read_rows
 
 ANALYSIS = {"table", "figure", "report"}
-SELECTOR = {"train_selector", "sweep_selector", "select_checkpoint", "evaluate_selector"}
-PHILOSOPHER = {"train_philosopher", "sweep_philosopher", "select_checkpoint", "evaluate_philosopher"}
+SELECTOR = {"train_selector", "sweep_selector", "select_checkpoint", "evaluate_selector", "export_adapter"}
+PHILOSOPHER = {
+    "train_philosopher",
+    "sweep_philosopher",
+    "select_checkpoint",
+    "evaluate_philosopher",
+    "export_adapter",
+}
 
 
 class Checkout:
@@ -37,13 +43,13 @@ class Checkout:
     def config(self):
         return copy.deepcopy(self._config)
 
-    def run(self, *arguments, config=None):
+    def run(self, *arguments, config=None, snakefile="workflow/Snakefile"):
         return studies.snakemake(
             self.folder,
             config or self._config,
             *arguments,
             env={"PYTHONPATH": str(self.folder / "src")},
-            snakefile="workflow/Snakefile",
+            snakefile=snakefile,
         )
 
     def planned(self, config=None, *arguments):
@@ -182,11 +188,66 @@ def test_a_new_reasoner_trains_nothing(checkout, table, rule):
     assert all("/other/" in output for output in outputs(jobs, rule))
 
 
-def test_the_training_loss_re_runs_training_and_what_follows(checkout):
-    with checkout.edited("training/objectives.py", "+ entropy_bonus *", "+ 2 * entropy_bonus *"):
-        assert SELECTOR <= rules(checkout.planned()) <= SELECTOR | PHILOSOPHER | ANALYSIS
-    with checkout.edited("dining/objectives.py", "\nimport ", "\nEDITED = 1\nimport "):
-        assert rules(checkout.planned()) == PHILOSOPHER | ANALYSIS
+@pytest.mark.parametrize(
+    ("file", "old", "new", "arms"),
+    [
+        ("training/objectives.py", "rewards).sum(-1) + entropy", "rewards).sum(-1) - entropy", ["fgpo"]),
+        ("dining/objectives.py", "-(weights * log_policy)", "-(2 * weights * log_policy)", ["grpo_paper"]),
+    ],
+)
+def test_an_objectives_code_re_runs_its_arms_only(checkout, file, old, new, arms):
+    with checkout.edited(file, old, new):
+        jobs = checkout.planned()
+    assert rules(jobs) <= SELECTOR | PHILOSOPHER | ANALYSIS
+    assert sorted({Path(output).parent.name for rule, output in jobs if rule not in ANALYSIS}) == arms
+
+
+def test_messages_new_objectives_and_code_that_no_job_runs_re_run_nothing(checkout):
+    trial = 'OBJECTIVES = (Objective("trial", "a trial", loss="fullgroup.training.objectives:fgpo"),'
+    with (
+        checkout.edited(
+            "models/engines/endpoint.py", "class EndpointEngine", "EDITED = 1\nclass EndpointEngine"
+        ),
+        checkout.edited("models/engines/completions.py", "    return ", "    return None or "),
+        checkout.edited("selection/pools.py", "needs two labels or more", "has too few labels"),
+        checkout.edited("selection/outcomes.py", "replies are marked", "replies came back"),
+        checkout.edited("config/objectives.py", "OBJECTIVES = (", trial),
+    ):
+        assert checkout.planned() == []
+
+
+def test_a_new_value_of_a_grid_trains_only_itself(checkout):
+    def planned(rates):
+        config = checkout.config
+        config["dining"]["arms"]["full_welfare"]["learning_rate"] = rates
+        return {
+            name: job.fingerprint
+            for name, job in studies.plan(config).jobs.items()
+            if job.rule in PHILOSOPHER
+        }
+
+    before, after = planned([0.01, 0.03]), planned([0.1, 0.03, 0.01])
+    assert before.items() < after.items()
+    assert all("learning_rate~0.1/" in name for name in after.keys() - before.keys())
+
+
+def test_a_rule_of_the_users_takes_an_adapter_that_loads_from_anywhere(checkout, tmp_path, monkeypatch):
+    from peft import AutoPeftModelForCausalLM
+    from transformers import AutoTokenizer
+
+    (checkout.folder / "Mine").write_text(
+        'include: "workflow/Snakefile"\n'
+        "rule deploy:\n"
+        '    input: "results/tiny/adapters/fgpo/seed0"\n'
+        '    output: directory("deployed")\n'
+        '    shell: "cp -r {input} {output}"\n'
+    )
+    assert "1 of 1 steps (100%) done" in checkout.run("deploy", snakefile="Mine").stdout
+    moved = shutil.move(checkout.folder / "deployed", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    weights = AutoPeftModelForCausalLM.from_pretrained(moved).state_dict()
+    assert any(value.any() for name, value in weights.items() if "lora_B" in name)
+    assert AutoTokenizer.from_pretrained(moved).chat_template
 
 
 def test_a_deleted_table_is_one_job(checkout):
@@ -224,6 +285,21 @@ def new_model_calls(checkout, config=None):
     checkout.run(DEV_TABLE, config=config)
     assert max(cached().values()) == 1
     return (cached() - before).total()
+
+
+def test_a_readers_code_re_runs_the_reading_and_no_model(checkout):
+    answers = checkout.folder / DEV_TABLE
+    before = answers.stat().st_ino
+    with checkout.edited(
+        "selection/sources.py", "    cycle = ", "    job.folders.model_dump()\n    cycle = "
+    ):
+        checkout.run(DEV_TABLE)
+        logs = {
+            log.parent.name: log.read_text()
+            for log in checkout.folder.glob("results/tiny/logs/*/*starter*.log")
+        }
+    assert "stay as they were" not in logs["build_questions"]
+    assert "stay as they were" in logs["run_tool"] and answers.stat().st_ino == before
 
 
 def test_an_edited_tool_re_runs_alone_and_only_changed_prompts_are_answered(checkout):

@@ -3,12 +3,11 @@
 from types import SimpleNamespace
 
 from fullgroup.plan.binding import one_of
-from fullgroup.plan.pipeline import arms_of
 
 ROOT = study.root
 RECORDS, LOGS, BENCHMARKS = (f"{ROOT}/{folder}" for folder in ("records", "logs", "benchmarks"))
 SELECTION, DINING = study.config.selection, study.config.dining
-ARMS = arms_of(study.config)
+ARMS = study.plan.arms
 ENDPOINTS = [name for name, model in study.config.models.items() if model.endpoint]
 
 
@@ -26,9 +25,11 @@ def arm_model(wildcards):
 
 
 def arms_in(section):
-    """Those of every section for `None`."""
-    return [name for name, arm in ARMS.items() if section in (None, arm.section)]
+    """Those that are trained: a grid's points, and not its arm."""
+    return [name for name, arm in ARMS.items() if arm.section == section and not arm.settings.grid]
 
 
 def runs_of(section):
-    return [(arm, seed) for arm in arms_in(section) for seed in study.config.seeds_of(ARMS[arm].settings)]
+    """The config's arms with each of their seeds; for `None`, those of every section."""
+    listed = [name for _, name, _ in study.config.arms() if section in (None, ARMS[name].section)]
+    return [(arm, seed) for arm in listed for seed in study.config.seeds_of(ARMS[arm].settings)]

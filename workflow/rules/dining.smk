@@ -9,7 +9,7 @@ def agent_model(wildcards):
 
 
 def audit_of_arm(wildcards):
-    return [f"{RECORDS}/audit/{DINING.arms[wildcards.arm].reward}.parquet"]
+    return [f"{RECORDS}/audit/{ARMS[wildcards.arm].settings.reward}.parquet"]
 
 
 def test_episodes(agent):

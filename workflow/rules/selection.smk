@@ -9,7 +9,7 @@ def questions_of(split):
 
 
 def training_outcomes(wildcards):
-    arm = SELECTION.arms[wildcards.arm]
+    arm = ARMS[wildcards.arm].settings
     return outcome_table("train", arm.library) if arm.objective != "untrained" else []
 
 

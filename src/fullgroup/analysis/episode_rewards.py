@@ -1,21 +1,22 @@
 """The reward of every test episode, from the study's own formulas."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fullgroup.config.dining import RewardFormula
 from fullgroup.dining.game import Outcomes
 from fullgroup.dining.rewards import load_reward
+from fullgroup.dining.settings import Rewarding
 from fullgroup.store.job import Job
 from fullgroup.store.records import read_record
 from fullgroup.store.schemas import KINDS
 
 
-def episode_rewards(paths: Sequence[str], rewards: Sequence[Mapping[str, Any]]) -> pa.Table:
-    formulas = {reward["name"]: load_reward(reward) for reward in rewards}
+def episode_rewards(paths: Sequence[str], rewards: Sequence[RewardFormula]) -> pa.Table:
+    formulas = {reward.name: load_reward(reward) for reward in rewards}
     parts = []
     for path in paths:
         for keys, outcomes in _games(read_record(path)):
@@ -36,4 +37,4 @@ def _games(episodes: pa.Table) -> Iterator[tuple[pa.Table, Outcomes]]:
 
 def score_own_reward(job: Job) -> None:
     """A user's reward goes into a record, so that a pack can be analysed without the user's code."""
-    job.write("episode_rewards", episode_rewards(job.inputs["episodes"], [job.settings["reward"]]))
+    job.write("episode_rewards", episode_rewards(job.inputs["episodes"], [job.settings_as(Rewarding).reward]))

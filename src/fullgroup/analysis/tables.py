@@ -9,6 +9,7 @@ from fullgroup.analysis import formats
 from fullgroup.analysis.database import query
 from fullgroup.analysis.lookup import declared_table
 from fullgroup.analysis.sources import runnable, statements
+from fullgroup.config.dining import RewardFormula
 from fullgroup.config.stats import Stats
 from fullgroup.errors import UserError
 from fullgroup.store.atomic import write_text
@@ -23,7 +24,7 @@ class TableSettings(BaseModel):
     """The digest of the table's `statements`."""
     context: dict[str, list[dict[str, JsonValue]]]
     stats: Stats
-    rewards: list[dict[str, JsonValue]] = []
+    rewards: list[RewardFormula] = []
     """The built-in rewards to score episodes by."""
 
 

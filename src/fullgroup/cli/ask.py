@@ -46,6 +46,8 @@ def run(args: argparse.Namespace) -> int:
     if args.seed is not None and args.seed not in seeds:
         raise UserError(f"{name} was trained with the seeds {seeds}, not {args.seed}")
 
+    if arm.grid:
+        name = _picked_point(plan, name)
     selector = _job(plan, "evaluate_selector", arm=name, seed=seeds[0] if args.seed is None else args.seed)
     _require_current(plan, selector.inputs["checkpoints"][0])
     suite, family = _family(plan, args)
@@ -71,6 +73,13 @@ def run(args: argparse.Namespace) -> int:
 
 def _job(plan: "Plan", rule: str, **tags: Any) -> "Job":
     return next(job for job in plan.jobs.values() if job.rule == rule and tags.items() <= job.tags.items())
+
+
+def _picked_point(plan: "Plan", arm: str) -> str:
+    from fullgroup.store.records import read_rows
+
+    _require_current(plan, plan.record("grid", arm))
+    return next(row["point"] for row in read_rows([plan.record("grid", arm)]) if row["picked"])
 
 
 def _require_current(plan: "Plan", record: str) -> None:

@@ -117,7 +117,8 @@ def check_site(site: Site) -> None:
     types = set(re.findall(r"gpu:([^:,(\s]+):", " ".join(offers[name] for name in wanted)))
     if site.gpus_per_node and site.gpu_type and site.gpu_type.lower() not in map(str.lower, types):
         raise UserError(
-            f"the profile's gpu_type is {site.gpu_type!r}, which {', '.join(wanted)} lacks; {suggest(site.gpu_type, types)}"
+            f"the profile's gpu_type is {site.gpu_type!r}, which {', '.join(wanted)} lacks; "
+            f"{suggest(site.gpu_type, types)}"
         )
 
 

@@ -16,7 +16,9 @@ from fullgroup.cluster import attempts, queue
 from fullgroup.cluster.session import Session
 from fullgroup.errors import UserError
 from fullgroup.models.download import restore_weights
+from fullgroup.models.engines.keys import require_keys
 from fullgroup.plan.binding import Binding
+from fullgroup.plan.graph import model_name
 from fullgroup.plan.restored import restore_pack
 from fullgroup.store import previous
 from fullgroup.store.job import Job
@@ -72,7 +74,8 @@ class Supervisor:
         if on_slurm:
             if self._plan.root.startswith("-"):
                 raise UserError(
-                    "the SLURM executor takes a path that starts with `-` for a flag; make folders.results absolute"
+                    "the SLURM executor takes a path that starts with `-` for a flag; "
+                    "make folders.results absolute"
                 )
             queue.check_site(self._study.site)
             stack.enter_context(queue.remembering(session.folder))
@@ -101,6 +104,7 @@ class Supervisor:
         if job.rule == "download_model" and self._is_asked("download"):
             self._restore_weights(job.name)
         elif "model" in job.inputs and (forced or not (whole and self._study.is_settled(job))):
+            require_keys([self._plan.config.models[model_name(job.inputs)]])
             self._restore_weights(job.inputs["model"][0])
 
     def _restore_weights(self, manifest: str) -> None:

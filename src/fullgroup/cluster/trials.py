@@ -2,17 +2,22 @@
 
 from collections import defaultdict
 
-from fullgroup.config.selection import Reasoner
 from fullgroup.models.engines.base import Request
 from fullgroup.models.engines.cached import open_engine
 from fullgroup.selection.questions import Question
 from fullgroup.selection.reasoner import Case, answer_cases
 from fullgroup.selection.reasoner_prompts import reasoner_prompt
 from fullgroup.selection.selector_prompts import SelectorPrompt
+from fullgroup.selection.settings import Asking
 from fullgroup.store.job import Job
+from fullgroup.training.settings import Learning, Run
 
 # Prompts are ranked by characters, which follow tokens only roughly, so several are tried.
 LONGEST = 4
+
+
+class _Adapted(Run):
+    lora_rank: int
 
 
 def _length(chat: list[dict[str, str]]) -> int:
@@ -20,10 +25,11 @@ def _length(chat: list[dict[str, str]]) -> int:
 
 
 def answer_longest(job: Job) -> None:
-    reasoner = Reasoner.model_validate(job.settings["answering"])
+    asking = job.settings_as(Asking)
+    reasoner = asking.answering
     found: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(dict)
     for row in job.read("evidence"):
-        if row["tool"] in job.settings["tools"]:
+        if row["tool"] in asking.tools:
             found[row["suite"], row["question_id"]][row["tool"]] = row["entries"]
     cases: list[Case] = [
         (Question(**row), found[row["suite"], row["question_id"]]) for row in job.read("questions")
@@ -36,15 +42,17 @@ def update_selector(job: Job) -> None:
     """One batch of the longest questions, with made-up rewards that differ, so that there is a gradient."""
     from fullgroup.training.menu_arm import train_menu_arm
 
-    prompt = SelectorPrompt.of(job.settings)
+    learning = job.settings_as(Learning)
+    prompt = SelectorPrompt.of(learning)
     rows = [prompt.row(Question(**row)) for row in job.read("questions") if row["split"] == "train"]
     rows.sort(key=lambda row: -_length(row["prompt"]))
     rewards = {"rewards": [index / len(prompt.menu) for index in range(len(prompt.menu))], "unparsed": -1.0}
-    batch = [row | rewards for row in rows[: job.settings["arm"].get("batch_size", 1)]]
+    batch = [row | rewards for row in rows[: learning.arm.batch_size]]
     train_menu_arm(job, batch, lambda reply, _: prompt.parse(reply))
 
 
 def generate_with_adapter(job: Job) -> None:
-    adapter = job.adapters(job.settings["name"], job.settings["seed"]) / "step-1"
-    with open_engine(job, adapters=True, max_lora_rank=job.settings["lora_rank"]) as engine:
+    run = job.settings_as(_Adapted)
+    adapter = job.adapters(run.name, run.seed) / "step-1"
+    with open_engine(job, adapters=True, max_lora_rank=run.lora_rank) as engine:
         engine.generate([Request([{"role": "user", "content": "Say a word."}], 4)], adapter)

@@ -3,7 +3,7 @@
 from itertools import product
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+from pydantic import BaseModel, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from fullgroup.config.base import Distinct, ImportPath, KeyProblem, Name, Section, require_known
 from fullgroup.config.limits import MAX_PHILOSOPHERS, MAX_ROUNDS
@@ -37,6 +37,14 @@ class PaperReward(Section):
     """The weight of the penalty on the share of calls that are waits."""
 
 
+class RewardFormula(BaseModel):
+    """All that defines one reward."""
+
+    name: str
+    function: str | None = None
+    weights: dict[str, float] = {}
+
+
 class Rewards(Section):
     paper: PaperReward = PaperReward()
     """The weights of the paper's reward."""
@@ -52,11 +60,12 @@ class Rewards(Section):
     def names(self) -> list[str]:
         return [*BUILT_IN_REWARDS, *sorted(self.custom)]
 
-    def used(self, name: str) -> dict[str, Any]:
-        """All that defines one reward, in the form that `dining.rewards.load_reward` takes."""
+    def used(self, name: str) -> RewardFormula:
         if name in self.custom:
-            return {"name": name, "function": self.custom[name]}
-        return {"name": name} | ({"weights": self.paper.model_dump()} if name == "paper" else {})
+            return RewardFormula(name=name, function=self.custom[name])
+        if name == "paper":
+            return RewardFormula(name=name, weights=self.paper.model_dump())
+        return RewardFormula(name=name)
 
 
 class Protocol(Section):
@@ -90,7 +99,7 @@ class Games(Section):
     episodes: int = Field(500, ge=1, le=1_000_000)
     """Episodes of each combination."""
 
-    def counts(self) -> dict[tuple[int, int, str], int]:
+    def counts(self) -> dict[tuple[int, int, TurnOrder], int]:
         """Episodes by (philosophers, rounds, turn order)."""
         return dict.fromkeys(product(self.philosophers, self.rounds, self.turn_orders), self.episodes)
 

@@ -38,7 +38,9 @@ class Location(Section):
         return self
 
 
-class Source(Reading, Location):
+class Layout(Reading):
+    """How a source's files are read."""
+
     format: Literal["auto", "table", "fasta", "lines"] = "auto"
     """`auto` goes by the file's content. `lines` is one sequence a line."""
     sequence_column: str = "sequence"
@@ -58,8 +60,6 @@ class Source(Reading, Location):
         Annotated[list[str], Distinct, Field(min_length=2, max_length=2)],
     ] = Field({}, exclude_if=lambda given: not given)
     """By measure, two labels' words, the higher first. If the data say the reverse, the job stops."""
-    substitute: str | None = None
-    """What this source stands in for, if it is not the data that a paper used."""
 
     @model_validator(mode="after")
     def _labels_have_one_origin(self) -> Self:
@@ -70,6 +70,11 @@ class Source(Reading, Location):
         if self.format == "lines" and self.label is None and not self.label_cycle:
             raise KeyProblem("label", "a file of lines has no labels; give `label` or `label_cycle`")
         return self
+
+
+class Source(Layout, Location):
+    substitute: str | None = None
+    """What this source stands in for, if it is not the data that a paper used."""
 
 
 Sources = Annotated[list[Source], BeforeValidator(_listed)]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from fullgroup.config.base import Distinct, KeyProblem, Name, Section
+from fullgroup.config.grids import Gridded
 from fullgroup.config.objectives import arm_objectives, find_objective
 
 Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**31)]], Distinct, Field(min_length=1)]
@@ -14,7 +15,7 @@ else:
     ObjectiveName = Literal[arm_objectives()]
 
 
-class Training(Section):
+class Training(Gridded):
     """A section's `training` holds defaults for these keys, and each of its arms can override any."""
 
     model: Name | None = None

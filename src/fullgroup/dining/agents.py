@@ -7,6 +7,7 @@ import numpy as np
 from fullgroup.dining.annealing import best_actions
 from fullgroup.dining.game import ACTIONS, LEFT, MINE, NO_CALL, RIGHT, Game
 from fullgroup.dining.records import EpisodeLog, planned_games
+from fullgroup.dining.settings import ReferencePlaying
 from fullgroup.store.cache import AnswerCache
 from fullgroup.store.fingerprint import canonical, code_fingerprint
 from fullgroup.store.job import Job
@@ -41,8 +42,8 @@ def cached_policy(job: Job, agent: str, game: Game) -> np.ndarray:
 
 
 def play_reference(job: Job) -> None:
-    log = EpisodeLog(job)
-    for done, (game, episodes) in enumerate(planned_games(job, job.settings["show_meals"]), start=1):
-        log.add_table(0, game, cached_policy(job, job.settings["agent"], game), episodes)
-        job.note_saved(done, len(job.settings["games"]), "games")
+    playing, log = job.settings_as(ReferencePlaying), EpisodeLog(job)
+    for done, (game, episodes) in enumerate(planned_games(playing.games, playing.show_meals), start=1):
+        log.add_table(0, game, cached_policy(job, playing.agent, game), episodes)
+        job.note_saved(done, len(playing.games), "games")
     log.write()

@@ -12,6 +12,7 @@ from fullgroup.dining.game import Outcomes, most_meals
 from fullgroup.dining.policy import episode_keys, play_table
 from fullgroup.dining.records import planned_games
 from fullgroup.dining.rewards import Reward, load_reward
+from fullgroup.dining.settings import Auditing
 from fullgroup.dining.verdict import warn_of_faults
 from fullgroup.store.job import Job
 
@@ -20,9 +21,9 @@ TOLERANCE = 1e-9
 
 
 def audit_reward(job: Job) -> None:
-    name, reward = job.settings["reward"]["name"], load_reward(job.settings["reward"])
-    rows = []
-    for game, episodes in planned_games(job, job.settings["show_meals"]):
+    audit, rows = job.settings_as(Auditing), []
+    name, reward = audit.reward.name, load_reward(audit.reward)
+    for game, episodes in planned_games(audit.games, audit.show_meals):
         keys = episode_keys(game, range(episodes), "audit")
         outcomes = {
             agent: play_table(game, cached_policy(job, agent, game), keys).outcomes

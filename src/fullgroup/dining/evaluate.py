@@ -11,6 +11,7 @@ from fullgroup.dining import prompts
 from fullgroup.dining.free_play import Turn, play_free
 from fullgroup.dining.game import Game
 from fullgroup.dining.records import EpisodeLog, planned_games
+from fullgroup.dining.settings import ModelPlaying, Prompting
 from fullgroup.models.engines.base import Engine, Reply, Request
 from fullgroup.models.engines.cached import open_engine
 from fullgroup.models.handle import ModelHandle
@@ -27,25 +28,25 @@ def play_untrained(job: Job) -> None:
 
 
 def sweep_philosopher(job: Job) -> None:
-    _play(job, _adapters(job, job.settings["steps"]))
+    _play(job, _adapters(job, job.settings_as(ModelPlaying).steps))
 
 
 def evaluate_philosopher(job: Job) -> None:
-    wanted = [
-        row["step"] for row in job.read("checkpoints") if any(row[k] for k in job.settings["checkpoints"])
-    ]
+    kinds = job.settings_as(ModelPlaying).checkpoints
+    wanted = [row["step"] for row in job.read("checkpoints") if any(row[kind] for kind in kinds)]
     _play(job, _adapters(job, sorted(wanted)))
 
 
 def _adapters(job: Job, steps: list[int]) -> Adapters:
-    folder = job.adapters(job.settings["agent"], job.settings["seed"])
+    playing = job.settings_as(ModelPlaying)
+    folder = job.adapters(playing.agent, playing.seed)
     return {step: folder / f"step-{step}" for step in steps}
 
 
 def _play(job: Job, adapters: Adapters) -> None:
-    log = EpisodeLog(job)
-    games = list(planned_games(job, job.settings["protocol"]["show_meals"]))
-    (_play_menu if job.settings["mode"] == "menu" else _play_free)(job, adapters, games, log)
+    playing, log = job.settings_as(ModelPlaying), EpisodeLog(job)
+    games = list(planned_games(playing.games, playing.protocol.show_meals))
+    (_play_menu if playing.mode == "menu" else _play_free)(job, adapters, games, log)
     log.write()
 
 
@@ -53,7 +54,7 @@ def _play_menu(job: Job, adapters: Adapters, games: list[tuple[Game, int]], log:
     # Imported here, so that an endpoint's job loads no torch.
     from fullgroup.dining.model_table import TableScorer, softmax_policy
 
-    protocol = job.settings["protocol"]
+    protocol = job.settings_as(ModelPlaying).protocol
     scorer = cache(lambda: TableScorer.of(job))
     work = [(step, game, episodes) for step in adapters for game, episodes in games]
     with (
@@ -64,11 +65,9 @@ def _play_menu(job: Job, adapters: Adapters, games: list[tuple[Game, int]], log:
             # Prompts name neither the rounds nor the turn order, so such games share a table.
             key = f"{step}/{game.philosophers}/{game.rows}"
             if key not in tables:
-                tables[key] = scorer().scores(game, protocol["reply"], adapters[step]).tolist()
+                tables[key] = scorer().scores(game, protocol.reply, adapters[step]).tolist()
             tables.save_if_due()
-            log.add_table(
-                step, game, softmax_policy(np.array(tables[key]), protocol["temperature"]), episodes
-            )
+            log.add_table(step, game, softmax_policy(np.array(tables[key]), protocol.temperature), episodes)
             job.note_saved(done, len(work), "games")
             bar.update()
 
@@ -76,11 +75,12 @@ def _play_menu(job: Job, adapters: Adapters, games: list[tuple[Game, int]], log:
 def _play_free(job: Job, adapters: Adapters, games: list[tuple[Game, int]], log: EpisodeLog) -> None:
     """The engine caches every reply, so after a kill the episodes replay to where they had got."""
     total = len(adapters) * sum(game.turns for game, _ in games)
-    lora = {"adapters": True, "max_lora_rank": job.settings["lora_rank"]} if any(adapters.values()) else {}
+    playing = job.settings_as(ModelPlaying)
+    lora = {"adapters": True, "max_lora_rank": playing.lora_rank} if any(adapters.values()) else {}
     with open_engine(job, **lora) as engine, progress_bar("turns", total, "turn") as bar:
 
         def speak(game: Game, adapter: Path | None, start: int, turns: list[Turn]) -> list[Reply]:
-            requests = [_request(job, engine, game, turn, log.identity) for turn in turns]
+            requests = [_request(playing.protocol, engine, game, turn, log.identity) for turn in turns]
             replies = engine.generate(requests, adapter)
             bar.update(start + turns[-1].turn + 1 - bar.n)
             job.note_saved(bar.n, total, "turns")
@@ -93,13 +93,14 @@ def _play_free(job: Job, adapters: Adapters, games: list[tuple[Game, int]], log:
                 done += game.turns
 
 
-def _request(job: Job, engine: Engine, game: Game, turn: Turn, identity: tuple[Any, ...]) -> Request:
-    protocol = job.settings["protocol"]
-    form = prompts.reply_form(protocol["reply"], engine.supports_tools)
+def _request(
+    protocol: Prompting, engine: Engine, game: Game, turn: Turn, identity: tuple[Any, ...]
+) -> Request:
+    form = prompts.reply_form(protocol.reply, engine.supports_tools)
     return Request(
         prompts.messages(game, turn.observation, form),
-        protocol["max_tokens"],
-        protocol["temperature"],
+        protocol.max_tokens,
+        protocol.temperature,
         derive_seed(*identity, game.philosophers, game.rounds, game.turn_order, turn.episode, turn.turn),
         prompts.tools(form),
     )

@@ -30,7 +30,7 @@ class TableScorer:
 
     def scores(self, game: Game, reply: str, adapter: Path | None = None) -> np.ndarray:
         """[observations, actions] summed log-probabilities."""
-        model, menus = self._switch.wear(adapter), table_menus(self._renderer, game, reply)
+        model, menus = self._switch.load(adapter), table_menus(self._renderer, game, reply)
         with torch.no_grad():
             scores = torch.stack(score_candidates(model, *menus, token_budget=self._token_budget))
         if not scores.isfinite().all():

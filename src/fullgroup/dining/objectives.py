@@ -1,12 +1,16 @@
-"""The losses of `menu` mode, from the policy table's log-probabilities [observations, actions]."""
+"""The losses of `menu` mode, from the policy table's log-probabilities [observations, actions].
+
+An arm trains with the function that has its objective's name.
+"""
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from fullgroup.config.dining import Philosopher
 from fullgroup.dining.credit import branch_values, visit_weights
 from fullgroup.dining.game import Game
-from fullgroup.dining.policy import play_table
+from fullgroup.dining.policy import episode_keys, play_table
 from fullgroup.dining.rewards import Reward
 from fullgroup.training.advantages import group_advantages
 
@@ -35,6 +39,20 @@ def grpo_loss(
     advantages, dead = group_advantages(rewards.reshape(-1, group_size))
     weights = torch.from_numpy(visit_weights(game, episodes, advantages.ravel()))
     return -(weights * log_policy).sum(), {"reward": float(rewards.mean()), "dead_groups": float(dead.mean())}
+
+
+def full_group(
+    log_policy: Tensor, game: Game, reward: Reward, arm: Philosopher, identity: tuple[object, ...]
+) -> tuple[Tensor, Metrics]:
+    keys = episode_keys(game, range(arm.branch_episodes), *identity)
+    return full_group_loss(log_policy, game, reward, keys)
+
+
+def grpo(
+    log_policy: Tensor, game: Game, reward: Reward, arm: Philosopher, identity: tuple[object, ...]
+) -> tuple[Tensor, Metrics]:
+    keys = episode_keys(game, range(arm.groups * arm.group_size), *identity)
+    return grpo_loss(log_policy, game, reward, keys, arm.group_size)
 
 
 def mean_entropy(log_policy: Tensor) -> Tensor:

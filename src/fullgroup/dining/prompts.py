@@ -1,9 +1,10 @@
 """What a philosopher is asked. Shared text comes first and the forks last, for a small prefix tree."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from fullgroup.dining.game import ACTIONS, FREE, MINE, NO_CALL, VIEWS, Game
+from fullgroup.dining.settings import Prompting
 from fullgroup.errors import UserError
 from fullgroup.models.prompts import Renderer
 
@@ -99,17 +100,10 @@ def table_menus(renderer: Renderer, game: Game, asked: str) -> tuple[list[list[i
     return [prompt for prompt, _ in menus], [candidates for _, candidates in menus]
 
 
-def longest_prompt(renderer: Renderer, settings: Mapping[str, Any]) -> int:
-    """Tokens in the longest prompt and reply of the job with these settings."""
-    protocol = settings["protocol"]
-    form = template_form(protocol["reply"], renderer)
-    if "games" in settings:
-        sizes = [(philosophers, rounds) for philosophers, rounds, *_ in settings["games"]]
-    else:
-        sizes = [(max(stage["philosophers"]), stage["rounds"]) for stage in settings["arm"]["curriculum"]]
-    game = Game(max(n for n, _ in sizes), max(t for _, t in sizes), show_meals=protocol["show_meals"])
+def longest_prompt(renderer: Renderer, games: Sequence[Game], protocol: Prompting) -> int:
+    """Tokens in the longest prompt and generated reply of these games."""
+    form = template_form(protocol.reply, renderer)
+    seats, rounds = max(game.philosophers for game in games), max(game.rounds for game in games)
+    game = Game(seats, rounds, show_meals=protocol.show_meals)
     chats = [messages(game, row, form) for row in range(game.rows - VIEWS, game.rows)]
-    reply = protocol.get("max_tokens")
-    if reply is None:
-        reply = max(map(len, renderer.menu(chats[0], menu_replies(renderer, form), tools(form))[1]))
-    return max(len(renderer.ids(chat, tools(form))) for chat in chats) + reply
+    return max(len(renderer.ids(chat, tools(form))) for chat in chats) + protocol.max_tokens

@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable, Mapping
 from functools import partial
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from fullgroup.config.dining import RewardFormula
 from fullgroup.dining.game import Outcomes, most_meals
 from fullgroup.errors import UserError
 from fullgroup.store.plugins import load_object
@@ -56,11 +57,10 @@ class Episode(NamedTuple):
     calls: int
 
 
-def load_reward(settings: Mapping[str, Any]) -> Reward:
-    """The reward that `config.dining.Rewards.used` describes."""
-    if "function" in settings:
-        return partial(_custom, path=settings["function"], function=load_object(settings["function"]))
-    return partial(paper, weights=settings["weights"]) if settings["name"] == "paper" else welfare
+def load_reward(formula: RewardFormula) -> Reward:
+    if formula.function:
+        return partial(_custom, path=formula.function, function=load_object(formula.function))
+    return partial(paper, weights=formula.weights) if formula.name == "paper" else welfare
 
 
 def _custom(outcomes: Outcomes, path: str, function: Callable[[Episode], float]) -> np.ndarray:

@@ -13,13 +13,13 @@ from datasets import Dataset
 from trl import GRPOConfig
 from trl.trainer.utils import pad
 
-from fullgroup.config.dining import Philosopher
 from fullgroup.dining import prompts
 from fullgroup.dining.credit import turn_weights
 from fullgroup.dining.curriculum import training_games
 from fullgroup.dining.free_play import Turn, play_free
 from fullgroup.dining.game import Episodes, Game
 from fullgroup.dining.rewards import load_reward
+from fullgroup.dining.settings import Learning
 from fullgroup.dining.verdict import warn_if_audit_failed
 from fullgroup.errors import UserError
 from fullgroup.models.engines.base import Reply
@@ -33,9 +33,9 @@ from fullgroup.training.trl_grpo import SeededGRPOTrainer, grpo_arguments
 
 def train_philosopher(job: Job) -> None:
     warn_if_audit_failed(job)
-    arm = Philosopher.model_validate(job.settings["arm"])
-    run = TrainingRun(job, arm)
-    run.train(EpisodeGRPOTrainer(run, arm))
+    learning = job.settings_as(Learning)
+    run = TrainingRun(job, learning.arm)
+    run.train(EpisodeGRPOTrainer(run, learning))
 
 
 @dataclass(frozen=True)
@@ -51,12 +51,12 @@ class EpisodeGRPOTrainer(SeededGRPOTrainer):
     An update's loss is the mean over episodes of the mean over their turns of TRL's per-reply loss.
     """
 
-    def __init__(self, run: TrainingRun, arm: Philosopher) -> None:
-        protocol = run.job.settings["protocol"]
+    def __init__(self, run: TrainingRun, learning: Learning) -> None:
+        arm, protocol = learning.arm, learning.protocol
         self._run, self._arm = run, arm
-        self._games = training_games(arm, protocol["show_meals"])
-        self._reward = load_reward(run.job.settings["reward"])
-        self._form = prompts.template_form(protocol["reply"], run.renderer)
+        self._games = training_games(arm, protocol.show_meals)
+        self._reward = load_reward(learning.reward)
+        self._form = prompts.template_form(protocol.reply, run.renderer)
         episodes = arm.groups * arm.group_size
         if episodes < run.processes:
             raise UserError(
@@ -68,14 +68,14 @@ class EpisodeGRPOTrainer(SeededGRPOTrainer):
         size = run.job.compute.micro_batch
         passes = 2 * math.ceil(most_turns / size / 2)
         placeholders = len(self._games) * run.processes * passes * size // 2
-        arguments = grpo_arguments(run, len(self._games), protocol["max_tokens"]) | {
+        arguments = grpo_arguments(run, len(self._games), protocol.max_tokens) | {
             "num_generations": 2,
             "per_device_train_batch_size": size,
             "gradient_accumulation_steps": passes,
             "vllm_importance_sampling_correction": False,
         }
         model = run.model()
-        require_fit(model.config, prompts.longest_prompt(run.renderer, run.job.settings))
+        require_fit(model.config, prompts.longest_prompt(run.renderer, self._games, protocol))
         super().__init__(
             model,
             reward_funcs=_never_called,

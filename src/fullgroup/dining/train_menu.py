@@ -7,10 +7,10 @@ from torch import Tensor
 
 from fullgroup.config.dining import Philosopher
 from fullgroup.dining.curriculum import training_games
-from fullgroup.dining.objectives import Metrics, full_group_loss, grpo_loss, mean_entropy
-from fullgroup.dining.policy import episode_keys
+from fullgroup.dining.objectives import Metrics, mean_entropy
 from fullgroup.dining.prompts import table_menus
 from fullgroup.dining.rewards import load_reward
+from fullgroup.dining.settings import Learning
 from fullgroup.dining.verdict import warn_if_audit_failed
 from fullgroup.store.job import Job
 from fullgroup.training.run import TrainingRun
@@ -19,19 +19,15 @@ from fullgroup.training.table import TableStep, train_table
 
 def train_philosopher(job: Job) -> None:
     warn_if_audit_failed(job)
-    arm, protocol = Philosopher.model_validate(job.settings["arm"]), job.settings["protocol"]
-    run, reward = TrainingRun(job, arm), load_reward(job.settings["reward"])
-    games = training_games(arm, protocol["show_meals"])
-    menus = cache(lambda game: table_menus(run.renderer, game, protocol["reply"]))
+    learning = job.settings_as(Learning)
+    arm, protocol, objective = learning.arm, learning.protocol, job.part("objective")
+    run, reward = TrainingRun(job, arm), load_reward(learning.reward)
+    games = training_games(arm, protocol.show_meals)
+    menus = cache(lambda game: table_menus(run.renderer, game, protocol.reply))
 
     def loss(step: int, scores: list[Tensor]) -> tuple[Tensor, Metrics]:
         game, log_policy = games[step], (torch.stack(scores).double() / arm.temperature).log_softmax(dim=1)
-        episodes = arm.groups * arm.group_size if arm.objective == "grpo" else arm.branch_episodes
-        keys = episode_keys(game, range(episodes), "train", run.seed, step)
-        if arm.objective == "grpo":
-            value, metrics = grpo_loss(log_policy, game, reward, keys, arm.group_size)
-        else:
-            value, metrics = full_group_loss(log_policy, game, reward, keys)
+        value, metrics = objective(log_policy, game, reward, arm, ("train", run.seed, step))
         entropy = mean_entropy(log_policy)
         return value - entropy_weight(arm, step) * entropy, metrics | {"entropy": entropy.item()}
 

@@ -4,7 +4,7 @@ import gc
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ from fullgroup.plan.frozen import freeze, thaw
 from fullgroup.plan.graph import Plan, Spec, Wildcards
 from fullgroup.plan.reading import RuleReader
 from fullgroup.plan.release import adopt_release_outputs
-from fullgroup.plan.restored import apply_restored
+from fullgroup.plan.restored import apply_restored, require_weights
 from fullgroup.plan.site import Site
 from fullgroup.plan.steps import Step
 from fullgroup.store.job import Job
@@ -81,9 +81,14 @@ class Binding:
         if not self._inquiry:
             gc.set_threshold(100_000)  # a large DAG is many lasting objects, and no garbage
 
-    def step(self, rule: str, script: str, spec: Callable[[Plan, Wildcards], Spec]) -> Step:
-        self._steps.append(Step(self, rule, script, spec))
+    def step(
+        self, rule: str, script: str, spec: Callable[[Plan, Wildcards], Spec], arms: Sequence[str] = ()
+    ) -> Step:
+        self._steps.append(Step(self, rule, script, spec, arms))
         return self._steps[-1]
+
+    def has_set_threads(self, rule: str) -> bool:
+        return rule in self._workflow.resource_settings.overwrite_threads
 
     @cached_property
     def results(self) -> Results:
@@ -119,6 +124,7 @@ class Binding:
 
     def check(self, job: Job) -> str:
         with explained():
+            require_weights(self.plan, job)
             self.watch(job)
         is_outdated = self._is_planning and self._freshness.mark(job)
         return MARKER if is_outdated else ancient(MARKER)
@@ -131,7 +137,7 @@ class Binding:
 
 def _trained(plan: Plan) -> Iterator[str]:
     """Every run's training record, and its adapter unless the run came here without its checkpoints."""
-    made = Provenance(plan.root)
+    made, at_hand = Provenance(plan.root), set()
     for job in plan.jobs.values():
         if job.rule == "export_adapter":
             (weights,) = job.inputs["weights"]
@@ -141,7 +147,10 @@ def _trained(plan: Plan) -> Iterator[str]:
                 Path(training.name).exists() and not Path(weights).exists() and made.is_current(training)
             )
             if not (is_bare or training.rule == "restore_record"):
-                yield job.name
+                at_hand.add(job.name)
+        elif job.rule == "picked_adapter" and at_hand.issuperset(job.inputs["points"]):
+            at_hand.add(job.name)
+    yield from sorted(at_hand)
 
 
 def one_of(names: Iterable[str]) -> str:

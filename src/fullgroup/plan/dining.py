@@ -1,15 +1,32 @@
 """The settings of the dining study's jobs."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from typing import Any
 
-from fullgroup.config.dining import REFERENCE_AGENTS, Dining, Evaluation
+from fullgroup.config.dining import (
+    REFERENCE_AGENTS,
+    Dining,
+    Evaluation,
+    Philosopher,
+    RewardFormula,
+    TurnOrder,
+)
 from fullgroup.config.study import Study
+from fullgroup.dining.settings import (
+    Auditing,
+    Games,
+    Learning,
+    ModelPlaying,
+    Playing,
+    Prompting,
+    ReferencePlaying,
+    Rewarding,
+)
 from fullgroup.errors import UserError
 from fullgroup.plan.graph import Plan, Spec, Wildcards
 from fullgroup.training.checkpoints import checkpoint_steps
 
-Counts = dict[tuple[int, int, str], int]
+Counts = dict[tuple[int, int, TurnOrder], int]
 _SECTION = {"section": "dining"}
 
 
@@ -20,18 +37,15 @@ def _dining(config: Study) -> Dining:
 
 def audit(plan: Plan, wildcards: Wildcards) -> Spec:
     dining, name = _dining(plan.config), wildcards.reward
-    return Spec(
-        {"reward": dining.reward.used(name), "games": _listed(dining.audit.counts())}
-        | dining.protocol.pick("show_meals"),
-        modules=_reward_code(dining, name),
-        tags=_SECTION | {"reward": name},
-    )
+    reward, games = dining.reward.used(name), _listed(dining.audit.counts())
+    settings = Auditing(reward=reward, games=games, show_meals=dining.protocol.show_meals)
+    return Spec(settings, modules=_code(reward), tags=_SECTION | {"reward": name})
 
 
 def own_reward(plan: Plan, wildcards: Wildcards) -> Spec:
-    dining, name = _dining(plan.config), wildcards.reward
-    tags = _SECTION | {"reward": name, "agent": wildcards.agent}
-    return Spec({"reward": dining.reward.used(name)}, modules=_reward_code(dining, name), tags=tags)
+    reward = _dining(plan.config).reward.used(wildcards.reward)
+    tags = _SECTION | {"reward": reward.name, "agent": wildcards.agent}
+    return Spec(Rewarding(reward=reward), modules=_code(reward), tags=tags)
 
 
 def untrained_games(dining: Dining) -> dict[tuple[str, str], list[Counts]]:
@@ -49,54 +63,63 @@ def untrained_games(dining: Dining) -> dict[tuple[str, str], list[Counts]]:
 def untrained(plan: Plan, wildcards: Wildcards) -> Spec:
     dining, agent, mode = _dining(plan.config), wildcards.agent, wildcards.mode
     labels = {"agent": agent, "mode": mode, "split": "test"}
-    settings = labels | {"seed": 0, "games": _listed(*untrained_games(dining)[agent, mode])}
+    games = _listed(*untrained_games(dining)[agent, mode])
+    settings: Playing
     if agent in REFERENCE_AGENTS:
-        rules, player = dining.protocol.pick("show_meals"), "fullgroup.dining.agents:play_reference"
+        settings = ReferencePlaying(**labels, seed=0, games=games, show_meals=dining.protocol.show_meals)
+        player = "fullgroup.dining.agents:play_reference"
     else:
-        rules, player = {"protocol": _protocol(plan, agent, mode)}, "fullgroup.dining.evaluate:play_untrained"
-    return Spec(settings | rules, {"player": player}, tags=_SECTION | labels)
+        settings = ModelPlaying(**labels, seed=0, games=games, protocol=_protocol(plan, agent, mode))
+        player = "fullgroup.dining.evaluate:play_untrained"
+    return Spec(settings, {"player": player}, tags=_SECTION | labels)
 
 
 def training(plan: Plan, wildcards: Wildcards) -> Spec:
-    dining, name, seed = _dining(plan.config), wildcards.arm, int(wildcards.seed)
-    arm = dining.arms[name]
-    protocol = dict(_protocol(plan, str(arm.model), arm.mode))
-    del protocol["temperature"]  # training has its own
-    reward = dining.reward.used(arm.reward)
+    arm, name, seed = _arm(plan, wildcards), wildcards.arm, int(wildcards.seed)
+    played = _protocol(plan, str(arm.model), arm.mode)
+    protocol = Prompting(**played.model_dump(exclude_unset=True, exclude={"temperature"}))  # the arm has one
+    reward = _dining(plan.config).reward.used(arm.reward)
+    parts = {"trainer": f"fullgroup.dining.train_{arm.mode}:train_philosopher"}
+    if arm.mode == "menu":
+        parts["objective"] = f"fullgroup.dining.objectives:{arm.objective}"
     return Spec(
-        {"name": name, "seed": seed, "arm": arm.used(), "reward": reward, "protocol": protocol},
-        {"trainer": f"fullgroup.dining.train_{arm.mode}:train_philosopher"},
-        _reward_code(dining, arm.reward),
+        Learning(name=name, seed=seed, arm=Philosopher(**arm.used()), reward=reward, protocol=protocol),
+        parts,
+        _code(reward),
         _SECTION | {"arm": name, "seed": seed},
         {"processes": plan.config.compute.processes},
     )
 
 
 def sweep(plan: Plan, wildcards: Wildcards) -> Spec:
-    arm = _dining(plan.config).arms[wildcards.arm]
-    steps = {"steps": checkpoint_steps(arm.total_steps, arm.checkpoint_every)}
-    return _playing(plan, wildcards, arm.mode, "dev", arm.evaluation.sweep.counts(), steps)
+    arm = _arm(plan, wildcards)
+    steps = checkpoint_steps(arm.total_steps, arm.checkpoint_every)
+    return _playing(plan, wildcards, arm.mode, "dev", arm.evaluation.sweep.counts(), steps=steps)
 
 
 def evaluation(plan: Plan, wildcards: Wildcards) -> Spec:
-    tested = _dining(plan.config).arms[wildcards.arm].evaluation
-    checkpoints = {"checkpoints": ["selected", "final", *(["peak"] if tested.peak else [])]}
-    return _playing(
-        plan, wildcards, wildcards.mode, "test", tested.games(wildcards.mode).counts(), checkpoints
-    )
+    tested, mode = _arm(plan, wildcards).evaluation, wildcards.mode
+    kinds = ["selected", "final", *(["peak"] if tested.peak else [])]
+    return _playing(plan, wildcards, mode, "test", tested.games(mode).counts(), checkpoints=kinds)
 
 
-def _playing(
-    plan: Plan, wildcards: Wildcards, mode: str, split: str, games: Counts, which: Mapping[str, object]
-) -> Spec:
-    arm = _dining(plan.config).arms[wildcards.arm]
+def _arm(plan: Plan, wildcards: Wildcards) -> Philosopher:
+    arm = plan.arms[wildcards.arm].settings
+    assert isinstance(arm, Philosopher)
+    return arm
+
+
+def _playing(plan: Plan, wildcards: Wildcards, mode: str, split: str, games: Counts, **which: Any) -> Spec:
+    arm = _arm(plan, wildcards)
     labels = {"agent": wildcards.arm, "seed": int(wildcards.seed), "mode": mode, "split": split}
-    rules = {"games": _listed(games), "protocol": _protocol(plan, str(arm.model), mode)}
-    tags = _SECTION | {"arm": wildcards.arm} | labels
-    return Spec({**labels, **rules, **arm.pick("lora_rank"), **which}, tags=tags)
+    protocol = _protocol(plan, str(arm.model), mode)
+    settings = ModelPlaying(
+        **labels, **which, games=_listed(games), protocol=protocol, lora_rank=arm.lora_rank
+    )
+    return Spec(settings, tags=_SECTION | {"arm": wildcards.arm} | labels)
 
 
-def _protocol(plan: Plan, name: str, mode: str) -> Mapping[str, object]:
+def _protocol(plan: Plan, name: str, mode: str) -> Prompting:
     model, protocol = plan.config.models[name], _dining(plan.config).protocol_of(name)
     if mode == "menu" and model.endpoint:
         raise UserError(
@@ -112,14 +135,14 @@ def _protocol(plan: Plan, name: str, mode: str) -> Mapping[str, object]:
             f"dining.model_protocols.{name}.thinking_tokens: missing; {name!r} thinks, and a reply that is "
             "cut short counts as no call"
         )
-    return protocol.used(mode)
+    return Prompting(**protocol.used(mode))
 
 
-def _reward_code(dining: Dining, name: str) -> list[str]:
-    return [dining.reward.custom[name]] if name in dining.reward.custom else []
+def _code(reward: RewardFormula) -> list[str]:
+    return [reward.function] if reward.function else []
 
 
-def _listed(*counts: Counts) -> list[list[int | str]]:
-    """[philosophers, rounds, turn order, episodes] for each game, with the most episodes asked for."""
+def _listed(*counts: Counts) -> Games:
+    """Each game, with the most episodes asked for."""
     games = sorted({game for each in counts for game in each})
-    return [[*game, max(each.get(game, 0) for each in counts)] for game in games]
+    return [(*game, max(each.get(game, 0) for each in counts)) for game in games]

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
 from fullgroup.config.study import Study
+from fullgroup.config.training import Training
 from fullgroup.errors import UserError
 from fullgroup.models.engines import engine_code
 from fullgroup.plan.resources import generates, uses_engine
@@ -29,6 +31,14 @@ class Spec:
     runtime: Mapping[str, object] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Arm:
+    section: str
+    task: str
+    """Empty outside `tasks`."""
+    settings: Training
+
+
 class Plan:
     def __init__(self, config: Study, root: str | None = None) -> None:
         self.config = config
@@ -40,6 +50,15 @@ class Plan:
         """What plain `snakemake` builds."""
         self._code: dict[tuple[str, ...], str] = {}
         self._runtime = config.pick("compute", "folders")
+
+    @cached_property
+    def arms(self) -> dict[str, Arm]:
+        """The config's arms, and the points of their grids."""
+        return {
+            name: Arm(*path.partition(".")[::2], settings)
+            for path, listed, arm in self.config.arms()
+            for name, settings in {listed: arm, **arm.points(listed)}.items()
+        }
 
     def record(self, kind: str, *parts: object) -> str:
         return f"{self.root}/records/{kind}/{'/'.join(map(str, parts))}.parquet"

@@ -1,10 +1,8 @@
 """The settings of one arm and seed, from training to its test. Selectors and tasks' policies share them."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from fullgroup.config.selection import SelectorArm
-from fullgroup.config.study import Study
 from fullgroup.config.training import MenuTraining, Training
 from fullgroup.plan.graph import Plan, Spec, Wildcards
 from fullgroup.plan.selection import selection_of
@@ -19,18 +17,6 @@ _DEV_SCORES = {
 }
 
 
-@dataclass(frozen=True)
-class Arm:
-    section: str
-    task: str
-    """Empty outside `tasks`."""
-    settings: Training
-
-
-def arms_of(config: Study) -> dict[str, Arm]:
-    return {name: Arm(*path.partition(".")[::2], arm) for path, name, arm in config.arms()}
-
-
 def training(plan: Plan, wildcards: Wildcards) -> Spec:
     run, arm, menus, tags = _run(plan, wildcards)
     assert isinstance(arm, MenuTraining)
@@ -39,7 +25,9 @@ def training(plan: Plan, wildcards: Wildcards) -> Spec:
     if isinstance(arm, SelectorArm):
         settings.prompt = _wording(plan, arm)
         settings.reward = SubsetReward(**selection_of(plan.config).reward_of(arm)) if learns else None
-    return Spec(settings, menus, (), tags, {"processes": plan.config.compute.processes if learns else 1})
+    return Spec(
+        settings, menus, arm.code(), tags, {"processes": plan.config.compute.processes if learns else 1}
+    )
 
 
 def sweep(plan: Plan, wildcards: Wildcards) -> Spec:
@@ -77,7 +65,7 @@ def _choosing(plan: Plan, wildcards: Wildcards, split: str) -> Spec:
 
 
 def _run(plan: Plan, wildcards: Wildcards) -> tuple[Run, Training, dict[str, str], dict[str, object]]:
-    run, arm = Run(name=wildcards.arm, seed=wildcards.seed), arms_of(plan.config)[wildcards.arm]
+    run, arm = Run(name=wildcards.arm, seed=wildcards.seed), plan.arms[wildcards.arm]
     tags = task_tags(arm.task) if arm.task else {"section": arm.section}
     tags |= {"arm": run.name, "seed": run.seed}
     if isinstance(arm.settings, SelectorArm):

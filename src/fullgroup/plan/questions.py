@@ -4,11 +4,20 @@ from collections.abc import Iterable
 from typing import Any
 
 from fullgroup.config.selection import Selection
-from fullgroup.config.suites import SPLITS, Family, Location, Source
+from fullgroup.config.suites import Family, Layout, Location, Source
 from fullgroup.errors import UserError
 from fullgroup.plan.graph import Plan, Spec, Wildcards
 from fullgroup.plan.selection import selection_of
 from fullgroup.selection.data_files import local_files
+from fullgroup.selection.settings import (
+    Download,
+    Drawing,
+    Examining,
+    FamilyData,
+    GenomeQADrawing,
+    Place,
+    PlacedSource,
+)
 from fullgroup.store.fingerprint import digest, file_digest
 
 TOOLS = "fullgroup.selection.tools"
@@ -42,13 +51,13 @@ def tool_data(selection: Selection, tool: str) -> list[Location]:
     return list(own.get(tool, ()))
 
 
-def downloads(locations: Iterable[Location]) -> dict[str, dict[str, Any]]:
+def downloads(locations: Iterable[Location]) -> dict[str, Download]:
     """The settings of each download, by the name that they give it."""
     remote = (location for location in locations if location.path is None)
     wanted = (
         one.pick("url", "sha256") if one.url else one.pick("hub", "revision", "files") for one in remote
     )
-    return {digest(settings): settings for settings in wanted}
+    return {digest(settings): Download(**settings) for settings in wanted}
 
 
 def data_download(plan: Plan, wildcards: Wildcards) -> Spec:
@@ -58,42 +67,34 @@ def data_download(plan: Plan, wildcards: Wildcards) -> Spec:
     return Spec(downloads(locations)[wildcards.source])
 
 
-def _place(location: Location) -> dict[str, Any]:
+def _place(location: Location) -> Place:
     if location.path is None:
-        return {"download": next(iter(downloads([location])))}
+        return Place(download=next(iter(downloads([location]))))
     checksums = {name: file_digest(path) for name, path in local_files(location.path, location.files).items()}
-    return location.pick("path", "files") | {"checksums": checksums}
+    return Place(path=location.path, files=location.files, checksums=checksums)
 
 
-def _source(source: Source) -> dict[str, Any]:
-    reading = source.model_dump(mode="json", exclude={*Location.model_fields, "substitute"})
-    return reading | {"place": _place(source)}
+def _sources(sources: list[Source]) -> list[PlacedSource]:
+    return [PlacedSource(**source.pick(*Layout.model_fields), place=_place(source)) for source in sources]
 
 
-def _family(family: Family, asked: bool) -> dict[str, Any]:
+def _family(family: Family, asked: bool) -> FamilyData:
     used = family.pick("reference_size", "labels", "crop", "drop_shorter")
     if not asked:
-        return used | {"references": list(map(_source, family.references or family.source))}
-    return (
-        used
-        | family.pick("shapes", "question", "sequence_question", "options")
-        | {key: list(map(_source, getattr(family, key))) for key in ("source", "references")}
-    )
+        return FamilyData(**used, references=_sources(family.references or family.source))
+    used |= family.pick("shapes", "question", "sequence_question", "options")
+    return FamilyData(**used, source=_sources(family.source), references=_sources(family.references))
 
 
 def questions(plan: Plan, wildcards: Wildcards) -> Spec:
     selection = selection_of(plan.config)
     suite = selection.suites[wildcards.suite]
-    settings = suite.pick("seed", "test_draw") | {
-        "suite": wildcards.suite,
-        "questions": {split: getattr(suite.questions, split) for split in SPLITS},
-        "families": {
-            family: _family(selection.families[family], asked=suite.loader == "families")
-            for family in sorted(suite.families)
-        },
-    }
+    families = {n: _family(selection.families[n], suite.loader == "families") for n in sorted(suite.families)}
+    used = suite.pick("seed", "test_draw", "questions") | {"suite": wildcards.suite, "families": families}
+    settings = Drawing(**used)
     if suite.source is not None:
-        settings |= suite.pick("subtasks", "crop", "answer_format") | {"source": _place(suite.source)}
+        own = suite.pick("subtasks", "crop", "answer_format")
+        settings = GenomeQADrawing(**used, **own, source=_place(suite.source))
     tags = {"section": "selection", "suite": wildcards.suite}
     return Spec(settings, {"builder": BUILDERS[suite.loader]}, tags=tags)
 
@@ -103,7 +104,7 @@ def tool_run(plan: Plan, wildcards: Wildcards) -> Spec:
     tools = selection.tools
     modules = [f"{TOOLS}.own", tools.own[tool].function] if tool in tools.own else [f"{TOOLS}.{tool}"]
     return Spec(
-        {"tool": tool, "module": modules[0], "options": _tool_options(selection, tool)},
+        Examining(tool=tool, module=modules[0], options=_tool_options(selection, tool)),
         modules=modules + ([f"{TOOLS}.encoder"] if tool == "expert" and tools.expert.encoder else []),
         tags={"section": "selection", "suite": wildcards.suite, "tool": tool},
     )
@@ -115,13 +116,17 @@ def _tool_options(selection: Selection, tool: str) -> dict[str, Any]:
         return tools.own[tool].pick("function", "settings")
     options = {} if tool == "composition" else getattr(tools, tool).model_dump(mode="json")
     if tool == "motifs":
-        options["files"] = [_place(location) for location in tools.motifs.files]
+        options["files"] = [_dumped(location) for location in tools.motifs.files]
     if tool == "splice":
         if tables := tools.splice.maxent:
-            options["maxent"] = {"donor": _place(tables.donor), "acceptor": _place(tables.acceptor)}
+            options["maxent"] = {"donor": _dumped(tables.donor), "acceptor": _dumped(tables.acceptor)}
         else:
             _require_splice_sites(selection)
     return options | {"brief": tools.report == "brief"}
+
+
+def _dumped(location: Location) -> object:
+    return _place(location).model_dump(exclude_unset=True)
 
 
 def _require_splice_sites(selection: Selection) -> None:

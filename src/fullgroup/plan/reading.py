@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 from fullgroup.plan.graph import Plan
@@ -25,23 +24,30 @@ class _Rule:
     matchers: list[re.Pattern[str]]
 
 
+class _Wildcards(dict[str, str]):
+    def __getattr__(self, name: str) -> str:
+        return self[name]
+
+
 class RuleReader:
     def __init__(self, plan: Plan, scripts: Path, steps: Iterable[Step], rules: Any) -> None:
         self._plan, self._scripts = plan, scripts
         # A workflow may import only some of the rules.
-        self._rules = [_declared(step, getattr(rules, step.rule)) for step in steps if rules.has(step.rule)]
+        present = sorted((step for step in steps if rules.has(step.rule)), key=lambda step: not step.arms)
+        self._rules = [_declared(step, getattr(rules, step.rule)) for step in present]
 
     def follow(self, paths: Iterable[str]) -> None:
         """Adds the jobs that make these files, after all that they need."""
         for path in map(str, paths):
             if path not in self._plan.makers:
                 for rule in self._rules:
-                    if found := next(filter(None, (regex.fullmatch(path) for regex in rule.matchers)), None):
+                    found = next(filter(None, (regex.fullmatch(path) for regex in rule.matchers)), None)
+                    if found and (not rule.step.arms or found["arm"] in rule.step.arms):
                         self._add(rule, found.groupdict())
                         break
 
     def _add(self, rule: _Rule, values: dict[str, str]) -> None:
-        step, wildcards = rule.step, SimpleNamespace(**values)
+        step, wildcards = rule.step, _Wildcards(values)
         inputs: dict[str, list[str]] = {}
         for name, item in rule.inputs:
             given = item(wildcards) if callable(item) else item.format(**values)

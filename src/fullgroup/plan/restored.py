@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from fullgroup.errors import UserError
 from fullgroup.plan.graph import Plan
 from fullgroup.plan.release import release_fingerprints, runs_own_code
 from fullgroup.store.atomic import atomic
@@ -95,6 +96,16 @@ def apply_restored(plan: Plan, entry: str) -> None:
         # A job whose first output is not packed, such as questions, stays in the plan unused.
         for kind in sorted(PACKED_KINDS & job.outputs.keys()):
             plan.insert(_copy_of(plan, job, kind, entry))
+
+
+def require_weights(plan: Plan, job: Job) -> None:
+    """Training again beside a restored record would give an adapter that its results are not about."""
+    for weights in job.inputs["weights"] if job.rule == "export_adapter" else ():
+        if (training := plan.job(plan.job(weights).name)).rule == RULE:
+            raise UserError(
+                f"{job.name} needs checkpoints, and this run was restored from a pack, which has none; "
+                f"to train it again, delete {training.settings['copy']} and {training.name}"
+            )
 
 
 def _has_copies(plan: Plan, job: Job) -> bool:

@@ -1,8 +1,9 @@
 """The settings of the jobs in which reasoners answer questions, and of the selection study's baselines."""
 
-from fullgroup.config.selection import Selection
+from fullgroup.config.selection import Reasoner, Selection
 from fullgroup.config.study import Study
 from fullgroup.plan.graph import Plan, Spec, Wildcards
+from fullgroup.selection.settings import Answering, SubsetBaselines
 
 
 def selection_of(config: Study) -> Selection:
@@ -31,13 +32,13 @@ def _answering(plan: Plan, wildcards: Wildcards, evidence: str, split: str, span
         "split": split,
     }
     tags = {"section": "selection", "suite": wildcards.suite} | labels
-    return Spec({**labels, **span, "tools": tools, "answering": answering}, tags=tags)
+    return Spec(Answering(**labels, **span, tools=tools, answering=Reasoner(**answering)), tags=tags)
 
 
 def baselines(plan: Plan, wildcards: Wildcards) -> Spec:
     tools = len(selection_of(plan.config).all_libraries()[wildcards.library])
     return Spec(
-        {"library": wildcards.library, "tools": tools, "seeds": sorted(plan.config.seeds)},
+        SubsetBaselines(library=wildcards.library, tools=tools, seeds=sorted(plan.config.seeds)),
         {"baselines": "fullgroup.selection.baselines:choose_baselines"},
         tags={"section": "selection", "baselines": True, "library": wildcards.library, "split": "test"},
     )

@@ -1,7 +1,7 @@
 """What a rule takes from Python: its params, threads, resources and command, as functions of wildcards."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,7 +28,16 @@ _COMMAND = (
 class Step:
     """The jobs of one rule, which `script` in workflow/scripts runs with the settings that `spec` gives."""
 
-    def __init__(self, study: "Binding", rule: str, script: str, spec: Callable[[Plan, Wildcards], Spec]):
+    def __init__(
+        self,
+        study: "Binding",
+        rule: str,
+        script: str,
+        spec: Callable[[Plan, Wildcards], Spec],
+        arms: Sequence[str],
+    ) -> None:
+        self.arms = arms
+        """If there are any, the rule is for these alone, and goes before the others that fit."""
         self._study, self.rule, self.script, self.spec = study, rule, script, spec
         self.command = _COMMAND.format(script=script)
         self.output = ""
@@ -87,4 +96,6 @@ class Step:
         def resource(name: str) -> Callable[[Wildcards, int], object]:
             return lambda wildcards, attempt: request(wildcards, attempt)[name]
 
-        return {name: resource(name) for name in site.varying()} | site.constant()
+        # Without `cpus_per_task`, the executor asks for the threads that were set.
+        named = set(site.varying()) - ({"cpus_per_task"} if self._study.has_set_threads(self.rule) else set())
+        return {name: resource(name) for name in sorted(named)} | site.constant()

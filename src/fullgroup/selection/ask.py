@@ -3,14 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from fullgroup.config.selection import Reasoner
 from fullgroup.selection.questions import Question
 from fullgroup.selection.reasoner import answer_cases
 from fullgroup.selection.selector_prompts import SelectorPrompt
+from fullgroup.selection.settings import Asking
 from fullgroup.selection.subsets import members
 from fullgroup.selection.tools.run import consult_tool
 from fullgroup.store.job import Job
 from fullgroup.training.checkpoints import selected_step
+from fullgroup.training.settings import Posing
 from fullgroup.training.sweep import scored_choices
 
 
@@ -18,7 +19,8 @@ def ask(
     questions: Sequence[Question], selector: Job, tools: Mapping[str, Job], reasoner: Job
 ) -> list[dict[str, Any]]:
     """The questions share one wording and family. `tools` is in library order."""
-    prompt, step = SelectorPrompt.of(selector.settings), selected_step(selector)
+    run = selector.settings_as(Posing)
+    prompt, step = SelectorPrompt.of(run), selected_step(selector)
     rows = [prompt.row(question) for question in questions]
     choices = scored_choices(selector, [step], rows)
 
@@ -32,14 +34,14 @@ def ask(
             for index in asking:
                 evidence[index][name] = [next(entries) for _ in questions[index].sequences]
 
-    answering = Reasoner.model_validate(reasoner.settings["answering"])
+    answering = reasoner.settings_as(Asking).answering
     answers = answer_cases(reasoner, answering, list(zip(questions, evidence, strict=True)))
     return [
         {
             "id": question.question_id,
             "family": question.family,
-            "arm": selector.settings["name"],
-            "seed": selector.settings["seed"],
+            "arm": run.name,
+            "seed": run.seed,
             "step": step,
             "tools": list(found),
             "probability": choice["probabilities"][choice["subset"]],

@@ -8,6 +8,7 @@ import numpy as np
 from fullgroup.config.selection import MAIN
 from fullgroup.randomness import derive_rng
 from fullgroup.selection.outcome_table import correct_by_question, question_key
+from fullgroup.selection.settings import SubsetBaselines
 from fullgroup.store.job import Job
 
 
@@ -18,7 +19,8 @@ def best_subset(correct: Sequence[np.ndarray]) -> int:
 
 
 def choose_baselines(job: Job) -> None:
-    library, subsets = job.settings["library"], 2 ** job.settings["tools"]
+    settings = job.settings_as(SubsetBaselines)
+    library, subsets = settings.library, 2**settings.tools
     outcomes = job.read("outcomes")
     correct = correct_by_question(outcomes)
     by_family = defaultdict(list)
@@ -33,7 +35,7 @@ def choose_baselines(job: Job) -> None:
             continue
         picks = [("no_tools", 0, 0), ("all_tools", 0, subsets - 1), ("best_fixed", 0, fixed)]
         picks.append(("best_per_family", 0, per_family.get(question["family"], fixed)))
-        for seed in job.settings["seeds"]:
+        for seed in settings.seeds:
             picks.append(
                 ("random", seed, int(derive_rng("random", seed, *question_key(question)).integers(subsets)))
             )

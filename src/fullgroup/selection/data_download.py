@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from fullgroup.errors import UserError
 from fullgroup.selection.data_files import local_files
+from fullgroup.selection.settings import Download
 from fullgroup.store.atomic import is_disk_full, write_text
 from fullgroup.store.fingerprint import file_digest
 from fullgroup.store.job import Job
@@ -16,15 +17,15 @@ log = logging.getLogger(__name__)
 
 
 def download_data(job: Job) -> None:
-    settings, downloads = job.settings, Path(job.folders.downloads).expanduser()
-    if "url" in settings:
-        path = _from_url(settings["url"], settings["sha256"].lower(), downloads, job.folders.mirror)
+    settings, downloads = job.settings_as(Download), Path(job.folders.downloads).expanduser()
+    if settings.url:
+        path = _from_url(settings.url, settings.sha256.lower(), downloads, job.folders.mirror)
         folder, files = path.parent, {path.name: path}
     else:
-        folder = _from_hub(settings["hub"], settings["revision"], settings["files"], downloads)
-        files = local_files(str(folder), settings["files"])
+        folder = _from_hub(settings.hub, settings.revision, settings.files, downloads)
+        files = local_files(str(folder), settings.files)
     checksums = {name: file_digest(path) for name, path in files.items()}
-    write_text(Path(job.name), json.dumps(settings | {"folder": str(folder), "checksums": checksums}))
+    write_text(Path(job.name), json.dumps(job.settings | {"folder": str(folder), "checksums": checksums}))
 
 
 def _from_url(url: str, sha256: str, downloads: Path, mirror: str | None) -> Path:

@@ -3,10 +3,10 @@
 import json
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
 
 from fullgroup.errors import UserError
 from fullgroup.locations import locate
+from fullgroup.selection.settings import Place
 from fullgroup.store.fingerprint import file_digest
 from fullgroup.store.job import Job
 
@@ -26,15 +26,15 @@ def local_files(path: str, patterns: list[str]) -> dict[str, Path]:
     return {name: found[name] for name in sorted(chosen)}
 
 
-def files_of(job: Job, place: dict[str, Any]) -> list[Path]:
+def files_of(job: Job, place: Place) -> list[Path]:
     """The files of one planned location, checked to be those that the job was planned with."""
-    if "download" in place:
-        manifest = Path(job.inputs[place["download"]][0])
+    if place.download:
+        manifest = Path(job.inputs[place.download][0])
         root, checksums = (json.loads(manifest.read_text())[key] for key in ("folder", "checksums"))
         paths = {name: Path(root, name) for name in checksums}
         remedy = f"delete {manifest} to fetch it again"
     else:
-        checksums, paths = place["checksums"], local_files(place["path"], place["files"])
+        checksums, paths = place.checksums, local_files(place.path, place.files)
         remedy = "start snakemake again"
     for name in sorted(checksums.keys() | paths.keys()):
         if name not in paths or not paths[name].exists() or file_digest(paths[name]) != checksums.get(name):

@@ -14,9 +14,10 @@ from fullgroup.readers.sequences import clean_sequence
 from fullgroup.readers.tables import Row, Table, read_table
 from fullgroup.selection.data_files import files_of
 from fullgroup.selection.dna import centre
-from fullgroup.selection.leakage import Ledger
+from fullgroup.selection.leakage import SequenceIndex
 from fullgroup.selection.pools import Pool
 from fullgroup.selection.questions import Question
+from fullgroup.selection.settings import GenomeQADrawing
 from fullgroup.store.job import Job
 
 COLUMNS = ("id", "subtask", "question", "options")
@@ -28,25 +29,26 @@ SHORT_DNA = re.compile(r"\b[ACGTN]{6,}\b")
 
 
 def build_questions(job: Job) -> None:
-    suite, counts = job.settings["suite"], job.settings["questions"]
-    ledger, loaded = Ledger.after_earlier_suites(job), list(_load(job))
-    queue = iter(_in_turns(loaded, job.settings["seed"]))
+    drawing = job.settings_as(GenomeQADrawing)
+    suite, counts = drawing.suite, drawing.questions
+    taken, loaded = SequenceIndex.after_earlier_suites(job), list(_load(job, drawing))
+    queue = iter(_in_turns(loaded, drawing.seed))
 
     def draw(split: str) -> list[Question]:
-        clear = (one for one in queue if ledger.admit(one.sequences, one.family, split, repeats=True))
+        clear = (one for one in queue if taken.admit(one.sequences, one.family, split, repeats=True))
         questions = [replace(one, split=split) for one in islice(clear, counts[split])]
         if counts[split] and not questions:
             raise UserError(f"none of the {len(loaded)} questions of the suite {suite} is left for {split}")
         return questions
 
     drawn = {split: draw(split) for split in ("dev", "train")}
-    for _ in range(job.settings["test_draw"] + 1):
+    for _ in range(drawing.test_draw + 1):
         drawn["test"] = draw("test")
     # References also keep clear of the questions not drawn, and so are the same for every test draw.
-    ledger.take((sequence for one in loaded for sequence in one.sequences), "unused")
-    pools = (Pool(job, family, "references", ledger) for family in sorted(job.settings["families"]))
+    taken.take((sequence for one in loaded for sequence in one.sequences), "unused")
+    pools = (Pool(job, family, "references", taken) for family in sorted(drawing.families))
     job.write("references", [row for pool in pools for row in pool.draw_references(suite, shared=False)])
-    job.write("leakage", ledger.rows(suite))
+    job.write("leakage", taken.rows(suite))
     job.write("questions", [asdict(one) for split in ("train", "dev", "test") for one in drawn[split]])
 
 
@@ -61,14 +63,14 @@ def _in_turns(questions: list[Question], seed: int) -> list[Question]:
     return sorted(questions, key=lambda one: (places[one.question_id], one.question_id))
 
 
-def _load(job: Job) -> Iterator[Question]:
-    subtasks = job.settings["subtasks"]
+def _load(job: Job, drawing: GenomeQADrawing) -> Iterator[Question]:
+    subtasks = drawing.subtasks
     seen: dict[str, str] = {}
-    for path in files_of(job, job.settings["source"]):
+    for path in files_of(job, drawing.source):
         form, table = _format_of(path), read_table(path, expect=COLUMNS)
         for column in COLUMNS:
             table.column(column)
-        for row, answer in zip(table, _answers(table, job.settings["answer_format"]), strict=True):
+        for row, answer in zip(table, _answers(table, drawing.answer_format), strict=True):
             if (subtask := row.text("subtask")) not in subtasks:
                 raise row.error(
                     f"`subtasks` gives {subtask!r} no reference set; {suggest(subtask, subtasks)}"
@@ -78,7 +80,7 @@ def _load(job: Job) -> Iterator[Question]:
                 raise row.error(f"the question {question_id} is also in {seen[question_id]}")
             seen[question_id] = row.where
             if family := subtasks[subtask]:
-                yield _question(job, row, form, question_id, family, answer)
+                yield _question(drawing, row, form, question_id, family, answer)
 
 
 def _answers(table: Table, form: AnswerFormat) -> list[int]:
@@ -102,16 +104,18 @@ def _format_of(path: Path) -> str:
     return form
 
 
-def _question(job: Job, row: Row, form: str, question_id: str, family: str, answer: int) -> Question:
+def _question(
+    drawing: GenomeQADrawing, row: Row, form: str, question_id: str, family: str, answer: int
+) -> Question:
     text, options = row.text("question"), row.texts("options")
     if len(options) != FORMATS[form]:
         raise row.error(f"a {form} question has {FORMATS[form]} options, and this has {len(options)}")
     if (found := find_dna(text, options)) is None:
         raise row.error("found no DNA in the question, nor one sequence in each option")
     shape, text, written = found
-    sequences = [centre(clean_sequence(one, row.where, limit=None), job.settings["crop"]) for one in written]
+    sequences = [centre(clean_sequence(one, row.where, limit=None), drawing.crop) for one in written]
     options = sequences if shape == "sequence" else options
-    return Question(job.settings["suite"], "", question_id, family, shape, text, sequences, options, answer)
+    return Question(drawing.suite, "", question_id, family, shape, text, sequences, options, answer)
 
 
 def find_dna(text: str, options: list[str]) -> tuple[str, str, list[str]] | None:

@@ -16,7 +16,7 @@ _WORD = 32
 _STRIDE = STRETCH - _WORD + 1
 
 
-class Ledger:
+class SequenceIndex:
     """The sequences that are taken, each by a split or by the references, and what that has ruled out."""
 
     def __init__(self) -> None:
@@ -26,13 +26,13 @@ class Ledger:
         """By family, split and reason."""
 
     @classmethod
-    def after_earlier_suites(cls, job: Job) -> "Ledger":
-        ledger = cls()
+    def after_earlier_suites(cls, job: Job) -> "SequenceIndex":
+        taken = cls()
         for row in job.read("references"):
-            ledger.take([row["sequence"]], REFERENCES)
+            taken.take([row["sequence"]], REFERENCES)
         for row in job.read("questions"):
-            ledger.take(row["sequences"], "another suite")
-        return ledger
+            taken.take(row["sequences"], "another suite")
+        return taken
 
     def take(self, sequences: Iterable[str], owner: str) -> None:
         for sequence in sequences:

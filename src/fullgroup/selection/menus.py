@@ -12,7 +12,7 @@ from fullgroup.training.settings import Posing
 class SelectorMenus:
     def __init__(self, job: Job) -> None:
         self._job = job
-        self._prompt = SelectorPrompt.of(job.settings)
+        self._prompt = SelectorPrompt.of(job.settings_as(Posing))
 
     def rows(self, split: str) -> list[Row]:
         rows = [self._prompt.row(Question(**q)) for q in self._job.read("questions") if q["split"] == split]

@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import cycle, islice
 
-from fullgroup.config.selection import Reasoner
 from fullgroup.randomness import derive_seed
 from fullgroup.selection.questions import Question
 from fullgroup.selection.reasoner import answer_cases
+from fullgroup.selection.settings import Answering
 from fullgroup.selection.subsets import all_subsets, members
 from fullgroup.store.job import Job
 
@@ -20,11 +20,11 @@ Entries = dict[tuple[str, str], list[str]]
 
 def enumerate_outcomes(job: Job) -> None:
     """One shard of a full table."""
-    questions, entries = _read(job)
-    if job.settings["evidence"] == "shuffled":
+    settings, (questions, entries) = job.settings_as(Answering), _read(job)
+    if settings.evidence == "shuffled":
         entries = shuffle_evidence(questions, entries)
-    shard = questions[job.settings["start"] : job.settings["stop"]]
-    subsets = all_subsets(job.settings["tools"])
+    shard = questions[settings.start : settings.stop]
+    subsets = all_subsets(settings.tools)
     _answer(job, [(question, subset) for question in shard for subset in subsets], entries)
 
 
@@ -60,25 +60,26 @@ def _next_in_ring(names: list[str]) -> dict[str, str]:
 
 
 def _read(job: Job) -> tuple[list[Question], Entries]:
-    split = job.settings["split"]
+    split = job.settings_as(Answering).split
     questions = [Question(**row) for row in job.read("questions") if row["split"] == split]
     evidence = (row for row in job.read("evidence") if row["split"] == split)
     return questions, {(row["question_id"], row["tool"]): row["entries"] for row in evidence}
 
 
 def _answer(job: Job, wanted: Iterable[tuple[Question, int]], entries: Entries) -> None:
-    pairs, settings = list(wanted), job.settings
+    pairs, settings = list(wanted), job.settings_as(Answering)
     cases = [
-        (question, {tool: entries[question.question_id, tool] for tool in members(subset, settings["tools"])})
+        (question, {tool: entries[question.question_id, tool] for tool in members(subset, settings.tools)})
         for question, subset in pairs
     ]
-    answers = answer_cases(job, Reasoner.model_validate(settings["answering"]), cases)
+    answers = answer_cases(job, settings.answering, cases)
     for failure, count in Counter(answer.failure for answer in answers if answer.failure).items():
         log.warning("%d of %d replies are marked %s, and are not right", count, len(answers), failure)
+    labels = settings.model_dump(include={"reasoner", "library", "evidence", "split"})
     job.write(
         "outcomes",
         (
-            {column: settings[column] for column in ("reasoner", "library", "evidence", "split")}
+            labels
             | {"suite": question.suite, "family": question.family, "question_id": question.question_id}
             | {"subset": subset, "answer": answer.option, "input_tokens": answer.input_tokens}
             | {"correct": answer.option == question.answer}

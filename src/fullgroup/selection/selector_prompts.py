@@ -1,7 +1,6 @@
 """What the selector reads and replies."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from fullgroup.selection.questions import Question
 from fullgroup.selection.subsets import members
 from fullgroup.selection.wording import question_lines
+from fullgroup.training.settings import Posing
 
 _NUMBERS = r"\s*((?:\d{1,3}\s*,\s*)*\d{1,3})?\s*"
 
@@ -22,8 +22,9 @@ class SelectorPrompt:
     bases: int | None
 
     @classmethod
-    def of(cls, settings: Mapping[str, Any]) -> "SelectorPrompt":
-        return cls(**settings["prompt"])
+    def of(cls, run: Posing) -> "SelectorPrompt":
+        assert run.prompt is not None
+        return cls(**run.prompt.model_dump())
 
     def reply(self, subset: int) -> str:
         numbers = ",".join(map(str, members(subset, range(self.tools))))

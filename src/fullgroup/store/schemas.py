@@ -45,6 +45,7 @@ KINDS = {
         grad_norm=REAL,
     ),
     "checkpoints": kind(_CHECKPOINT, dev_score=REAL, selected=FLAG, final=FLAG, peak=FLAG),
+    "grid": kind({"arm": TEXT, "point": TEXT}, seeds=INT, dev_score=REAL, mean_dev_score=REAL, picked=FLAG),
     **DINING_KINDS,
 }
 

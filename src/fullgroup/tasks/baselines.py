@@ -8,6 +8,7 @@ from typing import Any
 from fullgroup.randomness import derive_rng
 from fullgroup.store.job import Job
 from fullgroup.tasks.menus import read_menus
+from fullgroup.tasks.settings import TaskBaselines
 
 
 class BestFixed:
@@ -34,10 +35,10 @@ class BestFixed:
 
 def choose_baselines(job: Job) -> None:
     fixed = BestFixed(read_menus(job, "train", "dev"))
-    choices = []
+    seeds, choices = job.settings_as(TaskBaselines).seeds, []
     for row in read_menus(job, "test"):
         picks = [("best_fixed", 0, fixed.choose(row["candidates"]))]
-        for seed in job.settings["seeds"]:
+        for seed in seeds:
             rng = derive_rng("random", seed, row["suite"], row["question_id"])
             picks.append(("random", seed, int(rng.integers(len(row["candidates"])))))
         choices += [

@@ -11,16 +11,18 @@ from fullgroup.store.fingerprint import digest, file_digest
 from fullgroup.store.job import Job
 from fullgroup.tasks.loading import Menu, load_menus
 from fullgroup.tasks.menus import JSON_COLUMNS
+from fullgroup.tasks.settings import Building
 from fullgroup.tasks.splits import assign_splits
 
 log = logging.getLogger(__name__)
 
 
 def build_menus(job: Job) -> None:
-    name, path = job.settings["task"], Path(job.runtime["path"])
-    if file_digest(path) != job.settings["digest"]:
+    building = job.settings_as(Building)
+    name, path = building.task, Path(job.runtime["path"])
+    if file_digest(path) != building.digest:
         raise UserError(f"{path} changed after the run was planned; start snakemake again")
-    task = Task.model_validate(job.settings["data"] | {"path": str(path)})
+    task = Task.model_validate(building.data | {"path": str(path)})
     # In this order, the first prompts of a split are a random sample of it.
     menus = sorted(load_menus(path, task), key=lambda menu: digest(menu.id))
     splits = assign_splits(menus, task.dev, task.test, task.split_seed)

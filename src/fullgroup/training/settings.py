@@ -39,3 +39,8 @@ class Choosing(Posing):
     temperature: float
     decoding: list[Literal["argmax", "free"]] = ["argmax"]
     lora_rank: int = 16
+
+
+class Picking(BaseModel):
+    name: str
+    points: list[str]

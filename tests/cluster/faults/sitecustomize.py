@@ -71,4 +71,6 @@ def watch(output):
 
 
 if sys.orig_argv[1:3] == ["-m", "fullgroup.run"]:
-    watch(sys.orig_argv[4])
+    if Path("faults.json").exists():
+        watch(sys.orig_argv[4])
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""  # the sandbox's GPUs are placeholders, on which a job would stop

@@ -20,7 +20,12 @@ class DiningStudy:
         return Needs(
             read + (pick(self.records, "episode_rewards", agent=agents) if own_rewards else []),
             {"agents": self.agent_rows(agents), **context},
-            {"rewards": [self.dining.reward.used(reward) for reward in BUILT_IN_REWARDS]},
+            {
+                "rewards": [
+                    self.dining.reward.used(reward).model_dump(exclude_unset=True)
+                    for reward in BUILT_IN_REWARDS
+                ]
+            },
             optional=("checkpoints",),
             constant=self._constant(),
         )

@@ -73,10 +73,10 @@ def _regime(study: SelectionStudy) -> Needs | None:
             seen = arm.steps * arm.batch_size if arm.steps else arm.epochs * seen
         return seen * study.rewards_used(name)
 
-    for exact in arms.having(arms.leaders, objective="fgpo"):
+    for exact in filter(arms.has_one_budget, arms.having(arms.leaders, objective="fgpo")):
         library = arms.all[exact].library
         sampled = arms.leaders_first(arms.having(objective="grpo", library=library))
-        if gaps := {name: abs(calls(name) - calls(exact)) for name in sampled}:
+        if gaps := {name: abs(calls(name) - calls(exact)) for name in sampled if arms.has_one_budget(name)}:
             pairs.append(arms.pair(exact, min(gaps, key=gaps.__getitem__)) | {"library": library})
     if len({study.library_size(pair["library"]) for pair in pairs}) < 2 or not (own := study.compared(pairs)):
         return None
@@ -86,7 +86,7 @@ def _regime(study: SelectionStudy) -> Needs | None:
 
 def _coverage(study: SelectionStudy) -> Needs | None:
     arms = study.arms
-    if not (names := arms.having(objective="k_subset", library=MAIN)):
+    if not (names := list(filter(arms.has_one_budget, arms.having(objective="k_subset", library=MAIN)))):
         return None
     if whole := arms.having(objective="fgpo", library=MAIN):
         names.append(arms.nearest(arms.leader_of[names[0]], arms.leaders_first(whole)))

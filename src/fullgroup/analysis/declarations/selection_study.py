@@ -89,7 +89,7 @@ class SelectionStudy:
 
     def calls(self, names: Iterable[str]) -> Needs:
         """What `sql/shared/calls_made.sql` needs for these arms."""
-        arms = {name: self.arms.all[name] for name in sorted(names)}
+        arms = {name: self.arms.all[name] for name in sorted(names) if self.arms.has_one_budget(name)}
         budgets = [
             {
                 "method": name,

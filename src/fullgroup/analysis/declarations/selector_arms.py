@@ -24,7 +24,10 @@ class Arms:
         rewarded = (
             {} if arm.objective == "untrained" else {"reward": reward["name"], weight: reward["weight"]}
         )
-        return arm.used() | rewarded | arm.pick("model", "tool_names", "replies", "bases")
+        used = arm.used() | rewarded | arm.pick("model", "tool_names", "replies", "bases")
+        return used | {
+            key: " or ".join(map(_show, values)) for key, values in arm.grid.items() if key in used
+        }
 
     def _central(self, names: list[str]) -> str:
         """The arm that differs least from the others; in a tie, least from `selection.training`."""
@@ -45,6 +48,10 @@ class Arms:
     def having(self, among: list[str] | None = None, **settings: object) -> list[str]:
         names = list(self.all) if among is None else among
         return [n for n in names if all(getattr(self.all[n], key) == v for key, v in settings.items())]
+
+    def has_one_budget(self, name: str) -> bool:
+        """Whether the config says how many rewards the arm reads, whichever point of its grid is picked."""
+        return self.all[name].grid.keys().isdisjoint(("k", "group_size", "batch_size", "train_questions"))
 
     def leaders_first(self, names: list[str]) -> list[str]:
         """So that they win a tie."""

@@ -114,6 +114,20 @@ def training_tables(prefix: str) -> list[Table[Of]]:
             exists_if="there is a trained arm",
         ),
         Table(
+            f"{prefix}_grid",
+            "Grids",
+            "Every point of an arm's grid on dev data. Other tables show the picked one as the arm.",
+            "arm point seeds dev_score mean_dev_score picked",
+            lambda study: Needs(pick(study.records, "grid")),
+            sql="grid_scores",
+            new_columns={
+                "point": Column(str, "An arm with one value for each setting of its grid."),
+                "mean_dev_score": Column(float, "The mean dev score of all checkpoints, which breaks ties."),
+                "picked": Column(bool, "It is the point that dev data chose."),
+            },
+            exists_if="an arm has a list of values",
+        ),
+        Table(
             f"{prefix}_training",
             "Training",
             "What each update saw. Arms that train on different rewards are not on one scale.",

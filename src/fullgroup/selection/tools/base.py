@@ -2,10 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from fullgroup.errors import UserError, suggest
-from fullgroup.store.job import Job
+from fullgroup.selection.data_files import files_of
+from fullgroup.selection.settings import Place
+from fullgroup.store.job import Job, Settings
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,17 @@ class Context:
     """Each family's sequences and labels."""
     upcoming: list[str]
     """The sequences that the tool will be asked about, for one that works faster on many at once."""
+
+    @property
+    def brief(self) -> bool:
+        return self.options["brief"]
+
+    def settings_as(self, section: type[Settings]) -> Settings:
+        """The tool's section of the config. Its data files come from `files`."""
+        return section(**{k: v for k, v in self.options.items() if k not in ("brief", "files", "maxent")})
+
+    def files(self, place: object) -> list[Path]:
+        return files_of(self.job, Place.model_validate(place))
 
     def references_of(self, family: str) -> list[tuple[str, str]]:
         if family not in self.references:

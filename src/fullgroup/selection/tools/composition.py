@@ -74,7 +74,7 @@ def build(context: Context) -> Tool:
     classifier = cache(lambda family: _nearest_mean(context.references_of(family)))
 
     def examine(query: Query) -> Finding:
-        text = describe(query.sequence, context.options["brief"])
+        text = describe(query.sequence, context.brief)
         return Finding(text, classifier(query.family)(query.sequence))
 
     return examine

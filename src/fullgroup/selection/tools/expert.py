@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 
+from fullgroup.config.tools import Expert
 from fullgroup.selection.dna import count_words
 from fullgroup.selection.tools.base import Context, Finding, Query, Tool
 from fullgroup.store.plugins import load_object
@@ -55,18 +56,18 @@ def describe(shares: dict[str, float], k: int, brief: bool) -> str:
 
 
 def build(context: Context) -> Tool:
-    options = context.options
-    embed: Embed = partial(kmer_frequencies, k=options["kmer"])
-    if options["encoder"]:
+    options = context.settings_as(Expert)
+    embed: Embed = partial(kmer_frequencies, k=options.kmer)
+    if options.encoder:
         # By name, so that an edit of the encoder re-runs only the jobs that use one.
         embed = partial(load_object("fullgroup.selection.tools.encoder:embed"), context.job)
         # Fills the encoder's cache in full batches.
         embed(context.upcoming)
-    fitted = cache(lambda family: Neighbours(context.references_of(family), embed, options["neighbours"]))
+    fitted = cache(lambda family: Neighbours(context.references_of(family), embed, options.neighbours))
 
     def examine(query: Query) -> Finding:
         neighbours = fitted(query.family)
         shares = neighbours.vote(query.sequence)
-        return Finding(describe(shares, neighbours.k, options["brief"]), shares)
+        return Finding(describe(shares, neighbours.k, context.brief), shares)
 
     return examine

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
 from Bio.Align import PairwiseAligner
 
+from fullgroup.config.tools import Homology
 from fullgroup.selection.dna import reverse_complement
 from fullgroup.selection.tools.base import Context, Finding, Query, Tool
 
@@ -44,15 +44,15 @@ def _seeds(sequence: str, k: int) -> np.ndarray:
 
 
 class Database:
-    def __init__(self, references: list[tuple[str, str]], options: dict[str, Any]) -> None:
+    def __init__(self, references: list[tuple[str, str]], options: Homology) -> None:
         self._references, self._options = references, options
-        seeds = [_seeds(sequence, options["seed"]) for sequence, _ in references]
+        seeds = [_seeds(sequence, options.seed) for sequence, _ in references]
         order = np.argsort(flat := np.concatenate(seeds))
         self._seeds = flat[order]
         self._owners = np.repeat(np.arange(len(seeds)), list(map(len, seeds)))[order]
 
     def _shared_seeds(self, strand: str) -> np.ndarray:
-        seeds = _seeds(strand, self._options["seed"])
+        seeds = _seeds(strand, self._options.seed)
         starts, ends = np.searchsorted(self._seeds, seeds), np.searchsorted(self._seeds, seeds, side="right")
         owners = [self._owners[start:end] for start, end in zip(starts, ends, strict=True)]
         return np.bincount(np.concatenate([self._owners[:0], *owners]), minlength=len(self._references))
@@ -61,7 +61,7 @@ class Database:
         """Best first. Each reference is aligned on the strand with which it shares more seeds."""
         options, strands = self._options, (sequence, reverse_complement(sequence))
         shared = np.stack([self._shared_seeds(strand) for strand in strands])
-        ranked = np.argsort(-shared.max(axis=0), kind="stable")[: options["candidates"]]
+        ranked = np.argsort(-shared.max(axis=0), kind="stable")[: options.candidates]
         hits = (
             align(strands[shared[:, i].argmax()], *self._references[i]) for i in ranked if shared[:, i].any()
         )
@@ -69,8 +69,8 @@ class Database:
             hit
             for hit in hits
             if hit
-            and options["min_identity"] <= hit.identity <= options["max_identity"]
-            and hit.coverage >= options["min_coverage"]
+            and options.min_identity <= hit.identity <= options.max_identity
+            and hit.coverage >= options.min_coverage
         ]
         return sorted(kept, key=lambda hit: -hit.score)
 
@@ -87,11 +87,11 @@ def describe(hits: list[Hit], brief: bool) -> str:
 
 
 def build(context: Context) -> Tool:
-    options = context.options
+    options = context.settings_as(Homology)
     database = cache(lambda family: Database(context.references_of(family), options))
 
     def examine(query: Query) -> Finding:
-        hits = database(query.family).search(query.sequence)[: options["top"]]
-        return Finding(describe(hits, options["brief"]), {hit.label: hit.score for hit in reversed(hits)})
+        hits = database(query.family).search(query.sequence)[: options.top]
+        return Finding(describe(hits, context.brief), {hit.label: hit.score for hit in reversed(hits)})
 
     return examine

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import lightmotif
 import numpy as np
 
+from fullgroup.config.tools import Motifs
 from fullgroup.errors import UserError
-from fullgroup.selection.data_files import files_of
 from fullgroup.selection.tools.base import Context, Finding, Query, Tool
 
 PSEUDOCOUNT = 0.25
@@ -86,7 +86,7 @@ def _from_files(context: Context) -> Iterator[Matrix]:
     from fullgroup.readers.motifs import read_motifs
 
     for place in context.options["files"]:
-        for path in files_of(context.job, place):
+        for path in context.files(place):
             for motif in read_motifs(path):
                 yield Matrix(motif.name, dict(zip("ACGT", motif.counts.T.tolist(), strict=True)))
 
@@ -101,15 +101,13 @@ def describe(hits: list[Hit], brief: bool) -> str:
 
 
 def build(context: Context) -> Tool:
-    options = context.options
-    matrices = list(_from_files(context)) if options["files"] else []
-    if options["matrices"] or not options["files"]:
-        matrices += _jaspar(options["release"], options["matrices"])
+    options = context.settings_as(Motifs)
+    matrices = list(_from_files(context)) if context.options["files"] else []
+    if options.matrices or not context.options["files"]:
+        matrices += _jaspar(options.release, options.matrices)
 
     def examine(query: Query) -> Finding:
-        hits = scan(matrices, query.sequence, options["p_value"])[: options["top"]]
-        return Finding(
-            describe(hits, options["brief"]), {hit.factor: -math.log10(hit.p_value) for hit in hits}
-        )
+        hits = scan(matrices, query.sequence, options.p_value)[: options.top]
+        return Finding(describe(hits, context.brief), {hit.factor: -math.log10(hit.p_value) for hit in hits})
 
     return examine

@@ -8,6 +8,7 @@ from fullgroup.config.limits import MAX_SEQUENCE
 from fullgroup.errors import UserError
 from fullgroup.progress import progress_bar
 from fullgroup.selection.questions import Question
+from fullgroup.selection.settings import Examining
 from fullgroup.selection.tools.base import Context, Finding, Query, Tool
 from fullgroup.selection.tools.verdicts import pick_option
 from fullgroup.store.cache import AnswerCache
@@ -20,10 +21,10 @@ log = logging.getLogger(__name__)
 
 def run_tool(job: Job) -> None:
     questions = [Question(**row) for row in job.read("questions")]
-    evidence, verdicts = [], []
+    name, evidence, verdicts = job.settings_as(Examining).tool, [], []
     for question, findings in zip(questions, _examine_all(job, questions), strict=True):
         key = {column: getattr(question, column) for column in ("suite", "split", "question_id")}
-        key["tool"] = job.settings["tool"]
+        key["tool"] = name
         picked = pick_option(question.shape, question.text, question.options, findings)
         verdict = {"correct": None if picked is None else picked == question.answer}
         evidence.append(key | {"entries": [finding.text for finding in findings]})
@@ -34,7 +35,7 @@ def run_tool(job: Job) -> None:
 
 def _examine_all(job: Job, questions: list[Question]) -> list[list[Finding]]:
     """Findings are saved as they come, so that a stopped job goes on where it was."""
-    name = job.settings["tool"]
+    name = job.settings_as(Examining).tool
     tool = _build(job, [sequence for question in questions for sequence in question.sequences])
     with AnswerCache(job.state, name, job.clock) as cache:
         pending = [question for question in questions if question.question_id not in cache]
@@ -53,7 +54,9 @@ def consult_tool(job: Job, family: str, text: str, sequences: list[str]) -> list
     """The entries that a `run_tool` job's tool gives for a new question, one for each clean sequence."""
     if (longest := max(map(len, sequences), default=0)) > MAX_SEQUENCE:
         raise UserError(f"a sequence has {longest:,} bases, and the limit is {MAX_SEQUENCE:,}")
-    findings = _examine(job.settings["tool"], _build(job, sequences), repr(text), family, text, sequences)
+    findings = _examine(
+        job.settings_as(Examining).tool, _build(job, sequences), repr(text), family, text, sequences
+    )
     return [finding.text for finding in findings]
 
 
@@ -61,8 +64,9 @@ def _build(job: Job, upcoming: list[str]) -> Tool:
     references = defaultdict(list)
     for row in job.read("references"):
         references[row["family"]].append((row["sequence"], row["label"]))
-    context = Context(job, job.settings["options"], dict(references), upcoming)
-    return load_object(f"{job.settings['module']}:build")(context)
+    examining = job.settings_as(Examining)
+    context = Context(job, examining.options, dict(references), upcoming)
+    return load_object(f"{examining.module}:build")(context)
 
 
 def _examine(

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from fullgroup.config.tools import Splice
 from fullgroup.errors import UserError
-from fullgroup.selection.data_files import files_of
 from fullgroup.selection.dna import is_plain, reverse_complement
 from fullgroup.selection.tools import maxent
 from fullgroup.selection.tools.base import Context, Finding, Query, Tool
@@ -83,17 +83,17 @@ def describe(sites: list[Site], threshold: float, brief: bool) -> str:
 
 
 def build(context: Context) -> Tool:
-    options = context.options
-    if tables := options["maxent"]:
-        paths = {kind: files_of(context.job, tables[kind])[0] for kind in SHAPES}
+    options = context.settings_as(Splice)
+    if tables := context.options["maxent"]:
+        paths = {kind: context.files(tables[kind])[0] for kind in SHAPES}
         scorers = {"donor": maxent.donor(paths["donor"]), "acceptor": maxent.acceptor(paths["acceptor"])}
     else:
         scorers = {kind: _fitted(context, kind) for kind in SHAPES}
 
     def examine(query: Query) -> Finding:
-        found = (site for site in find_sites(scorers, query.sequence) if site.score > options["threshold"])
-        sites = sorted(found, key=lambda site: -site.score)[: options["top"]]
+        found = (site for site in find_sites(scorers, query.sequence) if site.score > options.threshold)
+        sites = sorted(found, key=lambda site: -site.score)[: options.top]
         support = {site.kind: site.score for site in reversed(sites)} or {"neither": 1.0, "none": 1.0}
-        return Finding(describe(sites, options["threshold"], options["brief"]), support)
+        return Finding(describe(sites, options.threshold, context.brief), support)
 
     return examine

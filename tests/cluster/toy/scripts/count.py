@@ -26,6 +26,7 @@ def main(job):
 
     first = int(saved.read_text()) + 1 if saved.exists() else 1
     note(f"start {rank} {os.getpid()}")
+    note(f"threads {rank} {os.environ['OMP_NUM_THREADS']}")
     if Path("fail").exists():
         raise UserError("the toy was told to fail")
     for step in range(first, total + 1):

@@ -6,16 +6,18 @@ from fullgroup.analysis.catalog import SECTIONS
 from fullgroup.analysis.declarations import dining, selection, tasks
 from fullgroup.analysis.declarations.dining_study import DiningStudy
 from fullgroup.analysis.declarations.selection_study import SelectionStudy
-from fullgroup.analysis.declarations.table import Needs, needs_of, pick
+from fullgroup.analysis.declarations.table import Needs, needs_of
+from fullgroup.config.grids import SEPARATOR
 from fullgroup.config.study import Study
 from fullgroup.store.pack import Record
 
-__all__ = ["Needs", "pick", "table_needs"]
-
 
 def table_needs(config: Study, records: Sequence[Record]) -> dict[str, Needs]:
-    """The tables that these records allow, in the report's order."""
-    of = {section: [r for r in records if r.tags.get("section") == section] for section in SECTIONS}
+    """The tables that these records allow, in the report's order. Of a grid they show the picked point."""
+    shown = [
+        record for record in records if SEPARATOR not in record.tags.get("arm", record.tags.get("agent", ""))
+    ]
+    of = {section: [r for r in shown if r.tags.get("section") == section] for section in SECTIONS}
     found = (
         needs_of(selection.TABLES, SelectionStudy(config.selection, of["selection"]))
         if config.selection

@@ -1,0 +1,147 @@
+"""How much a job asks of its model, from its settings alone. `ASSUMPTIONS` names the guesses."""
+
+from dataclasses import dataclass
+from functools import cache
+from math import ceil
+from statistics import fmean
+
+from fullgroup.config.dining import Philosopher
+from fullgroup.config.selection import Selection, SelectorArm
+from fullgroup.config.suites import SPLITS
+from fullgroup.config.training import MenuTraining
+from fullgroup.dining.curriculum import training_games
+from fullgroup.dining.game import Game
+from fullgroup.dining.settings import Learning, ModelPlaying
+from fullgroup.locations import locate
+from fullgroup.plan.graph import Plan
+from fullgroup.plan.selection import selection_of
+from fullgroup.selection.settings import Answering
+from fullgroup.store.job import Job
+from fullgroup.training.checkpoints import checkpoint_steps
+from fullgroup.training.settings import Choosing
+
+WORDING, TURN, ENTRY, TABLE_ROW = 40, 300, 4, 30
+EVIDENCE = {"brief": 10, "full": 100}
+TRAINED, GENERATED = 3, 10
+ASSUMPTIONS = [
+    f"A question has {WORDING} tokens and one for every two bases, and a tool's evidence {EVIDENCE['brief']} "
+    f"if brief or else {EVIDENCE['full']}.",
+    f"A menu's entry has {ENTRY} tokens, a philosopher's turn {TURN}, and a table's row {TABLE_ROW}.",
+    "A task's text has a token for every four characters.",
+    f"A token costs {TRAINED} times as much in training, and {GENERATED} times when it is generated.",
+    "Every reply and episode runs to its limit, no answer is cached, and no two methods choose alike.",
+]
+
+Menus = tuple[dict[str, int], float, float]
+"""Prompts by split, the tokens of one, and the entries of its menu."""
+
+
+@dataclass(frozen=True)
+class Workload:
+    tokens: float = 0
+    """In tokens of a forward pass."""
+    calls: int = 0
+    """Prompts that are answered and cached."""
+    checkpoints: int = 0
+
+
+class Workloads:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._task_menus = cache(self._read_task)
+
+    def of(self, job: Job) -> Workload:
+        if "model" not in job.inputs or job.rule == "export_adapter":
+            return Workload()
+        if "answering" in job.settings:
+            return self._answering(job, job.settings_as(Answering))
+        if "games" in job.settings:
+            return _playing(job.settings_as(ModelPlaying))
+        if "arm" not in job.tags:  # a tool's encoder
+            asked = self._selection_questions(job.tags["suite"])
+            return Workload(self._question(None) * sum(asked.values()))
+        arm = self._plan.arms[job.tags["arm"]].settings
+        if isinstance(arm, Philosopher):
+            return _philosopher(job, arm)
+        assert isinstance(arm, MenuTraining)
+        return self._on_menus(job, arm)
+
+    @property
+    def _selection(self) -> Selection:
+        return selection_of(self._plan.config)
+
+    def _selection_questions(self, suite: str) -> dict[str, int]:
+        return self._selection.suites[suite].questions.model_dump()
+
+    def _question(self, bases: int | None) -> float:
+        crop = fmean(family.crop for family in self._selection.families.values())
+        return WORDING + (crop if bases is None else min(bases, crop)) / 2
+
+    def _answering(self, job: Job, asked: Answering) -> Workload:
+        questions = len(
+            range(self._selection_questions(job.tags["suite"])[asked.split])[asked.start : asked.stop]
+        )
+        subsets = 2 ** len(asked.tools)
+        if choices := job.inputs.get("choices"):  # one file has the four fixed baselines and the random ones
+            subsets = min(subsets, len(choices) + 3 + len(self._plan.config.seeds))
+        reply = GENERATED * asked.answering.max_tokens if asked.answering.answer == "letter" else 4 * ENTRY
+        evidence = EVIDENCE[self._selection.tools.report] * len(asked.tools) / 2
+        prompt = self._question(asked.answering.bases) + evidence
+        return Workload(questions * subsets * (prompt + reply), questions * subsets)
+
+    def _on_menus(self, job: Job, arm: MenuTraining) -> Workload:
+        prompts, prompt, entries = self._menus(job, arm)
+        menu, reply = prompt + ENTRY * entries, prompt + GENERATED * ENTRY
+        batches = ceil(min(prompts["train"], arm.train_questions or prompts["train"]) / arm.batch_size)
+        steps = 0 if arm.objective == "untrained" else arm.steps or arm.epochs * batches
+        checkpoints = len(checkpoint_steps(steps, arm.checkpoint_every))
+        if "weights" in job.outputs:
+            each = arm.group_size * reply if arm.mode == "free" else menu
+            tokens = TRAINED * arm.batch_size * (steps * each + arm.format_steps * menu)
+            return Workload(tokens, checkpoints=checkpoints)
+        asked = prompts[job.tags["split"]] * (checkpoints if job.tags["split"] == "dev" else 1)
+        ways = job.settings_as(Choosing).decoding
+        return Workload(asked * sum(reply if way == "free" else menu for way in ways), asked * len(ways))
+
+    def _menus(self, job: Job, arm: MenuTraining) -> Menus:
+        if not isinstance(arm, SelectorArm):
+            return self._task_menus(job.tags["task"])
+        suites = [self._selection_questions(suite) for suite in self._selection.suites]
+        prompts = {split: sum(suite[split] for suite in suites) for split in SPLITS}
+        return prompts, self._question(arm.bases), 2 ** len(self._selection.all_libraries()[arm.library])
+
+    def _read_task(self, name: str) -> Menus:
+        from fullgroup.tasks.loading import load_menus
+        from fullgroup.tasks.splits import assign_splits
+
+        task = self._plan.config.tasks[name]
+        menus = load_menus(locate(task.path), task)
+        splits = list(assign_splits(menus, task.dev, task.test, task.split_seed).values())
+        tokens = fmean(len(str(menu.prompt)) for menu in menus) / 4
+        return (
+            {split: splits.count(split) for split in SPLITS},
+            tokens,
+            fmean(len(m.candidates) for m in menus),
+        )
+
+
+def _playing(playing: ModelPlaying) -> Workload:
+    players, protocol = len(playing.steps or playing.checkpoints) or 1, playing.protocol
+    if playing.mode == "menu":
+        rows = {
+            Game(seats, rounds, show_meals=protocol.show_meals).rows for seats, rounds, *_ in playing.games
+        }
+        return Workload(players * TABLE_ROW * sum(rows))
+    turns = players * sum(seats * rounds * episodes for seats, rounds, _, episodes in playing.games)
+    return Workload(turns * (TURN + GENERATED * protocol.max_tokens), turns)
+
+
+def _philosopher(job: Job, arm: Philosopher) -> Workload:
+    protocol = job.settings_as(Learning).protocol
+    games = training_games(arm, protocol.show_meals)
+    if arm.mode == "menu":
+        tokens = TRAINED * TABLE_ROW * sum(game.rows for game in games)
+    else:
+        turn = (1 + TRAINED) * TURN + (GENERATED + TRAINED) * protocol.max_tokens
+        tokens = arm.groups * arm.group_size * turn * sum(game.turns for game in games)
+    return Workload(tokens, checkpoints=len(checkpoint_steps(arm.total_steps, arm.checkpoint_every)))
