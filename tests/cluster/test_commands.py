@@ -97,7 +97,7 @@ def test_clean_lists_first_and_keeps_what_is_needed(plan, capsys):
     assert set(Path(plan.root).rglob("*")) == before
 
     say(capsys, "clean", "--yes")
-    assert {path.name for path in adapters.iterdir()} == kept
+    assert {path.name for path in adapters.glob("step-*")} == kept
     assert [path.exists() for path in (old, half, notes, unfinished.work)] == [False, False, True, True]
     assert "full_welfare, seed 0 finished" in say(capsys, "status")
     assert say(capsys, "clean") == "Nothing to delete."

@@ -214,6 +214,8 @@ def test_two_processes_train_a_free_arm_as_one_does(tmp_path, talker):
 def test_an_endpoint_plays_with_native_tool_calls(tmp_path):
     def answer(request):
         asked = json.loads(request.body)
+        if "seat: " not in asked["messages"][-1]["content"]:  # the check before the first job
+            return 200, servers.completion("yes")
         seeds.append(asked["seed"])
         assert [tool["function"]["name"] for tool in asked["tools"]] == ["left", "right", "release", "wait"]
         if "seat: 1" in asked["messages"][-1]["content"]:
@@ -234,7 +236,8 @@ def test_an_endpoint_plays_with_native_tool_calls(tmp_path):
 
 def test_replies_that_an_endpoint_lost_are_no_silence(tmp_path):
     def answer(request):
-        seat = json.loads(request.body)["messages"][-1]["content"].split("seat: ")[1][0]
+        if not (seat := json.loads(request.body)["messages"][-1]["content"].partition("seat: ")[2][:1]):
+            return 200, servers.completion("yes") | {"model": "successor"}
         reason = ["content_filter", "MALFORMED_FUNCTION_CALL", "stop"][int(seat)]
         return 200, servers.completion(None, reason) | {"model": "successor"}
 

@@ -8,6 +8,7 @@ from fullgroup.config.dining import Rewards
 from fullgroup.dining.game import Outcomes
 from fullgroup.dining.rewards import load_reward, unfairness, welfare
 from fullgroup.errors import UserError
+from fullgroup.plan.release import runs_own_code
 
 paper = load_reward(Rewards().used("paper"))
 meal_lists = st.lists(st.integers(0, 9), min_size=2, max_size=12)
@@ -99,7 +100,8 @@ def test_a_broken_reward_is_named_with_its_episode(own_reward, body, message):
 
 def test_a_users_reward_is_fingerprinted_and_scores_each_episode(own_reward):
     plan = own_reward("episode.meals[0] + episode.waits / 10")
-    assert {job.rule for job in plan.jobs.values() if job.modules} == {"audit_reward", "train_philosopher"}
+    running = {job.rule for job in plan.jobs.values() if runs_own_code(job)} - {"preflight_model"}
+    assert running == {"audit_reward", "train_philosopher", "score_own_reward"}
     reward = load_reward(plan.config.dining.reward.used("mine"))
     outcomes = Outcomes(
         5, np.zeros(3, bool), np.array([[2, 0], [0, 1], [2, 0]]), np.array([1, 3, 1]), np.full(3, 9)

@@ -77,8 +77,9 @@ def test_an_edit_of_one_tool_changes_only_its_job(monkeypatch):
     def fingerprints():
         forget_code()
         return {
-            job.tags.get("tool"): job.fingerprint
+            job.tags.get("tool", job.name): job.key
             for job in plan(config(STARTER, library=BUILT_IN)).jobs.values()
+            if job.rule not in ("report", "pack")
         }
 
     copy = Path(shutil.copytree(PACKAGE, "copy/fullgroup", ignore=shutil.ignore_patterns("__pycache__")))
@@ -156,11 +157,7 @@ def test_an_own_tool_gets_what_it_asks_for():
     assert entries == {"80 nt, 60, Which label fits this DNA sequence?"}
     assert accuracy(planned, "mine", "f") == 0.5
     edited = with_own_tool(source.replace("len(seq", "str(seq"), unit="nt")
-    changed = [
-        job.tags["tool"]
-        for job in planned.jobs.values()
-        if edited.job(job.name).fingerprint != job.fingerprint
-    ]
+    changed = [job.tags.get("tool") for job in planned.jobs.values() if edited.job(job.name).code != job.code]
     assert changed == ["mine"]
 
 

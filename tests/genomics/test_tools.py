@@ -131,7 +131,7 @@ def test_homology_by_hand():
         (mutated(query[:25], {12}), "too short"),
         (dna(100, 1), "unrelated"),
     ]
-    database = homology.Database(references, Homology().model_dump())
+    database = homology.Database(references, Homology())
     assert database.search(query) == [
         homology.Hit("three changes", 97 * 2 - 3 * 3, 0.97, 1.0),
         homology.Hit("gap", 58 * 2 - 7 - 2, 58 / 60, 0.6),

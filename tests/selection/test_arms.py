@@ -15,7 +15,7 @@ from fullgroup.store.records import read_rows
 
 ARMS = {
     "trl": tiny_study.TRL_ARM | {"replies": "bare", "format_steps": 25, "format_learning_rate": 0.02},
-    "warm": {"objective": "untrained", "replies": "bare", "format_steps": 25, "format_learning_rate": 0.02},
+    "warm": {"objective": "untrained", "replies": "bare", "format_steps": 40, "format_learning_rate": 0.005},
     "k2": {"objective": "k_subset", "k": 2},
     "sft": {"objective": "sft", "decoding": ["free", "argmax"]},
     "soft": {"objective": "sft", "sft_target": "softmax"},

@@ -77,7 +77,7 @@ def as_text(rows):
 def test_every_way_of_saving_gives_training_the_same_rows(tmp_path, writer):
     WRITERS[writer](path := tmp_path / "task")
     job = SimpleNamespace(
-        settings={"task": "t", "digest": file_digest(path), "data": Task(path="task").reading()},
+        settings_as=lambda kind: kind(task="t", digest=file_digest(path), data=Task(path="task").reading()),
         runtime={"path": str(path)},
         inputs={"menus", "rewards"},
         write=lambda kind, rows: write_record(tmp_path / kind, kind, rows, {}),

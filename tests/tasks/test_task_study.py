@@ -87,7 +87,7 @@ def test_what_a_change_reruns(config, tmp_path):
     task, before = config["tasks"]["echo"], fingerprints()
     task["path"] = str(Path(task["path"]).rename(tmp_path / "moved.jsonl"))
     task["arms"]["other"] = {"objective": "sft"}
-    assert len(before) == 4 and fingerprints() == before
+    assert len(before) == 5 and fingerprints() == before
     write_task(Path(task["path"]), test_rewards={"left": 2})
     assert not set(fingerprints().values()) & set(before.values())
 

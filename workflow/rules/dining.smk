@@ -16,8 +16,12 @@ def test_episodes(agent):
     if agent in DINING.arms:
         runs = [seed for arm, seed in runs_of("dining") if arm == agent]
         modes = DINING.arms[agent].evaluation.modes
-        return sorted(f"{RECORDS}/episodes/test/{agent}/seed{seed}/{mode}.parquet" for seed in runs for mode in modes)
-    return [f"{RECORDS}/episodes/untrained/{name}/{mode}.parquet" for name, mode in UNTRAINED if name == agent]
+        return sorted(
+            f"{RECORDS}/episodes/test/{agent}/seed{seed}/{mode}.parquet" for seed in runs for mode in modes
+        )
+    return [
+        f"{RECORDS}/episodes/untrained/{name}/{mode}.parquet" for name, mode in UNTRAINED if name == agent
+    ]
 
 
 def dining_records():
@@ -27,7 +31,9 @@ def dining_records():
     yield from (f"{RECORDS}/audit/{reward}.parquet" for reward in DINING.reward.names())
     for agent in dict.fromkeys([*(name for name, _ in UNTRAINED), *sorted(DINING.arms)]):
         yield from test_episodes(agent)
-        yield from (f"{RECORDS}/episode_rewards/{own}/{agent}.parquet" for own in sorted(DINING.reward.custom))
+        yield from (
+            f"{RECORDS}/episode_rewards/{own}/{agent}.parquet" for own in sorted(DINING.reward.custom)
+        )
 
 
 UNTRAINED = list(dining_settings.untrained_games(DINING)) if DINING else []

@@ -9,9 +9,15 @@ from fullgroup.plan import grids
 GRIDS = [name for name, arm in ARMS.items() if arm.settings.grid]
 # By the kind of output: its path, and the rules that make it for an arm without a grid.
 PICKED = {
-    "training": ("records/training/{section}/{arm}/seed{seed}.parquet", "train_selector train_policy train_philosopher"),
+    "training": (
+        "records/training/{section}/{arm}/seed{seed}.parquet",
+        "train_selector train_policy train_philosopher",
+    ),
     "checkpoints": ("records/checkpoints/{arm}/seed{seed}.parquet", "select_checkpoint"),
-    "choices": ("records/choices/{section}/test/{arm}/seed{seed}.parquet", "evaluate_selector evaluate_policy"),
+    "choices": (
+        "records/choices/{section}/test/{arm}/seed{seed}.parquet",
+        "evaluate_selector evaluate_policy",
+    ),
     "episodes": ("records/episodes/test/{arm}/seed{seed}/{mode}.parquet", "evaluate_philosopher"),
     "turns": ("records/turns/test/{arm}/seed{seed}/{mode}.parquet", "evaluate_philosopher"),
     "adapter": ("adapters/{arm}/seed{seed}", "export_adapter"),
@@ -19,12 +25,19 @@ PICKED = {
 
 
 def of_points(pattern, wildcards):
-    return [pattern.format(**dict(wildcards) | {"arm": point}) for point in grids.points_of(study.plan, wildcards.arm)]
+    return [
+        pattern.format(**dict(wildcards) | {"arm": point})
+        for point in grids.points_of(study.plan, wildcards.arm)
+    ]
 
 
 def checkpoints_of_points(wildcards):
     seeds = study.config.seeds_of(ARMS[wildcards.arm].settings)
-    return [path for seed in seeds for path in of_points(f"{RECORDS}/checkpoints/{{arm}}/seed{seed}.parquet", wildcards)]
+    return [
+        path
+        for seed in seeds
+        for path in of_points(f"{RECORDS}/checkpoints/{{arm}}/seed{seed}.parquet", wildcards)
+    ]
 
 
 def grid_records():

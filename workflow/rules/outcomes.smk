@@ -32,7 +32,9 @@ def main_library_shard(wildcards):
 
 def library_choices(wildcards):
     """What every method chose on test."""
-    runs = [(arm, seed) for arm, seed in runs_of("selection") if ARMS[arm].settings.library == wildcards.library]
+    runs = [
+        (arm, seed) for arm, seed in runs_of("selection") if ARMS[arm].settings.library == wildcards.library
+    ]
     return [
         f"{RECORDS}/choices/baselines/{wildcards.library}.parquet",
         *(f"{RECORDS}/choices/selection/test/{arm}/seed{seed}.parquet" for arm, seed in runs),

@@ -28,8 +28,8 @@ def bare_sql(text: str) -> str:
 
 
 @cache
-def _shared() -> dict[str, str]:
-    return {path.stem: bare_sql(path.read_text("utf-8")) for path in sorted(SQL.glob("shared/*.sql"))}
+def _shared(folder: Path) -> dict[str, str]:
+    return {path.stem: bare_sql(path.read_text("utf-8")) for path in sorted(folder.glob("shared/*.sql"))}
 
 
 def statements(query: Query) -> list[str]:
@@ -43,8 +43,8 @@ def runnable(name: str) -> list[str]:
 
     def include(own: str, text: str) -> None:
         for word in re.findall(r"\w+", text):
-            if word != own and word in _shared() and word not in found:
-                include(word, _shared()[word])
+            if word != own and word in _shared(SQL) and word not in found:
+                include(word, _shared(SQL)[word])
         found[own] = text
 
     include("", bare_sql((SQL / f"{name}.sql").read_text("utf-8")))

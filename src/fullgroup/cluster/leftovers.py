@@ -46,9 +46,8 @@ def find_leftovers(plan: Plan) -> list[Leftover]:
         found += [Leftover(path, "no longer among the results") for path in Path(plan.root).glob("outdated")]
         halves = sorted(Path(plan.root).rglob(".*.partial"))
         found += [Leftover(path, "half written") for path in halves if set(folders).isdisjoint(path.parents)]
-    return found + list(
-        _unselected(plan, {(job.tags.get("arm"), job.tags.get("seed")) for job in unfinished})
-    )
+    reading = (job for job in unfinished if "adapter" not in job.outputs)  # that is the selected one
+    return found + list(_unselected(plan, {(job.tags.get("arm"), job.tags.get("seed")) for job in reading}))
 
 
 def _unselected(plan: Plan, busy: set[tuple[object, object]]) -> Iterator[Leftover]:

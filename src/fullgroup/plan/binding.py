@@ -64,7 +64,7 @@ class Binding:
         self._steps: list[Step] = []
         self._plans = [path for other, path in _loaded if other is workflow]
         self._is_planning = bool(workflow.is_main_process or PLANS not in os.environ)
-        beside = Path(workflow.snakefile).absolute().parent / "scripts"
+        beside = Path(str(workflow.current_basedir), "scripts").absolute()
         self._scripts = beside if beside.is_dir() else SHIPPED / "workflow/scripts"
         self.watch: Callable[[Job], None] = lambda job: None
         """Hears of each job that Snakemake considers, before its outputs are looked at."""
