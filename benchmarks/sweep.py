@@ -31,7 +31,7 @@ def run(subject: Subject, repeats: int) -> None:
 
     def switching() -> torch.Tensor:
         switch = AdapterSwitch(subject.load())
-        return torch.stack([score(switch.wear(adapter)) for adapter in adapters])
+        return torch.stack([score(switch.load(adapter)) for adapter in adapters])
 
     def reloading() -> torch.Tensor:
         return torch.stack(

@@ -160,4 +160,4 @@ def test_philosophers_play_the_same_on_a_real_server_through_a_faulty_link(tmp_p
         assert play(url) == direct
     assert [len(replies) for replies in direct] == [6] * 3
     assert len({reply for replies in direct for reply in replies}) > 9
-    assert next(calls) == 4 * 18
+    assert next(calls) == 4 * (1 + 18)  # the check before the queue, and the turns

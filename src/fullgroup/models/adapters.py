@@ -51,5 +51,3 @@ class AdapterSwitch:
                 self._wrapped = PeftModel.from_pretrained(self._base, str(adapter)).eval()
             self._loaded = adapter
         return self._base if self._wrapped is None else self._wrapped
-
-    wear = load

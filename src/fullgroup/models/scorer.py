@@ -47,7 +47,7 @@ class Scorer:
             prompts, candidates = zip(*(menus[index] for index in missing), strict=True)
             return [
                 row.tolist()
-                for row in score_candidates(self._model.wear(adapter), prompts, candidates, budget)
+                for row in score_candidates(self._model.load(adapter), prompts, candidates, budget)
             ]
 
         found: dict[int, list[float]] = {}

@@ -65,7 +65,7 @@ class TransformersBackend(LocalBackend):
     def _generate(
         self, prompts: list[list[int]], requests: list[Request], adapter: Path | None
     ) -> list[list[int]]:
-        model = keep_small_updates(self._switch.wear(adapter))
+        model = keep_small_updates(self._switch.load(adapter))
         width = max(map(len, prompts))
         ids = [self._codec.stops[:1] * (width - len(prompt)) + prompt for prompt in prompts]
         mask = [[0] * (width - len(prompt)) + [1] * len(prompt) for prompt in prompts]

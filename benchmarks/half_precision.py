@@ -1,4 +1,4 @@
-"""How much of the change that 16 LoRA updates at 1e-5 make to a model's scores survives in bfloat16."""
+"""Scores in bfloat16: how far they depend on the batch, and what survives of 16 LoRA updates at 1e-5."""
 
 import argparse
 import tempfile
@@ -16,10 +16,17 @@ from subject import Subject
 LAYERS = {"PEFT's": patch("fullgroup.models.scoring.keep_small_updates"), "ours": nullcontext()}
 
 
-def run(subject: Subject, updates: int) -> None:
-    rows = [subject.selector_row(index) for index in range(4)]
-    menus = [Menu(*subject.renderer.menu(row["prompt"], row["candidates"])) for row in rows]
+@torch.no_grad()
+def batches(subject: Subject, menus: list[Menu]) -> None:
+    for dtype in (torch.float32, torch.bfloat16):
+        subject.dtype = dtype
+        model = subject.load()
+        alone = torch.cat([packed_scores(model, [menu], None) for menu in menus])
+        gaps = (packed_scores(model, menus, None) - alone).abs()
+        print(f"{dtype}: scored together, off by {gaps.mean():.1e}, and at most {gaps.max():.1e}")
 
+
+def updates(subject: Subject, menus: list[Menu]) -> None:
     def load(dtype: torch.dtype) -> Any:
         subject.dtype = dtype
         return subject.with_lora()
@@ -30,7 +37,7 @@ def run(subject: Subject, updates: int) -> None:
         if adapter:
             set_peft_model_state_dict(model, adapter)
         else:
-            for menu in (menus * updates)[:updates]:
+            for menu in menus * 4:
                 step([menu_loss(packed_scores(model, [menu], None), [menu])])
         return score() - before
 
@@ -46,10 +53,16 @@ def run(subject: Subject, updates: int) -> None:
             print(f"| {trained_in} | {layers} | {kept:.2f} | {error:.2f} |", flush=True)
 
 
+PARTS = {"batches": batches, "updates": updates}
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--updates", type=int, default=16)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        run(Subject(args.model, Path(scratch), None), args.updates)
+        subject = Subject(args.model, Path(scratch), None)
+        rows = [subject.selector_row(index) for index in range(4)]
+        menus = [Menu(*subject.renderer.menu(row["prompt"], row["candidates"])) for row in rows]
+        for name in args.only:
+            PARTS[name](subject, menus)
