@@ -9,6 +9,7 @@ from transformers.utils import logging
 
 import episodes
 import outcome_table
+import ranking
 import scaling
 import sweep
 import update
@@ -30,6 +31,7 @@ def play(subject: Subject, repeats: int) -> None:
 
 PARTS = {
     "update": update.run,
+    "rank": ranking.run,
     "outcomes": outcome_table.run,
     "episodes": play,
     "sweep": sweep.run,
@@ -47,11 +49,12 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--repeats", type=int, default=3, help="timed runs, after one to warm up")
     parser.add_argument("--token-budget", type=int, help="sized by device if left out")
+    parser.add_argument("--data", type=Path, help="a folder with clinc150/, for the menus of intents")
     args = parser.parse_args()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     with tempfile.TemporaryDirectory() as scratch:
-        subject = Subject(args.model, Path(scratch), args.token_budget)
+        subject = Subject(args.model, Path(scratch), args.token_budget, args.data)
         where = (
             torch.cuda.get_device_name()
             if subject.device == "cuda"

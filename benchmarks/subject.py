@@ -50,8 +50,10 @@ CHATML = (
 
 
 class Subject:
-    def __init__(self, source: str, scratch: Path, token_budget: int | None) -> None:
-        self.scratch, self.token_budget = scratch, token_budget
+    def __init__(
+        self, source: str, scratch: Path, token_budget: int | None, data: Path | None = None
+    ) -> None:
+        self.scratch, self.token_budget, self.data = scratch, token_budget, data
         self.device = "cuda" if torch.cuda.is_available() else "cpu"
         if self.device == "cpu":
             keep_freed_memory()  # for the baselines too

@@ -1,6 +1,7 @@
-"""One FGPO update on one question, against its limit, against 16 sequences, and against TRL's GRPO."""
+"""One update on one prompt under each policy: against its limit, separate sequences, and TRL's GRPO."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -8,12 +9,14 @@ from datasets import Dataset
 from trl import GRPOConfig, GRPOTrainer
 
 from fullgroup import FGPOConfig, FGPOTrainer, score_candidates
-from fullgroup.gpu_check.subjects import Menu, separate_scores
+from fullgroup.gpu_check.subjects import Menu, menu_loss, separate_scores
 from fullgroup.models.lora import fuse_lora
-from fullgroup.training.objectives import fgpo_loss
-from fullgroup.training.policy import menu_policy
+from intent_tasks import intents
 from measuring import Cost, measure, measure_updates, show
 from subject import Subject
+
+SEPARATE = 16
+"""Sequences that are timed. A larger menu's time is scaled from theirs."""
 
 
 def shared_arguments(subject: Subject, repeats: int) -> dict[str, Any]:
@@ -28,11 +31,12 @@ def shared_arguments(subject: Subject, repeats: int) -> dict[str, Any]:
     }
 
 
-def fgpo_update(subject: Subject, rows: list[dict[str, Any]], repeats: int) -> Cost:
+def fgpo_update(subject: Subject, rows: list[dict[str, Any]], repeats: int, policy: str = "mean") -> Cost:
     args = FGPOConfig(
         **shared_arguments(subject, repeats),
         per_device_train_batch_size=len(rows),
         token_budget=subject.token_budget,
+        policy=policy,
     )
     return measure_updates(FGPOTrainer(subject.with_lora(), args, rows, processing_class=subject.tokenizer))
 
@@ -53,6 +57,7 @@ def plain_update(subject: Subject, model: Any, loss: Callable[[Any], torch.Tenso
 
 
 def trl_update(subject: Subject, row: dict[str, Any], reply_tokens: int, repeats: int) -> Cost:
+    """With no reference model, no recomputation, and replies no longer than the menu's."""
     args = GRPOConfig(
         **shared_arguments(subject, repeats),
         num_generations=6,
@@ -71,29 +76,35 @@ def trl_update(subject: Subject, row: dict[str, Any], reply_tokens: int, repeats
     return measure_updates(trainer)
 
 
-def run(subject: Subject, repeats: int) -> None:
-    row = subject.selector_row()
-    prompt, candidates = menu = Menu(*subject.renderer.menu(row["prompt"], row["candidates"]))
+def disagreement(subject: Subject, menu: Menu) -> str:
+    model = subject.with_lora()
+    trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    theirs = separate_scores(model, menu)
+    scores = (score_candidates(fuse_lora(model), [menu.prompt], [menu.candidates])[0], theirs)
+    ours, plain = (
+        torch.cat([g.flatten() for g in torch.autograd.grad(menu_loss(s, [menu]), trained)]) for s in scores
+    )
+    gap, drift = (scores[0] - scores[1]).abs().max(), (ours - plain).norm() / plain.norm()
+    return f"scores differ by {gap:.0e}, gradients by {drift:.0e} of their norm"
 
-    def loss(scores: torch.Tensor) -> torch.Tensor:
-        log_q = menu_policy(scores, scores.new_tensor([len(entry) for entry in candidates]), 1.0)
-        return fgpo_loss(log_q, scores.new_tensor(row["rewards"]), 0.03)
 
-    def disagreement() -> str:
-        model = subject.with_lora()
-        trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
-        theirs = separate_scores(model, menu)
-        scores = (score_candidates(fuse_lora(model), [prompt], [candidates])[0], theirs)
-        ours, plain = (
-            torch.cat([g.flatten() for g in torch.autograd.grad(loss(s), trained)]) for s in scores
-        )
-        gap = (scores[0] - scores[1]).abs().max()
-        drift = (ours - plain).norm() / plain.norm()
-        return f"scores differ by {gap:.0e}, gradients by {drift:.0e} of their norm"
+def menus(subject: Subject) -> Iterator[tuple[str, dict[str, Any]]]:
+    yield "16 subsets", subject.selector_row()
+    yield "256 subsets", subject.selector_row(tools=8)
+    if subject.data:
+        yield "150 intents", intents(subject.data).train[0]
+
+
+def compare(subject: Subject, name: str, row: dict[str, Any], repeats: int) -> None:
+    prompt, candidates = subject.renderer.menu(row["prompt"], row["candidates"])
+    work, few = (
+        f"{name}, {len(prompt)}-token prompt",
+        Menu(prompt, candidates[:: len(candidates) // SEPARATE]),
+    )
 
     # These two are short, so one slow moment would move their medians more than the others'.
     often = 4 * repeats
-    work, ours = f"FGPO update, {len(prompt)}-token prompt", fgpo_update(subject, [row], often)
+    constrained = fgpo_update(subject, [row], often, "constrained")
     # The limit gets our LoRA layers, or it would be no limit. The two baselines have PEFT's own.
     limit = plain_update(
         subject,
@@ -101,11 +112,27 @@ def run(subject: Subject, repeats: int) -> None:
         lambda model: -separate_scores(model, Menu(prompt, [candidates[0][:1]])).sum(),
         often,
     )
-    show(work, ours, "the prompt alone", limit, f"{ours.seconds / limit.seconds:.2f} times the limit")
+    mean = fgpo_update(subject, [row], often if len(candidates) == SEPARATE else repeats)
     separate = plain_update(
-        subject, subject.with_lora(), lambda model: loss(separate_scores(model, menu)), repeats
+        subject, subject.with_lora(), lambda model: menu_loss(separate_scores(model, few), [few]), repeats
     )
-    show(work, ours, "16 separate sequences", separate, disagreement())
-    longest = max(map(len, candidates))
-    trl = trl_update(subject, row, longest, repeats)
-    show(work, ours, "TRL's GRPO step, 6 rollouts", trl, f"replies of up to {longest} tokens")
+    separate = replace(separate, seconds=separate.seconds * len(candidates) / len(few.candidates))
+    checked = disagreement(subject, few) if few.candidates == candidates else f"scaled from {len(few[1])}"
+    trl = trl_update(subject, row, longest := max(map(len, candidates)), repeats)
+    show(f"{work}, constrained", constrained, "mean", mean)
+    for policy, ours in (("constrained", constrained), ("mean", mean)):
+        over = f"{ours.seconds / limit.seconds:.2f} times the limit"
+        show(f"{work}, {policy}", ours, "the prompt alone", limit, over)
+        show(f"{work}, {policy}", ours, "separate sequences", separate, checked)
+        show(
+            f"{work}, {policy}",
+            ours,
+            "TRL's GRPO step, 6 rollouts",
+            trl,
+            f"replies of up to {longest} tokens",
+        )
+
+
+def run(subject: Subject, repeats: int) -> None:
+    for name, row in menus(subject):
+        compare(subject, name, row, repeats)

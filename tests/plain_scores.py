@@ -31,10 +31,30 @@ def one_at_a_time(model, prompt, candidate):
     return logits.log_softmax(-1)[range(len(candidate)), candidate].sum()
 
 
+def next_logits(model, tokens):
+    return model(input_ids=torch.tensor([tokens])).logits[0, -1]
+
+
+def masked_decoding(model, prompt, menu, temperature=1.0):
+    """The log-probability of each entry, where every token that leaves the menu is masked."""
+
+    @cache
+    def step(start):
+        allowed = [entry[len(start)] for entry in menu if tuple(entry[: len(start)]) == start]
+        logits = next_logits(model, prompt + list(start)) / temperature
+        return logits.masked_fill(
+            ~torch.isin(torch.arange(len(logits)), torch.tensor(allowed)), -1e9
+        ).log_softmax(0)
+
+    paths = [sum(step(tuple(entry[:depth]))[token] for depth, token in enumerate(entry)) for entry in menu]
+    return torch.stack(paths) - torch.tensor([menu.count(entry) for entry in menu]).log()
+
+
 def gradient(model, scores):
     weights = torch.linspace(-1, 2, len(scores))
     trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    return torch.cat([part.flatten() for part in torch.autograd.grad(scores @ weights, trained)])
+    parts = torch.autograd.grad(scores @ weights, trained, materialize_grads=True)
+    return torch.cat([part.flatten() for part in parts])
 
 
 def assert_equals_plain(model, batch, budget):

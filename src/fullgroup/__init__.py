@@ -4,17 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fullgroup.deploy.policy import Policy
     from fullgroup.models.scoring import score_candidates
     from fullgroup.training.arguments import FGPOConfig
     from fullgroup.training.fgpo import FGPOTrainer
     from fullgroup.training.ranking import rank_candidates
 
-__all__ = ["FGPOConfig", "FGPOTrainer", "rank_candidates", "score_candidates"]
+__all__ = ["FGPOConfig", "FGPOTrainer", "Policy", "rank_candidates", "score_candidates"]
 
 # Loaded on first use, so that planning a run imports no torch.
 _HOMES = {
     "FGPOConfig": "fullgroup.training.arguments",
     "FGPOTrainer": "fullgroup.training.fgpo",
+    "Policy": "fullgroup.deploy.policy",
     "rank_candidates": "fullgroup.training.ranking",
     "score_candidates": "fullgroup.models.scoring",
 }

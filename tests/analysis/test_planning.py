@@ -4,6 +4,7 @@ import functools
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -34,7 +35,7 @@ def with_arms(**arms):
 
 
 def test_a_study_with_every_kind_of_arm_has_everything(generated):
-    assert list(jobs(generated, "table")) == list(TABLES)
+    assert list(jobs(generated, "table")) == [name for name in TABLES if not name.endswith("_grid")]
     assert list(jobs(generated, "figure")) == list(FIGURES)
 
 
@@ -142,6 +143,7 @@ def test_sql_and_templates_count_by_content_and_not_by_comments(tmp_path, monkey
 
 def test_a_table_job_loads_no_heavy_library(generated):
     program = "import sys, fullgroup.run as r; assert not r.main(*sys.argv[1:]); print(*sys.modules)"
+    Path(jobs(generated, "table")["selection_tests"].name).unlink(missing_ok=True)
     command = [
         sys.executable,
         "-c",

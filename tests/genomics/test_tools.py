@@ -137,7 +137,7 @@ def test_homology_by_hand():
         homology.Hit("gap", 58 * 2 - 7 - 2, 58 / 60, 0.6),
     ]
     assert database.search("ACG") == database.search("N" * 50) == []
-    assert homology.Database(references, Homology(min_identity=0.98).model_dump()).search(query) == []
+    assert homology.Database(references, Homology(min_identity=0.98)).search(query) == []
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 import torch
 
-from fullgroup.gpu_check import agreement, cost, subjects
+from fullgroup.gpu_check import agreement, cost, policies, subjects
 from fullgroup.gpu_check.machine import Machine
-from fullgroup.models import lora, passes, probe, scoring
+from fullgroup.models import forks, lora, passes, probe, scoring
 from fullgroup.models.masks import tree_sight
 
 pytestmark = pytest.mark.skipif(torch.cuda.is_available(), reason="the faults are sized for tiny models")
@@ -30,6 +30,19 @@ def test_branches_that_see_each_other(monkeypatch):
 def test_a_wrong_gradient_of_recomputed_passes(monkeypatch):
     monkeypatch.setattr(scoring, "checkpoint", lambda score, *each, **_: score(*each).detach())
     assert failing(agreement.scores) == ["stretched passes, error of the gradient over its norm"]
+
+
+def test_a_fork_that_is_read_at_the_wrong_node(monkeypatch):
+    read = forks.sibling_logits
+    monkeypatch.setattr(forks, "sibling_logits", lambda m, inputs, at, *rest: read(m, inputs, at - 1, *rest))
+    assert len(failing(policies.constrained)) == 2
+
+
+def test_tails_that_are_fed(monkeypatch):
+    monkeypatch.setattr(
+        forks.ForkQuery, "stems", property(lambda q: q.tree.stems(range(len(q.tree.children))))
+    )
+    assert len(failing(policies.menus)) == 3
 
 
 def test_a_model_that_is_not_packed(monkeypatch):

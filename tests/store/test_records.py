@@ -11,7 +11,14 @@ from fullgroup.errors import UserError
 from fullgroup.store.atomic import atomic, write_text
 from fullgroup.store.cache import AnswerCache
 from fullgroup.store.interrupts import SaveClock
-from fullgroup.store.records import FORMAT_VERSION, read_provenance, read_record, read_rows, write_record
+from fullgroup.store.records import (
+    FORMAT_VERSION,
+    read_provenance,
+    read_record,
+    read_rows,
+    rows_digest,
+    write_record,
+)
 
 ROW = {"suite": "s", "split": "dev", "question_id": "q", "rewards": [0.5]}
 
@@ -22,7 +29,8 @@ def test_rows_and_provenance_come_back_unchanged(tmp_path_factory, values):
     rows = [ROW | {"question_id": name, "rewards": rewards} for name, rewards in values]
     write_record(path, "rewards", rows, {"settings": {"a": 1}})
     assert read_rows([path]) == rows
-    assert read_provenance(path) == {"format": FORMAT_VERSION, "kind": "rewards", "settings": {"a": 1}}
+    expected = {"format": FORMAT_VERSION, "kind": "rewards", "settings": {"a": 1}}
+    assert read_provenance(path) == expected | {"content": rows_digest(read_record(path))}
 
 
 def test_a_missing_damaged_foreign_or_newer_record_is_named(tmp_path):

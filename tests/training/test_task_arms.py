@@ -39,7 +39,7 @@ def test_tools_and_template_arguments_reach_training_the_sweep_and_the_test(
 
     monkeypatch.setattr(scoring, "require_menus", note)
     studies.run_here(plan, record := plan.record("choices", "tasks", "test", "arm", "seed0"))
-    assert len(read_rows([record])) == 1
+    assert [row["decoding"] for row in read_rows([record])] == ["argmax", "free"]
     assert seen == {
         f"hello{tools}<|im_start|>user\n{split}<|im_end|>\n<|im_start|>assistant\n"
         for split in ("train", "dev", "test")

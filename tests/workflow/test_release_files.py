@@ -18,6 +18,10 @@ from fullgroup.store.records import read_rows
 ROOT = Path("results/tiny")
 # The bootstrap's standard error was drawn at random, and is now exact.
 DRAWN = re.compile(r"_low|_high|p_value|p_holm")
+LATER = {
+    "task_tests": "decoding",
+    **{f"{part}_training": "menu_mass" for part in ("selection", "dining", "task")},
+}
 
 
 @pytest.fixture
@@ -32,7 +36,14 @@ def left(plan):
 
 def figures(path):
     with path.open() as file:
-        return [{k: v for k, v in row.items() if not DRAWN.search(k)} for row in csv.DictReader(file)]
+        return [
+            {
+                key: value
+                for key, value in row.items()
+                if not DRAWN.search(key) and key != LATER.get(path.stem)
+            }
+            for row in csv.DictReader(file)
+        ]
 
 
 @pytest.mark.parametrize("names", ["config", "cpu cpu_tuning", "paper closed"])
@@ -73,7 +84,9 @@ def test_its_cached_answers_are_hit_and_its_checkpoints_load(config, monkeypatch
         before = read_rows([job.name])
         Path(job.name).unlink()
         studies.run_here(plan, job.name)
-        for old, new in zip(before, read_rows([job.name]), strict=True):
+        ways = {row.get("decoding") for row in before}
+        after = [row for row in read_rows([job.name]) if row.get("decoding") in ways]
+        for old, new in zip(before, after, strict=True):
             assert all(
                 new[key] == pytest.approx(value, abs=1e-5) for key, value in old.items() if value is not None
             )

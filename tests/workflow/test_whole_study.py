@@ -199,14 +199,14 @@ def test_an_objectives_code_re_runs_its_arms_only(checkout, file, old, new, arms
     with checkout.edited(file, old, new):
         jobs = checkout.planned()
     assert rules(jobs) <= SELECTOR | PHILOSOPHER | ANALYSIS
-    assert sorted({Path(output).parent.name for rule, output in jobs if rule not in ANALYSIS}) == arms
+    assert sorted({re.search(r"(\w+)/seed", path)[1] for rule, path in jobs if rule not in ANALYSIS}) == arms
 
 
 def test_messages_new_objectives_and_code_that_no_job_runs_re_run_nothing(checkout):
     trial = 'OBJECTIVES = (Objective("trial", "a trial", loss="fullgroup.training.objectives:fgpo"),'
     with (
         checkout.edited(
-            "models/engines/endpoint.py", "class EndpointEngine", "EDITED = 1\nclass EndpointEngine"
+            "models/engines/endpoint.py", "class EndpointBackend", "class EndpointBackend(object)"
         ),
         checkout.edited("models/engines/completions.py", "    return ", "    return None or "),
         checkout.edited("selection/pools.py", "needs two labels or more", "has too few labels"),
@@ -298,6 +298,7 @@ def test_a_readers_code_re_runs_the_reading_and_no_model(checkout):
             log.parent.name: log.read_text()
             for log in checkout.folder.glob("results/tiny/logs/*/*starter*.log")
         }
+    checkout.run(DEV_TABLE)
     assert "stay as they were" not in logs["build_questions"]
     assert "stay as they were" in logs["run_tool"] and answers.stat().st_ino == before
 

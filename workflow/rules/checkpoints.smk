@@ -18,6 +18,11 @@ def dev_results(wildcards):
     return choices | {"rewards": f"{RECORDS}/rewards/{arm.task}.parquet"}
 
 
+def task_menus(wildcards):
+    task = ARMS[wildcards.arm].task
+    return {"menus": f"{RECORDS}/menus/{task}.parquet"} if task else {}
+
+
 def adapters():
     return [f"{ROOT}/adapters/{arm}/seed{seed}" for arm, seed in runs_of(None)]
 
@@ -49,8 +54,9 @@ adapter_export = study.step("export_adapter", "export_adapter.py", pipeline.adap
 
 
 rule export_adapter:
-    """The selected checkpoint with its tokenizer, in a folder that loads from anywhere."""
+    """The selected checkpoint with its tokenizer, policy and prompt format, in a folder that loads anywhere."""
     input:
+        unpack(task_menus),
         checkpoints=f"{RECORDS}/checkpoints/{{arm}}/seed{{seed}}.parquet",
         weights=f"{ROOT}/checkpoints/{{arm}}/seed{{seed}}",
         model=arm_model,

@@ -10,7 +10,7 @@ def questions_of(split):
 
 def training_outcomes(wildcards):
     arm = ARMS[wildcards.arm].settings
-    return outcome_table("train", arm.library) if arm.objective != "untrained" else []
+    return outcome_table("train", arm.library) if arm.learns else []
 
 
 def seen_outcomes(wildcards):

@@ -57,8 +57,12 @@ def _csv_cell(column: str, value: Any) -> str:
         return ""
     value = COLUMNS[column].type(value)
     if isinstance(value, str):
-        return f"'{value}" if value.startswith(_FORMULA) else value
+        return spreadsheet_text(value)
     return repr(value).lower()
+
+
+def spreadsheet_text(text: str) -> str:
+    return f"'{text}" if text.startswith(_FORMULA) else text
 
 
 def read_csv(path: Path | str) -> list[dict[str, Any]]:

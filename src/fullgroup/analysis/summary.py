@@ -9,10 +9,10 @@ from fullgroup.analysis.catalog import SECTIONS, TABLES
 from fullgroup.config.study import Study
 
 _MAIN = {
-    "selection_accuracy": "suite reasoner method decoding accuracy ci_low ci_high tools seeds",
+    "selection_accuracy": "suite reasoner method decoding accuracy ci_low ci_high tools parse_rate seeds",
     "dining_results": "agent checkpoint mode philosophers rounds turn_order paper_reward welfare "
     "deadlock_rate meals starved",
-    "task_results": "task method mean_reward ci_low ci_high regret seeds",
+    "task_results": "task method decoding mean_reward ci_low ci_high regret parse_rate seeds",
 }
 _MOST_ROWS = 60
 

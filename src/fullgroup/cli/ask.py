@@ -146,10 +146,11 @@ def _questions(args: argparse.Namespace, suite: str, family: str) -> "list[Quest
 
 def _describe(result: dict[str, Any]) -> str:
     tools = ", ".join(result["tools"]) or "none"
+    how_sure = "" if (share := result["answer_probability"]) is None else f" (probability {share:.2f})"
     lines = [
         f"Sequence {result['id']} (family {result['family']})",
-        f"Tools:  {tools} ({result['arm']}, probability {result['probability']:.2f})",
+        f"Tools:  {tools} ({result['arm']}, probability {result['tools_probability']:.2f})",
         *(f"  {tool}: {entry}" for tool, entries in result["evidence"].items() for entry in entries),
-        f"Answer: {result['answer'] or 'the reasoner named no option'}",
+        f"Answer: {result['answer'] or 'the reasoner named no option'}{how_sure}",
     ]
     return "\n".join(lines)

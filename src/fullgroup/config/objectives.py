@@ -7,6 +7,9 @@ from dataclasses import dataclass
 
 from fullgroup.errors import UserError
 
+POLICIES = ("mean", "constrained")
+MENU_WEIGHT, IMITATION_WEIGHT = 0.1, 0.3
+"""Of the losses that keep generation on the menu. docs/policies.md says how they were chosen."""
 _MENU_TRAINER = "fullgroup.training.menu_arm:menu_trainer"
 
 
@@ -25,6 +28,10 @@ class Objective:
     mode: str = "menu"
     learns: bool = True
     for_arms: bool = True
+    knows_best: bool = False
+    """It reads every reward of its entries, so staying on the menu may follow the best one."""
+    needs_scores: bool = False
+    """It reads every entry's summed log-probability, under either policy."""
 
     def __post_init__(self) -> None:
         if self.loss is None and self.trainer == _MENU_TRAINER:
@@ -40,6 +47,14 @@ OBJECTIVES = (
         "FGPO: the exact expected reward over the whole menu",
         ("entropy_bonus", "temperature"),
         loss="fullgroup.training.objectives:fgpo",
+        knows_best=True,
+    ),
+    Objective(
+        "log_reward",
+        "the log of the exact expected reward, scaled to run from 0 to 1",
+        ("entropy_bonus", "temperature"),
+        loss="fullgroup.training.objectives:log_reward",
+        knows_best=True,
     ),
     Objective(
         "k_subset",
@@ -47,6 +62,7 @@ OBJECTIVES = (
         ("entropy_bonus", "temperature", "k"),
         loss="fullgroup.training.objectives:fgpo",
         entries="fullgroup.training.objectives:draw_subset",
+        knows_best=True,
     ),
     Objective(
         "grpo",
@@ -67,6 +83,7 @@ OBJECTIVES = (
         loss="fullgroup.training.objectives:reply_format",
         trainer="fullgroup.training.menu_arm:format_trainer",
         for_arms=False,
+        needs_scores=True,
     ),
     Objective(
         "sft",

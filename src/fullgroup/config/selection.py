@@ -60,8 +60,6 @@ class SelectorArm(MenuTraining):
     """`<answer>0,3</answer>`, or `0,3`."""
     bases: NonNegativeInt | None = None
     """Bases of each sequence that the selector sees, from its centre; all if left out."""
-    decoding: Annotated[list[Literal["argmax", "free"]], Distinct] = Field(["argmax"], min_length=1)
-    """How test choices are made. The first also chooses the checkpoint."""
 
 
 class Selection(ArmsSection):

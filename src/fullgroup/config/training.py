@@ -6,7 +6,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 
 from fullgroup.config.base import Distinct, KeyProblem, Name, Section
 from fullgroup.config.grids import Gridded
-from fullgroup.config.objectives import arm_objectives, find_objective
+from fullgroup.config.objectives import IMITATION_WEIGHT, MENU_WEIGHT, arm_objectives, find_objective
 
 Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**31)]], Distinct, Field(min_length=1)]
 if TYPE_CHECKING:
@@ -53,6 +53,10 @@ class Training(Gridded):
         "checkpoint_every",
     )
 
+    @property
+    def learns(self) -> bool:
+        return True
+
 
 class MenuTraining(Training):
     """Training on a list of prompts, each with a menu."""
@@ -61,6 +65,16 @@ class MenuTraining(Training):
     """The loss. `untrained` evaluates the model as it is."""
     mode: Literal["menu", "free"] = "menu"
     """For `grpo`: draw from the scored menu in FGPO's own loop, or generate replies with TRL."""
+    policy: Literal["mean", "constrained"] = "mean"
+    """The paper's softmax over mean token log-probabilities, or what masked decoding samples from."""
+    stay_on_menu: bool | None = None
+    """Also teach the model to generate its choice unmasked. Usually so under `constrained`."""
+    menu_weight: NonNegativeFloat = MENU_WEIGHT
+    """For `stay_on_menu`: the weight of the mass on the menu."""
+    imitation_weight: NonNegativeFloat = IMITATION_WEIGHT
+    """For `stay_on_menu`: the weight of the best entry's next-token loss, which falls to 0."""
+    decoding: Annotated[list[Literal["argmax", "free"]], Distinct] = Field(["argmax"], min_length=1)
+    """The first chooses the checkpoint, and those listed are compared in tests. Results always have both."""
     batch_size: PositiveInt = 16
     """Questions in one update, over all GPUs."""
     epochs: PositiveInt = 4
@@ -89,10 +103,24 @@ class MenuTraining(Training):
             )
         return self
 
+    @property
+    def learns(self) -> bool:
+        return find_objective(self.objective, self.mode).learns
+
+    def policy_keys(self) -> list[str]:
+        """Those that training reads. None for the paper's policy as it is."""
+        objective = find_objective(self.objective, self.mode)
+        stays = self.policy == "constrained" if self.stay_on_menu is None else self.stay_on_menu
+        if objective.loss is None or not (stays or self.policy == "constrained"):
+            return []
+        weights = ["menu_weight", *["imitation_weight"] * objective.knows_best]
+        return ["policy", "stay_on_menu", *weights * stays]
+
     def used(self) -> dict[str, Any]:
         """The keys that this objective reads, so that changing any other re-runs nothing."""
         objective = find_objective(self.objective, self.mode)
         keys = ["objective", "format_steps", "lora_rank", "lora_alpha", *objective.settings]
+        keys += self.policy_keys()
         if self.format_steps:
             keys += ["format_learning_rate", "batch_size", "train_questions"]
         if objective.learns:

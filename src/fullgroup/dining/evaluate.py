@@ -76,8 +76,8 @@ def _play_free(job: Job, adapters: Adapters, games: list[tuple[Game, int]], log:
     """The engine caches every reply, so after a kill the episodes replay to where they had got."""
     total = len(adapters) * sum(game.turns for game, _ in games)
     playing = job.settings_as(ModelPlaying)
-    lora = {"adapters": True, "max_lora_rank": playing.lora_rank} if any(adapters.values()) else {}
-    with open_engine(job, **lora) as engine, progress_bar("turns", total, "turn") as bar:
+    opened = open_engine(job, adapters=any(adapters.values()), max_lora_rank=playing.lora_rank)
+    with opened as engine, progress_bar("turns", total, "turn") as bar:
 
         def speak(game: Game, adapter: Path | None, start: int, turns: list[Turn]) -> list[Reply]:
             requests = [_request(playing.protocol, engine, game, turn, log.identity) for turn in turns]

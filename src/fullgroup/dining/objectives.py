@@ -42,14 +42,14 @@ def grpo_loss(
 
 
 def full_group(
-    log_policy: Tensor, game: Game, reward: Reward, arm: Philosopher, identity: tuple[object, ...]
+    log_policy: Tensor, game: Game, reward: Reward, arm: Philosopher, identity: tuple[str | int, ...]
 ) -> tuple[Tensor, Metrics]:
     keys = episode_keys(game, range(arm.branch_episodes), *identity)
     return full_group_loss(log_policy, game, reward, keys)
 
 
 def grpo(
-    log_policy: Tensor, game: Game, reward: Reward, arm: Philosopher, identity: tuple[object, ...]
+    log_policy: Tensor, game: Game, reward: Reward, arm: Philosopher, identity: tuple[str | int, ...]
 ) -> tuple[Tensor, Metrics]:
     keys = episode_keys(game, range(arm.groups * arm.group_size), *identity)
     return grpo_loss(log_policy, game, reward, keys, arm.group_size)

@@ -24,6 +24,8 @@ CHECKS = {
     "memory_7b": ("cost.memory_7b", ()),
     "memory_14b": ("cost.memory_14b", ()),
     "speed": ("cost.speed", ()),
+    "constrained": ("policies.constrained", ()),
+    "menus": ("policies.menus", ()),
     "peft": ("agreement.peft_layers", ("peft", "accelerate")),
 }
 
@@ -91,8 +93,8 @@ def _run(name: str, budget: int | None) -> Outcome:
     except Exception as error:
         traceback.print_exc()
         return Outcome(name, "failed", f"{type(error).__name__}: {error}")
-    status = "passed" if all(figure.holds for figure in figures) else "failed"
-    return Outcome(name, status, "", figures, round(time.perf_counter() - start, 1))
+    holds, seconds = all(figure.holds for figure in figures), round(time.perf_counter() - start, 1)
+    return Outcome(name, "passed" if holds else "failed", "", figures, seconds)
 
 
 def _record(report: Report, outcome: Outcome, path: Path) -> None:

@@ -30,7 +30,7 @@ UPDATES = 16
 
 def scores(machine: Machine) -> list[Figure]:
     """In one pass, and in passes so far beyond their budget that they are recomputed and read in blocks."""
-    model = _adapted(machine)
+    model = adapted(machine)
     menus = [random_menu(machine.shallow, 96, seed) for seed in range(2)]
     set_precision(model, torch.float32)
     exact = torch.cat([separate_scores(model, menu) for menu in menus])
@@ -39,7 +39,7 @@ def scores(machine: Machine) -> list[Figure]:
     figures = [Figure("packs a tree", float(longest_packable(model) > 0), least=1)]
     for name, budget in (("one pass", 1024), ("stretched passes", 48)):
         found = packed_scores(model, menus, budget)
-        drift = _distance(_gradient(model, found, menus), exact_gradient)
+        drift = distance(_gradient(model, found, menus), exact_gradient)
         figures += [
             Figure(f"{name}, largest error of a score", (found - exact).abs().max().item(), most=0.3),
             Figure(f"{name}, error of the gradient over its norm", drift, most=0.1),
@@ -73,21 +73,21 @@ def peft_layers(machine: Machine) -> list[Figure]:
     """The layers that training uses, against the stand-in on which the other checks run."""
     from peft import LoraConfig, get_peft_model
 
-    stand_in, menus = _adapted(machine), [random_menu(machine.shallow, 96)]
+    stand_in, menus = adapted(machine), [random_menu(machine.shallow, 96)]
     base = random_model(machine.shallow, machine.device)
     config = LoraConfig(r=RANK, lora_alpha=ALPHA, target_modules="all-linear", task_type="CAUSAL_LM")
     model = get_peft_model(base, config)
     for theirs, ours in zip(trained(model), trained(stand_in), strict=True):
         theirs.data.copy_(ours)
     expected, found = (packed_scores(each, menus, 1024) for each in (stand_in, model))
-    drift = _distance(_gradient(model, found, menus), _gradient(stand_in, expected, menus))
+    drift = distance(_gradient(model, found, menus), _gradient(stand_in, expected, menus))
     return [
         Figure("largest difference of a score", (found - expected).abs().max().item(), most=1e-3),
         Figure("difference of the gradient over its norm", drift, most=0.03),
     ]
 
 
-def _adapted(machine: Machine) -> Any:
+def adapted(machine: Machine) -> Any:
     """With an adapter that is not zero, so that both of its matrices have a gradient."""
     model = with_lora(random_model(machine.shallow, machine.device))
     for module in model.modules():
@@ -101,5 +101,5 @@ def _gradient(model: Any, scores: Tensor, menus: Sequence[Menu]) -> Tensor:
     return torch.cat([part.flatten() for part in parts])
 
 
-def _distance(found: Tensor, expected: Tensor) -> float:
+def distance(found: Tensor, expected: Tensor) -> float:
     return ((found - expected).norm() / expected.norm()).item()

@@ -52,7 +52,7 @@ def memory_14b(machine: Machine) -> list[Figure]:
 
 def _memory(machine: Machine, shape: Shape) -> list[Figure]:
     """Updates that fill the budget with a prompt, with replies that all need logits, and four times over."""
-    model = _whole_model(machine, shape)
+    model = whole_model(machine, shape)
     budget, step = resolve_budget(model, machine.budget), updater(model)
 
     def peak(menus: list[Menu]) -> int:
@@ -78,7 +78,7 @@ def speed(machine: Machine) -> list[Figure]:
     """
     # Separate sequences keep every activation, which is about 25 GB at this shape's full depth.
     shape = machine.small if machine.memory > 6e10 else machine.shallow
-    model, (count, repeats) = _whole_model(machine, shape), (4, 7) if machine.gpu else (1, 1)
+    model, (count, repeats) = whole_model(machine, shape), (4, 7) if machine.gpu else (1, 1)
     menus, step = [random_menu(shape, 230, seed) for seed in range(count)], updater(model)
     fed: list[int] = []
     model.get_input_embeddings().register_forward_pre_hook(lambda _, given: fed.append(given[0].numel()))
@@ -101,7 +101,7 @@ def speed(machine: Machine) -> list[Figure]:
     ]
 
 
-def _whole_model(machine: Machine, shape: Shape) -> Any:
+def whole_model(machine: Machine, shape: Shape) -> Any:
     needed = fixed_bytes(with_lora(random_model(shape, torch.device("meta")))).total() + _SPARE
     if needed > machine.memory:
         raise DoesNotFit(f"this shape needs {needed / GB:.0f} GB, and the card has {machine.memory / GB:.0f}")

@@ -9,6 +9,14 @@ from safetensors import SafetensorError, safe_open
 from fullgroup.errors import UserError
 
 ADAPTER_WEIGHTS, ADAPTER_CONFIG = "adapter_model.safetensors", "adapter_config.json"
+_VLLM_RANKS = (1, 8, 16, 32, 64, 128, 256, 320, 512)
+
+
+def vllm_rank(rank: int) -> int:
+    """The least `max_lora_rank` that vLLM takes for an adapter of this rank."""
+    if rank > _VLLM_RANKS[-1]:
+        raise UserError(f"vLLM runs adapters up to rank {_VLLM_RANKS[-1]}, and this one has {rank}")
+    return min(allowed for allowed in _VLLM_RANKS if allowed >= rank)
 
 
 def require_adapter(adapter: Path) -> None:

@@ -34,8 +34,8 @@ def download_model(job: Job) -> None:
     manifest = {"source": source, "revision": revision, "origin": origin, "fingerprint": job.fingerprint}
     if "use" in job.runtime:
         use = ModelUse.model_validate(job.runtime["use"])
-        if name := check_model(ModelHandle.at(use.model, revision, origin, job.folders.models), use):
-            manifest["answered_by"] = name
+        if answering := check_model(ModelHandle.at(use.model, revision, origin, job.folders.models), use):
+            manifest["answered_by"] = answering
     write_text(Path(job.name), canonical(manifest))
 
 

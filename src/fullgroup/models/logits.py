@@ -1,15 +1,20 @@
 """Tokens' log-probabilities from one pass, with a limit on the rows of logits that exist at a time."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from inspect import signature
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
+from fullgroup.models import onednn
 from fullgroup.models.reach import Reach, reach
 from fullgroup.models.recompute import scoring_mode
+
+_returns_layer_output: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()
 
 
 def bare_model(model: Any) -> Any:
@@ -20,25 +25,91 @@ def log_probabilities(
     model: Any, inputs: dict[str, Tensor], read: Tensor, rows: Tensor, targets: Tensor, limit: int
 ) -> Tensor:
     """Of each target, at its row. The rows are the positions `read` of one sequence after another."""
-    selects = "logits_to_keep" in signature(type(bare_model(model)).forward).parameters
-    keep, after = ({"logits_to_keep": read}, slice(None)) if selects else ({}, read)
     sequences, length = inputs["input_ids"].shape
-    head = _detachable_head(model) if sequences * (len(read) if selects else length) > limit else None
+    head = _detachable_head(model) if sequences * (len(read) if _selects(model) else length) > limit else None
+    values, are_states = _at(model, inputs, read, head, 1)
+    if not are_states:
+        return _picked(values, rows, targets)
+    token = inputs["input_ids"][:1, :1]
+    return _in_blocks(lambda hidden: _logits_of(model, hidden, token), values, rows, targets, limit)
+
+
+def sibling_logits(
+    model: Any,
+    inputs: dict[str, Tensor],
+    read: Tensor,
+    rows: Tensor,
+    targets: Tensor,
+    normalised: Tensor,
+    limit: int,
+) -> Tensor:
+    """The same, but the targets that are not `normalised` may be off by a constant for each row.
+
+    Those need only their own rows of the output layer.
+    """
+    if (head := output_layer(model)) is None:
+        return log_probabilities(model, inputs, read, rows, targets, limit)
+    states = _at(model, inputs, read, head, 0)[0].to(head.weight.device)
+    rows, targets, normalised = (tensor.to(states.device) for tensor in (rows, targets, normalised))
+    precise = torch.promote_types(states.dtype, torch.float32)
+    values = states.new_zeros(len(rows), dtype=precise)
+    if not normalised.all():
+        used, at = rows[~normalised].unique(return_inverse=True)
+        tokens, columns = targets[~normalised].unique(return_inverse=True)
+        bias = None if head.bias is None else head.bias[tokens].to(precise)
+        logits = torch.nn.functional.linear(states[used].to(precise), head.weight[tokens].to(precise), bias)
+        values[~normalised] = logits[at, columns].to(precise)
+    if normalised.any():
+        used, at = rows[normalised].unique(return_inverse=True)
+        hidden, wanted = states[used].to(head.weight.dtype), targets[normalised]
+        fits = len(used) <= limit
+        found = _picked(head(hidden), at, wanted) if fits else _in_blocks(head, hidden, at, wanted, limit)
+        values[normalised] = found.to(precise)
+    return values
+
+
+def output_layer(model: Any) -> torch.nn.Linear | None:
+    """The model's, if its logits are that layer's product and no more: no adapter, cap or scale."""
+    head, bare = model.get_output_embeddings(), bare_model(model)
+    if type(head) not in (torch.nn.Linear, onednn.Linear) or type(head.weight) is not torch.nn.Parameter:
+        return None
+    if head.weight.is_meta or reach(model) > Reach.TOKEN:
+        return None
+    if bare not in _returns_layer_output:
+        # Far from 0, where a cap is nearly the identity.
+        marked = lambda _, __, out: torch.full_like(out, 64.0)  # noqa: E731
+        token = torch.zeros(1, 1, dtype=torch.long, device=model.get_input_embeddings().weight.device)
+        with head.register_forward_hook(marked), torch.no_grad():
+            _returns_layer_output[bare] = bool((_logits(model, input_ids=token) == 64).all())
+        torch.clear_autocast_cache()  # it holds weights that were cast without a gradient
+    return head if _returns_layer_output[bare] else None
+
+
+def _selects(model: Any) -> bool:
+    return "logits_to_keep" in signature(type(bare_model(model)).forward).parameters
+
+
+def _at(model: Any, inputs: dict[str, Tensor], read: Tensor, head: Any, spare: int) -> tuple[Tensor, bool]:
+    """The rows' logits; or with a `head`, which then gets `spare` rows, the states that it would read."""
+    keep, after = ({"logits_to_keep": read}, slice(None)) if _selects(model) else ({}, read)
     states: list[Tensor] = []
 
     def set_aside(_: Any, arguments: tuple[Tensor, ...]) -> Tensor:
         states.append(arguments[0])
-        return arguments[0][:, :1]
+        return arguments[0][:, :spare]
 
     with nullcontext() if head is None else head.register_forward_pre_hook(set_aside):
         logits = _logits(model, **inputs, **keep)
-    if not states:
-        return _picked(_rows_of(logits, after), rows, targets)
+    return _rows_of(states[-1] if states else logits, after), bool(states)
 
+
+def _in_blocks(
+    logits_of: Callable[[Tensor], Tensor], states: Tensor, rows: Tensor, targets: Tensor, limit: int
+) -> Tensor:
     def part(hidden: Tensor, rows: Tensor, targets: Tensor) -> Tensor:
-        return _picked(_logits_of(model, hidden, inputs["input_ids"][:1, :1]), rows, targets)
+        return _picked(logits_of(hidden), rows, targets)
 
-    blocks, order = _rows_of(states.pop(), after).split(limit), rows.argsort()
+    blocks, order = states.split(limit), rows.argsort()
     found = [
         checkpoint(part, hidden, rows[mine] % limit, targets[mine], use_reentrant=False)
         for hidden, mine in zip(

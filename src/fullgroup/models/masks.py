@@ -35,8 +35,9 @@ class Sight:
     def attend(self, query: Tensor, key: Tensor, value: Tensor, options: dict[str, Any]) -> Tensor:
         parts = []
         if self.chain:
-            first = (tensor[:, :, : self.chain] for tensor in (query, key, value))
-            parts.append(sdpa(*first, **options | {"is_causal": True}))
+            queries, keys, values = (tensor[:, :, : self.chain] for tensor in (query, key, value))
+            causal: dict[str, Any] = options | {"is_causal": True}
+            parts.append(sdpa(queries, keys, values, **causal))
 
         def block(start: int, stop: int, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
             sees = self.rows(start, stop).to(query.device)
@@ -63,8 +64,8 @@ class LazyMask(Tensor):
     @staticmethod
     def __new__(cls: Any, sight: Sight, dtype: torch.dtype, device: torch.device) -> "LazyMask":
         mask = Tensor._make_wrapper_subclass(cls, sight.shape, dtype=dtype, device=device)
-        mask.sight = sight  # type: ignore[attr-defined]
-        return mask  # type: ignore[return-value]
+        mask.sight = sight
+        return mask
 
     @classmethod
     def __torch_function__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:

@@ -1,8 +1,8 @@
 """The two ways to run a model over entries: as one prefix tree, or as a plain batch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -13,8 +13,35 @@ from fullgroup.models.masks import LazyMask, lazy_masks, tree_sight
 from fullgroup.models.tree import Entry, Pack
 
 
-def packed_pass(model: Any, entries: Sequence[Entry], budget: int = TOKEN_BUDGET) -> Tensor:
-    """Each entry's summed log-probability, from one pass over their tree. Entries are in tree order."""
+class Layout(NamedTuple):
+    inputs: dict[str, Tensor]
+    read: Tensor
+    """The positions of a sequence whose logits are needed."""
+    rows: Tensor
+    """For each token of each reply, its row among those positions of one sequence after another."""
+
+
+Reader = Callable[[Any, Sequence[Entry], Layout, int], Tensor]
+"""Runs the model, within a budget, and takes from it what is wanted of these entries."""
+
+
+def summed(model: Any, entries: Sequence[Entry], layout: Layout, budget: int) -> Tensor:
+    """Each entry's summed log-probability."""
+    targets = torch.tensor([token for entry in entries for token in entry.reply], device=layout.rows.device)
+    by_token = log_probabilities(model, *layout, targets, logit_limit(layout, budget))
+    by_entry = list(by_token.split([len(entry.reply) for entry in entries]))
+    return torch.nn.utils.rnn.pad_sequence(by_entry, batch_first=True).sum(1)
+
+
+def logit_limit(layout: Layout, budget: int) -> int:
+    """The rows of logits that may exist at a time. A pass that a long sequence has stretched has few."""
+    return 2 * budget if layout.inputs["input_ids"].numel() <= 2 * budget else max(budget // 8, 1)
+
+
+def packed_pass(
+    model: Any, entries: Sequence[Entry], budget: int = TOKEN_BUDGET, reader: Reader = summed
+) -> Tensor:
+    """One pass over the tree of these entries, which are in tree order."""
     pack = Pack.of(entries)
     weight = model.get_input_embeddings().weight
     tensor = lambda values: torch.tensor(values, device=weight.device)  # noqa: E731
@@ -28,10 +55,12 @@ def packed_pass(model: Any, entries: Sequence[Entry], budget: int = TOKEN_BUDGET
         "attention_mask": LazyMask(sight, weight.dtype, weight.device) if lazy else sight.dense(weight.dtype),
     }
     read, rows = tensor([node for nodes in pack.readers for node in nodes]).unique(return_inverse=True)
-    return _summed(model, entries, inputs, read, rows, budget)
+    return reader(model, entries, Layout(inputs, read, rows), budget)
 
 
-def plain_pass(model: Any, entries: Sequence[Entry], budget: int = TOKEN_BUDGET) -> Tensor:
+def plain_pass(
+    model: Any, entries: Sequence[Entry], budget: int = TOKEN_BUDGET, reader: Reader = summed
+) -> Tensor:
     """The same for entries of one length, as an ordinary batch, which is exact for any causal model."""
     device = model.get_input_embeddings().weight.device
     tokens = torch.tensor([entry.tokens for entry in entries], device=device)
@@ -44,7 +73,7 @@ def plain_pass(model: Any, entries: Sequence[Entry], budget: int = TOKEN_BUDGET)
     ]
     inputs = {"input_ids": tokens, "attention_mask": torch.ones_like(tokens)}
     with lazy_masks(block) if (block := _attention_rows(tokens.shape[1], budget)) else nullcontext():
-        return _summed(model, entries, inputs, read, torch.tensor(rows, device=device), budget)
+        return reader(model, entries, Layout(inputs, read, torch.tensor(rows, device=device)), budget)
 
 
 def _attention_rows(length: int, budget: int) -> int:
@@ -52,14 +81,3 @@ def _attention_rows(length: int, budget: int) -> int:
     if length <= min(2 * budget, LARGEST_BUDGET):
         return 0
     return max(min(budget, LARGEST_BUDGET) // 8, 1)
-
-
-def _summed(
-    model: Any, entries: Sequence[Entry], inputs: dict[str, Tensor], read: Tensor, rows: Tensor, budget: int
-) -> Tensor:
-    targets = torch.tensor([token for entry in entries for token in entry.reply], device=rows.device)
-    # A pass that a long sequence has stretched has no room to spare.
-    limit = 2 * budget if inputs["input_ids"].numel() <= 2 * budget else max(budget // 8, 1)
-    by_token = log_probabilities(model, inputs, read, rows, targets, limit)
-    by_entry = list(by_token.split([len(entry.reply) for entry in entries]))
-    return torch.nn.utils.rnn.pad_sequence(by_entry, batch_first=True).sum(1)

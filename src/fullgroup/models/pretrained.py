@@ -1,6 +1,7 @@
 """A model or an adapter and its tokenizer, by the hub id or folder that a user of the library gives."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -17,31 +18,48 @@ from fullgroup.models.prompts import Renderer
 _HUB_OPTIONS = ("revision", "token", "cache_dir", "local_files_only", "subfolder")
 
 
-def load_pretrained(source: str | Path, options: Mapping[str, Any], trainable: bool = False) -> Any:
+def load_pretrained(
+    source: str | Path, options: Mapping[str, Any], trainable: bool = False, base: str | Path | None = None
+) -> Any:
     """An adapter comes as a `PeftModel` on its base, with embeddings of the size that it was saved with."""
-    source, hub = str(source), _hub_options(options)
+    source, hub = str(source), hub_options(options)
+    if not Path(source).is_dir() and not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", source):
+        raise UserError(f"there is no folder {source}, and that is no hub id")
     if (found := find_file(source, ADAPTER_CONFIG, **hub)) is None:
         require_whole(Path(source))
         return AutoModelForCausalLM.from_pretrained(source, **options)
     require_whole(found.parent)
     config = PeftConfig.from_pretrained(str(found.parent))
+    if base is not None:
+        config.base_model_name_or_path, config.revision = _by_full_path(str(base)), None
     name = config.base_model_name_or_path
     if not name:
         raise UserError(f"the adapter {source} names no base model; load it with PeftModel.from_pretrained")
     if Path(name).resolve() == Path(source).resolve():
         return AutoModelForCausalLM.from_pretrained(source, **options)  # it lies in its base's own folder
     try:
-        base = AutoModelForCausalLM.from_pretrained(
+        model = AutoModelForCausalLM.from_pretrained(
             name, **{**options, "revision": config.revision, "subfolder": ""}
         )
     except OSError as error:
         raise UserError(f"cannot load {name}, the base model of the adapter {source}: {error}") from None
-    if getattr(base, "_hf_peft_config_loaded", False):
+    if getattr(model, "_hf_peft_config_loaded", False):
         raise UserError(f"{name}, the base model of the adapter {source}, holds an adapter itself")
-    _fit_embeddings(base, load_peft_weights(source, "cpu", **hub), weight_prefix(config))
-    return PeftModel.from_pretrained(
-        base, source, is_trainable=trainable and not config.is_prompt_learning, **hub
-    )
+    _fit_embeddings(model, load_peft_weights(source, "cpu", **hub), weight_prefix(config))
+    trains = trainable and not config.is_prompt_learning
+    return PeftModel.from_pretrained(model, source, config=config, is_trainable=trains, **hub)
+
+
+def pin_base(config: Any, base: Any) -> None:
+    """Makes an adapter's config name its base by full path, or by hub id and commit."""
+    if name := config.base_model_name_or_path:
+        config.base_model_name_or_path = _by_full_path(name)
+        if not Path(name).is_dir() and name == base.config.name_or_path:
+            config.revision = config.revision or getattr(base.config, "_commit_hash", None)
+
+
+def _by_full_path(name: str) -> str:
+    return str(Path(name).absolute()) if Path(name).is_dir() else name
 
 
 def weight_prefix(config: Any) -> str:
@@ -67,7 +85,7 @@ def _fit_embeddings(base: Any, saved: Mapping[str, torch.Tensor], prefix: str) -
 
 def find_tokenizer(model: Any, source: str | Path | None, options: Mapping[str, Any], argument: str) -> Any:
     """The one that was saved with an adapter, which may have more tokens, or else the base model's."""
-    hub, trust = _hub_options(options), options.get("trust_remote_code")
+    hub, trust = hub_options(options), options.get("trust_remote_code")
     if source is not None and find_file(str(source), "tokenizer_config.json", **hub):
         return AutoTokenizer.from_pretrained(source, trust_remote_code=trust, **hub)
     if not (name := model.config.name_or_path):
@@ -103,5 +121,5 @@ def find_file(source: str, name: str, **hub: Any) -> Path | None:
     return Path(path) if path else None
 
 
-def _hub_options(options: Mapping[str, Any]) -> dict[str, Any]:
+def hub_options(options: Mapping[str, Any]) -> dict[str, Any]:
     return {key: options[key] for key in _HUB_OPTIONS if key in options}

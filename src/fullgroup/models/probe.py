@@ -64,7 +64,7 @@ def _flaw(model: Any) -> str | None:
         raise
     except Exception as error:
         return f"refuses a tree mask ({type(error).__name__}: {error})"
-    plain, tolerance = _plain_score(model, last)
+    plain, tolerance = plain_score(model, last)
     if abs(first - second) > tolerance / 10:
         return "lets the branches of a tree see each other"
     if abs(first - plain) > tolerance:
@@ -72,7 +72,7 @@ def _flaw(model: Any) -> str | None:
     return None
 
 
-def _plain_score(model: Any, entry: Entry) -> tuple[float, float]:
+def plain_score(model: Any, entry: Entry) -> tuple[float, float]:
     """And how far rounding may move it. Under autocast, that is more than the weights' own type says."""
     types = {bare_model(model).dtype}
     head = model.get_output_embeddings() or model.get_input_embeddings()

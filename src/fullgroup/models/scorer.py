@@ -3,16 +3,19 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from fullgroup.models.adapters import AdapterSwitch, require_adapter
 from fullgroup.models.budget import LARGEST_BUDGET, TOKEN_BUDGET
+from fullgroup.models.forks import ForkQuery, score_forks
 from fullgroup.models.handle import ModelHandle
 from fullgroup.models.loading import load_model, load_tokenizer, resolve_dtype
+from fullgroup.models.menu_tree import MenuTree
 from fullgroup.models.prompts import Renderer
 from fullgroup.models.scoring import score_candidates
-from fullgroup.models.tree import group_menus
+from fullgroup.models.tree import Tokens, group_menus
 from fullgroup.store.cache import RELEASED_CODE, AnswerCache
 from fullgroup.store.fingerprint import code_fingerprint, digest, file_digest
 from fullgroup.store.job import Job
@@ -21,6 +24,13 @@ Menu = tuple[list[int], list[list[int]]]
 """A prompt's tokens and its candidates', as `Renderer.menu` gives them."""
 
 _PASSES_BETWEEN_SAVES = 8
+
+
+def _fork_logits(
+    model: Any, prompts: Sequence[Tokens], menus: Sequence[Sequence[Tokens]], budget: int | None
+) -> list[torch.Tensor]:
+    queries = [ForkQuery(prompt, MenuTree.of(menu)) for prompt, menu in zip(prompts, menus, strict=True)]
+    return [logits.values for logits in score_forks(model, queries, budget)]
 
 
 class Scorer:
@@ -40,28 +50,41 @@ class Scorer:
         advance: Callable[[int], object] = lambda count: None,
     ) -> list[list[float]]:
         """Summed log-probabilities. `advance` hears how many more menus are done."""
+        return self._cached("scores", score_candidates, menus, adapter, advance)
+
+    def fork_logits(
+        self, menus: Sequence[Menu], adapter: Path | None, advance: Callable[[int], object]
+    ) -> list[list[float]]:
+        """The same for the values of `MenuLogits`."""
+        return self._cached("forks", _fork_logits, menus, adapter, advance)
+
+    def _cached(
+        self,
+        kind: str,
+        score: Callable[..., list[torch.Tensor]],
+        menus: Sequence[Menu],
+        adapter: Path | None,
+        advance: Callable[[int], object],
+    ) -> list[list[float]]:
         budget = self._job.compute.token_budget
 
         @torch.no_grad()
         def compute(missing: list[int]) -> list[list[float]]:
             prompts, candidates = zip(*(menus[index] for index in missing), strict=True)
-            return [
-                row.tolist()
-                for row in score_candidates(self._model.load(adapter), prompts, candidates, budget)
-            ]
+            return [row.tolist() for row in score(self._model.load(adapter), prompts, candidates, budget)]
 
         found: dict[int, list[float]] = {}
         # Not `resolve_budget`, which needs the model: a job whose scores are all cached never loads it.
         tokens = budget or (LARGEST_BUDGET if torch.cuda.is_available() else TOKEN_BUDGET)
         groups = group_menus([m[0] for m in menus], [m[1] for m in menus], tokens * _PASSES_BETWEEN_SAVES)
-        with self._cache(adapter) as cache:
+        with self._cache(kind, adapter) as cache:
             for group in groups:
                 found.update(zip(group, cache.fetch(group, lambda i: digest(menus[i]), compute), strict=True))
                 advance(len(group))
         return [found[index] for index in range(len(menus))]
 
-    def _cache(self, adapter: Path | None) -> AnswerCache:
-        identity = ["scores", self._handle.revision, str(resolve_dtype(self._handle.settings.dtype))]
+    def _cache(self, kind: str, adapter: Path | None) -> AnswerCache:
+        identity = [kind, self._handle.revision, str(resolve_dtype(self._handle.settings.dtype))]
         if adapter is not None:
             require_adapter(adapter)
             identity += [

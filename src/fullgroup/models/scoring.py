@@ -13,7 +13,7 @@ from torch.utils.checkpoint import checkpoint
 from fullgroup.models.budget import TOKEN_BUDGET as TOKEN_BUDGET
 from fullgroup.models.budget import resolve_budget
 from fullgroup.models.heap import keep_freed_memory
-from fullgroup.models.passes import packed_pass, plain_pass
+from fullgroup.models.passes import Reader, packed_pass, plain_pass, summed
 from fullgroup.models.probe import longest_packable
 from fullgroup.models.reach import Reach, keep_small_updates, reach
 from fullgroup.models.recompute import keeping, recomputable_layers
@@ -27,7 +27,7 @@ _PLANNED_TOKENS = 2**20
 _TOKENS_AN_ENTRY = 16
 """What an entry itself takes, beside its reply."""
 
-Runner = Callable[[Any, Sequence[Entry], int], Tensor]
+Runner = Callable[[Any, Sequence[Entry], int, Reader], Tensor]
 Pass = tuple[Runner, Sequence[Entry]]
 
 
@@ -43,20 +43,29 @@ def score_candidates(
     sequences share are computed once. With gradients on, the activations that are kept are those of about
     `token_budget` tokens, and the rest are recomputed on the way back. Left out, it is sized by device.
     """
+    budget = prepare(model, prompts, candidates, token_budget)
+    scores: list[Tensor] = []
+    for menus in batches(prompts, candidates):
+        entries = [entry for menu in menus for entry in menu]
+        found, order = run_passes(model, entries, budget, len(scores) + len(menus) == len(prompts), summed)
+        place = {entry: index for index, entry in enumerate(order)}
+        scores += found[[place[entry] for entry in entries]].split([len(menu) for menu in menus])
+    return scores
+
+
+def prepare(
+    model: Any, prompts: Sequence[Tokens], candidates: Sequence[Sequence[Tokens]], token_budget: int | None
+) -> int:
+    """Checks the tokens, readies the model, and gives the budget."""
     budget = resolve_budget(model, token_budget)
     require_menus(model, prompts, candidates)
     keep_small_updates(model)
     if model.get_input_embeddings().weight.is_cpu:
         keep_freed_memory()
-    scores: list[Tensor] = []
-    for menus in _batches(prompts, candidates):
-        scores += _score_menus(model, menus, budget, last=len(scores) + len(menus) == len(prompts))
-    return scores
+    return budget
 
 
-def _batches(
-    prompts: Sequence[Tokens], candidates: Sequence[Sequence[Tokens]]
-) -> Iterator[list[list[Entry]]]:
+def batches(prompts: Sequence[Tokens], candidates: Sequence[Sequence[Tokens]]) -> Iterator[list[list[Entry]]]:
     menus: list[list[Entry]] = []
     known: dict[Prefix, Prefix] = {}
     size = 0
@@ -72,13 +81,16 @@ def _batches(
         yield menus
 
 
-def _score_menus(model: Any, menus: list[list[Entry]], budget: int, last: bool) -> Sequence[Tensor]:
-    passes = list(_plan_passes(model, [entry for menu in menus for entry in menu], budget))
+def run_passes(
+    model: Any, entries: list[Entry], budget: int, last: bool, reader: Reader
+) -> tuple[Tensor, list[Entry]]:
+    """What the reader takes from each distinct entry, end to end, and the order of those entries."""
+    passes = list(_plan_passes(model, entries, budget))
 
     def score(run: Runner, entries: Sequence[Entry]) -> Tensor:
         tokens = tree_size(entries) if run is packed_pass else len(entries) * entries[0].size
         with keeping(model, budget / tokens):
-            return run(model, entries, budget)
+            return run(model, entries, budget, reader)
 
     # The last pass of all keeps its graph, since the backward pass reaches and frees it first.
     recomputed = len(passes) - last if torch.is_grad_enabled() else 0
@@ -88,9 +100,7 @@ def _score_menus(model: Any, menus: list[list[Entry]], budget: int, last: bool) 
         else score(*each)
         for index, each in enumerate(passes)
     ]
-    place = {entry: index for index, entry in enumerate(entry for _, entries in passes for entry in entries)}
-    ordered = torch.cat(scores)[[place[entry] for menu in menus for entry in menu]]
-    return ordered.split([len(menu) for menu in menus])
+    return torch.cat(scores), [entry for _, entries in passes for entry in entries]
 
 
 def _plan_passes(model: Any, entries: list[Entry], budget: int) -> Iterator[Pass]:

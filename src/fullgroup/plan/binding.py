@@ -29,6 +29,7 @@ from fullgroup.plan.restored import apply_restored, require_weights
 from fullgroup.plan.site import Site
 from fullgroup.plan.steps import Step
 from fullgroup.store.job import Job
+from fullgroup.store.pack import Pack
 from fullgroup.store.provenance import Provenance
 
 PLANS = "FULLGROUP_PLANS"
@@ -69,6 +70,7 @@ class Binding:
         self.watch: Callable[[Job], None] = lambda job: None
         """Hears of each job that Snakemake considers, before its outputs are looked at."""
         with explained():
+            self._pack: Pack | None
             if self._is_planning:
                 check_files(workflow.configfiles)
                 study = self._inquiry.config if self._inquiry else validate(config)

@@ -7,7 +7,15 @@ from fullgroup.config.training import MenuTraining, Training
 from fullgroup.plan.graph import Plan, Spec, Wildcards
 from fullgroup.plan.selection import selection_of
 from fullgroup.plan.tasks import task_tags
-from fullgroup.training.settings import Choosing, Learning, Run, SelectorWording, SubsetReward
+from fullgroup.training.settings import (
+    DECODINGS,
+    Choosing,
+    Exporting,
+    Learning,
+    Run,
+    SelectorWording,
+    SubsetReward,
+)
 
 _MENUS = {"selection": "fullgroup.selection.menus:SelectorMenus", "tasks": "fullgroup.tasks.policy:TaskMenus"}
 _DEV_SCORES = {
@@ -20,7 +28,7 @@ _DEV_SCORES = {
 def training(plan: Plan, wildcards: Wildcards) -> Spec:
     run, arm, menus, tags = _run(plan, wildcards)
     assert isinstance(arm, MenuTraining)
-    learns = arm.objective != "untrained"
+    learns = arm.learns
     settings = Learning(name=run.name, seed=run.seed, arm=MenuTraining(**arm.used()))
     if isinstance(arm, SelectorArm):
         settings.prompt = _wording(plan, arm)
@@ -47,20 +55,36 @@ def adapter(plan: Plan, wildcards: Wildcards) -> Spec:
     """It names a local base model by its absolute path, and so is written again when that moves."""
     run, arm, _, tags = _run(plan, wildcards)
     base = Path(plan.config.models[str(arm.model)].source).expanduser()
-    settings = run.model_dump() | {"base": str(base.resolve()) if base.is_dir() else None}
-    return Spec(settings, tags=tags, runtime={"loads_weights": False})
+    settings = Exporting(
+        **dict(run),
+        base=str(base.resolve()) if base.is_dir() else None,
+        temperature=arm.temperature,
+        policy=arm.policy if isinstance(arm, MenuTraining) else "sum",
+    )
+    if isinstance(arm, SelectorArm):
+        settings.prompt = _wording(plan, arm)
+    elif isinstance(arm, MenuTraining):
+        task = plan.config.tasks[str(tags["task"])]
+        settings.chat, settings.system = task.chat, task.system
+        settings.trim = task.chat if task.trim is None else task.trim
+    elif dining := plan.config.dining:
+        settings.reply = dining.protocol_of(str(arm.model)).reply
+    asking = {"asking": f"fullgroup.{tags['section']}.policy_file:asking"}
+    return Spec(settings, asking, tags=tags, runtime={"loads_weights": False})
 
 
 def _choosing(plan: Plan, wildcards: Wildcards, split: str) -> Spec:
+    """A key that is at its default is left unset where that keeps a released record current."""
     run, arm, menus, tags = _run(plan, wildcards)
+    assert isinstance(arm, MenuTraining)
     settings = Choosing(name=run.name, seed=run.seed, temperature=arm.temperature)
+    decoding = arm.decoding[:1] if split == "dev" else DECODINGS
     if isinstance(arm, SelectorArm):
-        settings.prompt, settings.library, settings.lora_rank = (
-            _wording(plan, arm),
-            arm.library,
-            arm.lora_rank,
-        )
-        settings.decoding = arm.decoding[:1] if split == "dev" else sorted(arm.decoding)
+        settings.prompt, settings.library = _wording(plan, arm), arm.library
+    if isinstance(arm, SelectorArm) or "free" in decoding:
+        settings.decoding, settings.lora_rank = decoding, arm.lora_rank
+    if arm.policy != "mean":
+        settings.policy = arm.policy
     return Spec(settings, menus, tags=tags | {"split": split})
 
 

@@ -90,7 +90,7 @@ def _updating(plan: Plan, use: str, job: Job) -> dict[str, Trial]:
     if job.rule == "train_selector":  # its rewards would need the whole outcome table
         entry, inputs = f"{TRIALS}:update_selector", {"questions": job.inputs["questions"]}
     trials = {use: _trial(plan, job, entry, job.settings | {"arm": arm}, inputs)}
-    if arm["objective"] != "untrained" and _generates(plan, job.settings["name"]):
+    if plan.arms[job.settings["name"]].settings.learns and _generates(plan, job.settings["name"]):
         settings = {"name": job.settings["name"], "seed": job.settings["seed"], "lora_rank": arm["lora_rank"]}
         update = {"update": [f"{plan.root}/preflight/{use}.txt"]}
         trials[f"{use}-adapter"] = _trial(plan, job, f"{TRIALS}:generate_with_adapter", settings, update)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from fullgroup.config.training import MenuTraining
 from fullgroup.plan.graph import Plan
 from fullgroup.store.fingerprint import digest
 from fullgroup.store.job import Job
@@ -32,8 +33,21 @@ def release_fingerprints(plan: Plan, header_of: Callable[[str], Header | None]) 
                 for name, paths in job.inputs.items()
                 if name != "weights"
             }
-            found[job.name] = digest([job.rule, job.settings, code, upstream])
+            found[job.name] = digest([job.rule, _released_settings(plan, job), code, upstream])
     return found
+
+
+def _released_settings(plan: Plan, job: Job) -> Mapping[str, object]:
+    """It tested an arm only in the decodings that the arm listed, and a task's by arg-max."""
+    if job.rule not in ("evaluate_selector", "evaluate_policy"):
+        return job.settings
+    arm = plan.arms[job.settings["name"]].settings
+    assert isinstance(arm, MenuTraining)
+    if job.rule == "evaluate_policy":
+        later = ("decoding", "lora_rank") if arm.decoding == ["argmax"] else ()
+        return {key: value for key, value in job.settings.items() if key not in later}
+    model = plan.config.models[str(arm.model)].identity("free" in arm.decoding)
+    return job.settings | {"decoding": sorted(arm.decoding), "model": model}
 
 
 def adopt_release_outputs(plan: Plan) -> None:

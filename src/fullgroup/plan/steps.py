@@ -40,6 +40,7 @@ class Step:
         """If there are any, the rule is for these alone, and goes before the others that fit."""
         self._study, self.rule, self.script, self.spec = study, rule, script, spec
         self.command = _COMMAND.format(script=script)
+        self.waits_for: Callable[[Wildcards], list[str]] = lambda _: []
         self.output = ""
         """The pattern of the rule's first output, once the rule has been read."""
 
@@ -75,10 +76,6 @@ class Step:
 
         self.waits_for = files
         return waited_for
-
-    @staticmethod
-    def waits_for(wildcards: Wildcards) -> list[str]:
-        return []
 
     def threads(self, wildcards: Wildcards) -> int:
         return resources.threads(self.job(wildcards))

@@ -93,7 +93,7 @@ class Workloads:
         prompts, prompt, entries = self._menus(job, arm)
         menu, reply = prompt + ENTRY * entries, prompt + GENERATED * ENTRY
         batches = ceil(min(prompts["train"], arm.train_questions or prompts["train"]) / arm.batch_size)
-        steps = 0 if arm.objective == "untrained" else arm.steps or arm.epochs * batches
+        steps = (arm.steps or arm.epochs * batches) if arm.learns else 0
         checkpoints = len(checkpoint_steps(steps, arm.checkpoint_every))
         if "weights" in job.outputs:
             each = arm.group_size * reply if arm.mode == "free" else menu

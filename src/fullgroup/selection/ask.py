@@ -44,10 +44,11 @@ def ask(
             "seed": run.seed,
             "step": step,
             "tools": list(found),
-            "probability": choice["probabilities"][choice["subset"]],
+            **dict.fromkeys(["tools_probability", "probability"], choice["probabilities"][choice["subset"]]),
             "evidence": found,
             "answer_index": answer.option,
             "answer": None if answer.option is None else question.options[answer.option],
+            "answer_probability": answer.probability,
         }
         for question, choice, found, answer in zip(questions, choices, evidence, answers, strict=True)
     ]

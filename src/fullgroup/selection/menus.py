@@ -8,8 +8,12 @@ from fullgroup.store.job import Job
 from fullgroup.training.menus import Row
 from fullgroup.training.settings import Posing
 
+_SPARE_TOKENS = 16
+
 
 class SelectorMenus:
+    unparsed: int | None = 0  # no tool
+
     def __init__(self, job: Job) -> None:
         self._job = job
         self._prompt = SelectorPrompt.of(job.settings_as(Posing))
@@ -23,6 +27,9 @@ class SelectorMenus:
             row["rewards"] = reward_table(correct[question_key(row)], reward.name, reward.weight).tolist()
             row["unparsed"] = float(unparsed_reward(correct[question_key(row)], reward.name, reward.weight))
         return list(rows)
+
+    def reply_tokens(self, row: Row) -> int:
+        return max(map(len, row["candidates"])) + _SPARE_TOKENS
 
     def parse(self, reply: str, row: Row) -> int | None:
         return self._prompt.parse(reply)

@@ -1,5 +1,6 @@
 """The frozen reasoner: answers questions from evidence, by letter or by the likeliest option."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -24,6 +25,8 @@ class Answer:
     input_tokens: int
     failure: Failure | None = None
     answered_by: str | None = None
+    probability: float | None = None
+    """Of the option among the options, where they were scored."""
 
 
 def answer_cases(job: Job, reasoner: Reasoner, cases: Sequence[Case]) -> list[Answer]:
@@ -66,4 +69,5 @@ def _by_text(job: Job, reasoner: Reasoner, cases: Sequence[Case]) -> Iterator[An
 
         scores = scorer.scores(menus, advance=advance)
     for (prompt_ids, _), row in zip(menus, scores, strict=True):
-        yield Answer(row.index(max(row)), len(prompt_ids))
+        share = 1 / sum(math.exp(score - max(row)) for score in row)
+        yield Answer(row.index(max(row)), len(prompt_ids), probability=share)

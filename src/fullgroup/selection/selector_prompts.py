@@ -34,17 +34,18 @@ class SelectorPrompt:
     def menu(self) -> list[str]:
         return [self.reply(subset) for subset in range(2**self.tools)]
 
-    def messages(self, question: Question) -> list[dict[str, str]]:
-        """With `bases: 0` the selector sees the question's wording alone."""
+    @property
+    def instructions(self) -> dict[str, str]:
         lines = [f"Choose the tools that help answer a DNA question, from tools 0 to {self.tools - 1}."]
         lines += [f"{slot}: {text}" for slot, text in enumerate(self.descriptions or [])]
         form = "between <answer> and </answer>" if self.tagged else "and nothing else"
         lines.append(f"Reply with their numbers, ascending and comma-separated, {form}. You may choose none.")
+        return {"role": "system", "content": "\n".join(lines)}
+
+    def messages(self, question: Question) -> list[dict[str, str]]:
+        """With `bases: 0` the selector sees the question's wording alone."""
         asked = question_lines(question, self.bases, lettered=self.bases != 0)
-        return [
-            {"role": "system", "content": "\n".join(lines)},
-            {"role": "user", "content": "\n".join(asked)},
-        ]
+        return [self.instructions, {"role": "user", "content": "\n".join(asked)}]
 
     def row(self, question: Question) -> dict[str, Any]:
         """The question as a menu, for training and sweeps."""

@@ -40,6 +40,7 @@ KINDS = {
         reward=REAL,
         entropy=REAL,
         dead_groups=REAL,
+        menu_mass=REAL,
         parse_rate=REAL,
         learning_rate=REAL,
         grad_norm=REAL,
@@ -51,6 +52,7 @@ KINDS = {
 
 # Columns that release 0.1.0's records lack. They are read as null.
 LATER_COLUMNS = {
+    "training": ("menu_mass",),
     "menus": ("tools", "chat_template_kwargs"),
     "outcomes": ("failure", "answered_by"),
     "episodes": ("filtered", "malformed_calls", "answered_by"),

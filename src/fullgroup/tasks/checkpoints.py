@@ -13,5 +13,7 @@ def dev_scores(job: Job) -> DevScores:
     by_step = defaultdict(list)
     for row in job.read("choices"):
         menu = rewards[row["question_id"]]
-        by_step[row["step"]].append((menu[row["subset"]], fmean(menu, row["probabilities"])))
+        earned = min(menu) if row["subset"] is None else menu[row["subset"]]
+        expected = fmean(menu, row["probabilities"]) if row["probabilities"] else earned
+        by_step[row["step"]].append((earned, expected))
     return mean_scores(by_step)

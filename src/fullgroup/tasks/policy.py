@@ -1,6 +1,9 @@
 """A user's task as the pipeline takes it."""
 
 import json
+import math
+from functools import cached_property
+from typing import Any
 
 from fullgroup.errors import UserError
 from fullgroup.models.handle import ModelHandle
@@ -11,8 +14,12 @@ from fullgroup.tasks.menus import read_menus
 from fullgroup.training.examples import checked_menu
 from fullgroup.training.menus import Row
 
+_SPARE_TOKENS = 4
+
 
 class TaskMenus:
+    unparsed: int | None = None
+
     def __init__(self, job: Job) -> None:
         self._job = job
 
@@ -21,9 +28,23 @@ class TaskMenus:
             self._require_scorable()
         return self._read(split)
 
+    def reply_tokens(self, row: Row) -> int:
+        """A model may spell an entry in more tokens than the tokenizer does."""
+        renderer, config = self._model
+        prompt, candidates = checked_menu(row, renderer, config)
+        context = getattr(config.get_text_config(), "max_position_embeddings", None) or math.inf
+        return int(min(max(map(len, candidates)) + _SPARE_TOKENS, context - len(prompt)))
+
     def parse(self, reply: str, row: Row) -> int | None:
+        if reply in row["candidates"]:
+            return row["candidates"].index(reply)
         entries = [text.strip() for text in row["candidates"]]
         return entries.index(reply.strip()) if reply.strip() in entries else None
+
+    @cached_property
+    def _model(self) -> tuple[Renderer, Any]:
+        handle = ModelHandle.of(self._job)
+        return Renderer(load_tokenizer(handle), handle.settings.thinking), load_config(handle)
 
     def _read(self, *splits: str) -> list[Row]:
         """The tools go on as JSON text, in which a null is not taken for padding."""
@@ -31,12 +52,9 @@ class TaskMenus:
 
     def _require_scorable(self) -> None:
         """A dev or test prompt that is too long would otherwise be found only after training."""
-        handle = ModelHandle.of(self._job)
-        renderer = Renderer(load_tokenizer(handle), handle.settings.thinking)
-        config = load_config(handle)
         for row in self._read("train", "dev", "test"):
             try:
-                checked_menu(row, renderer, config)
+                checked_menu(row, *self._model)
             except UserError as error:
                 text = row["prompt"] if isinstance(row["prompt"], str) else row["prompt"][-1].get("content")
                 raise UserError(

@@ -16,7 +16,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from fullgroup.models.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS
-from fullgroup.models.pretrained import weight_files, weight_prefix
+from fullgroup.models.pretrained import pin_base, weight_files, weight_prefix
 
 _ENCODER = "prompt_encoder.safetensors"
 _WRAPPERS = ("base_layer", "original_module", "token_adapter")
@@ -28,6 +28,7 @@ class AdapterFiles:
     def __init__(self, model: Any, name: str) -> None:
         self._model, self._name = model, name
         self._config = model.peft_config[name]
+        pin_base(self._config, model)
         self._changed: list[str] | None = None
 
     def complete(self, folder: Path) -> None:

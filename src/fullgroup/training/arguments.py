@@ -5,9 +5,9 @@ from typing import Any
 
 from transformers import TrainingArguments
 
-from fullgroup.config.objectives import loss_objectives
+from fullgroup.config.objectives import IMITATION_WEIGHT, MENU_WEIGHT, loss_objectives
 from fullgroup.errors import UserError
-from fullgroup.training.policy import check_temperature
+from fullgroup.training.policy import check_policy, check_temperature
 
 
 def _setting(default: Any, text: str) -> Any:
@@ -33,14 +33,26 @@ class FGPOConfig(TrainingArguments):
     model_init_kwargs: dict[str, Any] | None = _setting(None, "For from_pretrained, if the model is a name.")
     enable_thinking: bool = _setting(False, "Passed to the chat template.")
     chat_template_kwargs: dict[str, Any] | None = _setting(None, "For the chat template. A row's own win.")
+    policy: str = _setting("mean", "`mean`, the paper's, or `constrained`, which is masked decoding.")
+    stay_on_menu: bool | None = _setting(None, "Teach unmasked generation too. If None: when constrained.")
+    menu_weight: float = _setting(MENU_WEIGHT, "For stay_on_menu: the weight of the mass on the menu.")
+    imitation_weight: float = _setting(
+        IMITATION_WEIGHT, "For stay_on_menu: the first weight of the best entry's next-token loss."
+    )
+
+    @property
+    def stays_on_menu(self) -> bool:
+        return self.policy == "constrained" if self.stay_on_menu is None else self.stay_on_menu
 
     def __post_init__(self) -> None:
         if self.objective not in (known := loss_objectives()):
             raise UserError(f"objective must be one of {', '.join(known)}, got {self.objective!r}")
         budget = {} if self.token_budget is None else {"token_budget": 1}
-        for name, least in ({"entropy_bonus": 0, "num_generations": 2, "k": 2} | budget).items():
+        weights = dict.fromkeys(["entropy_bonus", "menu_weight", "imitation_weight"], 0)
+        for name, least in (weights | {"num_generations": 2, "k": 2} | budget).items():
             if not getattr(self, name) >= least:
                 raise UserError(f"{name} must be at least {least}, got {getattr(self, name)!r}")
+        check_policy(self.policy)
         check_temperature(self.temperature)
         super().__post_init__()
         if self.deepspeed or self.fsdp:

@@ -7,6 +7,7 @@ from pathlib import Path
 from fullgroup.models.adapters import require_adapter
 from fullgroup.models.handle import ModelHandle
 from fullgroup.store.atomic import atomic
+from fullgroup.training.policy_file import PolicyFile
 
 _TOKENIZER = (
     *("tokenizer*", "tokenization_*.py", "*.model", "*.tiktoken", "vocab.*", "merges.txt"),
@@ -14,14 +15,15 @@ _TOKENIZER = (
 )
 
 
-def export_checkpoint(checkpoint: Path, base: ModelHandle, folder: Path) -> None:
-    """It names its base by hub id and commit, or by absolute path, and carries the tokenizer."""
+def export_checkpoint(checkpoint: Path, base: ModelHandle, saved: PolicyFile, folder: Path) -> None:
+    """It names its base by hub id and commit, or by absolute path, and carries its tokenizer and policy."""
     require_adapter(checkpoint)
     is_local = base.origin == "folder"
     with atomic(folder) as temporary, base.reading():
         shutil.copytree(checkpoint, temporary)
         for file in {file for pattern in _TOKENIZER for file in base.folder.glob(pattern)}:
             shutil.copyfile(file, temporary / file.name)
+        saved.write(temporary)
         config = json.loads((checkpoint / "adapter_config.json").read_text())
         config["base_model_name_or_path"] = str(base.folder.resolve()) if is_local else base.settings.source
         config["revision"] = None if is_local else base.revision

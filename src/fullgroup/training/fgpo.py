@@ -2,14 +2,13 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 from transformers import set_seed
 
 from fullgroup.config.objectives import find_objective
@@ -17,10 +16,7 @@ from fullgroup.errors import UserError
 from fullgroup.models.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS, require_whole
 from fullgroup.models.precision import warn_if_adapter_changes_nothing
 from fullgroup.models.pretrained import find_tokenizer, load_pretrained, renderer_for
-from fullgroup.models.prompts import TokenMenu
-from fullgroup.models.tree import group_menus
 from fullgroup.progress import progress_bar
-from fullgroup.randomness import derive_rng
 from fullgroup.training.adapter_files import AdapterFiles
 from fullgroup.training.arguments import FGPOConfig
 from fullgroup.training.examples import (
@@ -33,12 +29,12 @@ from fullgroup.training.examples import (
     warn_about_scale,
 )
 from fullgroup.training.loop import MenuTrainer, Metrics, mean_metrics
-from fullgroup.training.objectives import ScoredMenu, entropy
 from fullgroup.training.order import batch_at
-from fullgroup.training.policy import menu_policy
+from fullgroup.training.policy_file import Asking, PolicyFile
 from fullgroup.training.reward_function import FunctionRewards, RewardFunction
 from fullgroup.training.rows import Stream, all_rows, named_sets, training_rows
 from fullgroup.training.trainable import active_adapter, trainable_model
+from fullgroup.training.visits import MenuLosses
 
 _SAMPLED_ROWS = 4
 _PASSES_IN_A_BATCH = 16
@@ -102,6 +98,7 @@ class FGPOTrainer(MenuTrainer):
         # Of a stream, these are only its first rows, so that a mistake in them shows at once.
         first = rows.first(self._batch_size()) if isinstance(rows, Stream) else rows
         self._examples = [] if first is None else self._prepare(first)
+        self._asking = Asking.common(() if first is None else first)
         self._eval_sets = {} if eval_dataset is None else self._prepare_eval(eval_dataset)
         if self._examples and "entropy_bonus" in find_objective(args.objective).settings:
             warn_about_scale(self._examples, args.entropy_bonus)
@@ -151,54 +148,26 @@ class FGPOTrainer(MenuTrainer):
             ordered = sorted(part, key=lambda index: self._examples[index].prompt())
             return [(index, self._examples[index]) for index in self.share(ordered)]
         rows = [(index, self._stream.row(index, self._batch_size())) for index in self.share(part)]
-        menus = token_menus(rows, self._renderer, self.model.config)
+        menus = list(token_menus(rows, self._renderer, self.model.config))
+        self._asking = Asking.common((row for _, row in rows), self._asking)
         return [
             (index, Example(*pack_menu(menu), np.array(self._stream_rewards(row, index))))
             for (index, row), menu in zip(rows, menus, strict=True)
         ]
 
     def backward(self, part: list[int], total: int) -> float:
-        objective = find_objective(self.args.objective)
-        menus, rewards, rngs = [], [], []
-        for index, example in self._own_examples(part):
-            rng = derive_rng("draws", self.args.seed, self.state.global_step, index)
-            prompt, candidates = example.menu()
-            count = len(candidates)
-            kept = (
-                resolve_name(objective.entries)(count, self.args, rng) if objective.entries else range(count)
-            )
-            menus.append((prompt, [candidates[entry] for entry in kept]))
-            rewards.append(example.rewards[kept])
-            rngs.append(rng)
-        loss_of, summed = resolve_name(str(objective.loss)), 0.0
-        # Menus' losses are independent, so each pack's graph is freed before the next one is built.
-        for group in self._scored_groups(menus):
-            losses = []
-            for i, scores in group:
-                menu = self._scored(scores, menus[i], rewards[i], rngs[i])
-                menu.metrics["dead_groups"] = float(np.ptp(menu.rewards) == 0)
-                losses.append(loss_of(menu, self.args))
-                self.observe(menu.metrics)
-            loss = torch.stack(losses).sum() / total
+        summed = 0.0
+        for pack in self._losses(self.args.objective, self.args).by_pack(self._own_examples(part)):
+            for _, metrics in pack:
+                self.observe(metrics)
+            loss = torch.stack([loss for loss, _ in pack]).sum() / total
             self.accelerator.backward(loss)
             summed += loss.item()
         return summed
 
-    def _scored_groups(self, menus: Sequence[TokenMenu]) -> Iterator[Iterable[tuple[int, Tensor]]]:
-        prompts, candidates = [menu[0] for menu in menus], [menu[1] for menu in menus]
-        for group in group_menus(prompts, candidates, self.token_budget):
-            yield zip(
-                group, self.score([prompts[i] for i in group], [candidates[i] for i in group]), strict=True
-            )
-
-    def _scored(
-        self, scores: Tensor, menu: TokenMenu, rewards: np.ndarray, rng: np.random.Generator
-    ) -> ScoredMenu:
-        lengths = scores.new_tensor([len(candidate) for candidate in menu[1]])
-        log_q = menu_policy(scores, lengths, self.args.temperature)
-        return ScoredMenu(
-            scores, lengths, log_q, rewards, rng, _policy_metrics(log_q, scores.new_tensor(rewards))
-        )
+    def _losses(self, objective: str, args: FGPOConfig) -> MenuLosses:
+        steps = self.state.global_step, self.state.max_steps
+        return MenuLosses(self.model, args, find_objective(objective), self.token_budget, *steps)
 
     def train(self, *arguments: Any, **keywords: Any) -> Any:
         if not self._examples:
@@ -223,6 +192,8 @@ class FGPOTrainer(MenuTrainer):
     def _save(self, output_dir: str | None = None, state_dict: dict | None = None) -> None:
         folder = Path(output_dir or self.args.output_dir)
         super()._save(str(folder), state_dict)
+        asking = (self._asking or Asking()).under(self.args.enable_thinking, self.args.chat_template_kwargs)
+        PolicyFile(policy=self.args.policy, temperature=self.args.temperature, asking=asking).write(folder)
         if self._adapter:
             self._adapter.complete(folder)
         else:
@@ -261,22 +232,12 @@ class FGPOTrainer(MenuTrainer):
 
     @torch.no_grad()
     def _measure(self, examples: Sequence[Example]) -> Metrics:
-        seen, loss_of = defaultdict(list), resolve_name(str(find_objective("fgpo").loss))
-        rng = derive_rng("evaluation", self.args.seed)
+        seen, args = defaultdict(list), copy(self.args)
+        args.stay_on_menu = False
         for batch in in_batches(examples, _PASSES_IN_A_BATCH * self.token_budget):
-            menus = [example.menu() for example in batch]
-            for group in self._scored_groups(menus):
-                for i, scores in group:
-                    menu = self._scored(scores, menus[i], batch[i].rewards, rng)
-                    for name, value in (menu.metrics | {"loss": loss_of(menu, self.args).item()}).items():
+            for pack in self._losses("fgpo", args).by_pack(list(enumerate(batch))):
+                for loss, metrics in pack:
+                    del metrics["dead_groups"]
+                    for name, value in (metrics | {"loss": loss.item()}).items():
                         seen[name].append(value)
         return mean_metrics(seen)
-
-
-@torch.no_grad()
-def _policy_metrics(log_q: Tensor, rewards: Tensor) -> Metrics:
-    return {
-        "reward": (log_q.exp() @ rewards).item(),
-        "top_reward": rewards[log_q.argmax()].item(),
-        "entropy": entropy(log_q).item(),
-    }

@@ -45,7 +45,7 @@ def menu_trainer(
 ) -> FGPOTrainer:
     settings = {
         {"group_size": "num_generations"}.get(key, key): getattr(arm, key)
-        for key in find_objective(arm.objective).settings
+        for key in (*find_objective(arm.objective).settings, *arm.policy_keys())
         if key != "mode"
     }
     return _trainer(run, arm, model, rows, run.arguments(steps) | settings | {"objective": arm.objective})

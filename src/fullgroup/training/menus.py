@@ -10,7 +10,13 @@ Row = Mapping[str, Any]
 
 
 class Menus(Protocol):
+    unparsed: int | None
+    """The entry that a reply counts as if it names none. None earns the menu's lowest reward."""
+
     def rows(self, split: str) -> list[Row]: ...
+
+    def reply_tokens(self, row: Row) -> int:
+        """The most that a generated reply may take."""
 
     def parse(self, reply: str, row: Row) -> int | None:
         """The entry that a generated reply names."""

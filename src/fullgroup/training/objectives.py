@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 class ScoredMenu:
     """What an objective is given: a value for each entry, and this visit's random numbers."""
 
-    scores: Tensor
-    """Summed log-probabilities."""
+    scores: Tensor | None
+    """Summed log-probabilities. Under `constrained`, only an objective that `needs_scores` gets them."""
     lengths: Tensor
     log_q: Tensor
     rewards: np.ndarray
@@ -50,6 +50,15 @@ def fgpo(menu: ScoredMenu, args: "FGPOConfig") -> Tensor:
     return fgpo_loss(menu.log_q, menu.log_q.new_tensor(menu.rewards), args.entropy_bonus)
 
 
+def log_reward(menu: ScoredMenu, args: "FGPOConfig") -> Tensor:
+    """-[log Σ q(a) r̃(a) + β H(q)], with r̃ the rewards scaled to run from 0 to 1."""
+    loss = -args.entropy_bonus * entropy(menu.log_q)
+    if spread := np.ptp(menu.rewards):
+        scaled = menu.log_q.new_tensor((menu.rewards - menu.rewards.min()) / spread)
+        loss = loss - (menu.log_q + scaled.log()).logsumexp(-1)
+    return loss
+
+
 def grpo(menu: ScoredMenu, args: "FGPOConfig") -> Tensor:
     # Gumbel draws, unlike `choice`, survive NaN probabilities, which the loss then reports.
     noise = menu.rng.gumbel(size=(args.num_generations, len(menu.rewards)))
@@ -62,6 +71,7 @@ def grpo(menu: ScoredMenu, args: "FGPOConfig") -> Tensor:
 
 
 def reply_format(menu: ScoredMenu, args: "FGPOConfig") -> Tensor:
+    assert menu.scores is not None
     return format_loss(menu.scores, menu.lengths)
 
 

@@ -5,7 +5,13 @@ from numbers import Real
 
 from torch import Tensor
 
+from fullgroup.config.objectives import POLICIES
 from fullgroup.errors import UserError
+
+
+def check_policy(policy: str) -> None:
+    if policy not in POLICIES:
+        raise UserError(f"policy must be {' or '.join(POLICIES)}, got {policy!r}")
 
 
 def check_temperature(temperature: float) -> None:

@@ -21,7 +21,16 @@ from fullgroup.store.job import Job
 from fullgroup.training.checkpoints import checkpoint_steps
 from fullgroup.training.resuming import Resumable, export_adapter, last_saved
 
-_LOGGED = ("loss", "reward", "entropy", "dead_groups", "parse_rate", "learning_rate", "grad_norm")
+_LOGGED = (
+    "loss",
+    "reward",
+    "entropy",
+    "dead_groups",
+    "menu_mass",
+    "parse_rate",
+    "learning_rate",
+    "grad_norm",
+)
 _ANY_MENU = "Which is it?", [" The first", " The second", " Both of them", " Neither"]
 """LoRA on every linear layer changes the scores of any text."""
 

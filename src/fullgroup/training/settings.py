@@ -6,6 +6,8 @@ from pydantic import BaseModel
 
 from fullgroup.config.training import MenuTraining
 
+DECODINGS: list[Literal["argmax", "free"]] = ["argmax", "free"]
+
 
 class SelectorWording(BaseModel):
     tools: int
@@ -37,8 +39,21 @@ class Learning(Posing):
 
 class Choosing(Posing):
     temperature: float
+    policy: Literal["mean", "constrained"] = "mean"
     decoding: list[Literal["argmax", "free"]] = ["argmax"]
     lora_rank: int = 16
+
+
+class Exporting(Posing):
+    base: str | None
+    """A local base model's full path."""
+    temperature: float
+    policy: Literal["mean", "constrained", "sum"]
+    # A task's keys, and a philosopher's form of reply.
+    chat: bool = True
+    trim: bool = False
+    system: str | None = None
+    reply: str = "auto"
 
 
 class Picking(BaseModel):

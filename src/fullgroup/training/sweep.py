@@ -1,22 +1,23 @@
 """What a run's checkpoints choose from each menu, on one loaded model."""
 
 import gc
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 import torch
+from torch import Tensor
 
 from fullgroup.models.conversation import read_tools
 from fullgroup.models.engines.base import Request
 from fullgroup.models.engines.cached import open_engine
-from fullgroup.models.scorer import Scorer
+from fullgroup.models.menu_tree import MenuLogits, MenuTree
+from fullgroup.models.scorer import Menu, Scorer
 from fullgroup.progress import progress_bar
 from fullgroup.store.job import Job
 from fullgroup.store.records import Row as Choice
 from fullgroup.training.menus import Menus, Row
 from fullgroup.training.policy import menu_policy
 from fullgroup.training.settings import Choosing
-
-_SPARE_TOKENS = 16
 
 
 def sweep_choices(job: Job, menus: Menus, steps: Sequence[int]) -> list[Choice]:
@@ -27,17 +28,14 @@ def sweep_choices(job: Job, menus: Menus, steps: Sequence[int]) -> list[Choice]:
 
 
 def final_choices(job: Job, menus: Menus, step: int) -> list[Choice]:
-    """On test, in each of the arm's decodings."""
-    decoding, rows = job.settings_as(Choosing).decoding, menus.rows("test")
+    """On test, by arg-max and by generation."""
+    rows = menus.rows("test")
     scored = scored_choices(job, [step], rows)
-    choices = list(scored) if "argmax" in decoding else []
-    if "free" in decoding:
-        # The scorer's copy of the model must leave the GPU before vLLM sizes itself.
-        gc.collect()
-        torch.cuda.empty_cache()
-        generated = _generated_choices(job, [step], rows, menus)
-        choices += [menu | free for menu, free in zip(scored, generated, strict=True)]
-    return choices
+    # The scorer's copy of the model must leave the GPU before vLLM sizes itself.
+    gc.collect()
+    torch.cuda.empty_cache()
+    generated = _generated_choices(job, [step], rows, menus)
+    return scored + [menu | free for menu, free in zip(scored, generated, strict=True)]
 
 
 def scored_choices(job: Job, steps: Sequence[int], rows: Sequence[Row]) -> list[Choice]:
@@ -47,23 +45,37 @@ def scored_choices(job: Job, steps: Sequence[int], rows: Sequence[Row]) -> list[
     choices = []
     with progress_bar(f"scoring {run.name}, seed {run.seed}", len(steps) * len(rows), "menu") as bar:
         for done, step in enumerate(steps, 1):
-            found = scorer.scores(menus, job.adapters(run.name, run.seed) / f"step-{step}", bar.update)
-            for row, (_, candidates), values in zip(rows, menus, found, strict=True):
-                scores, lengths = torch.tensor(values, dtype=torch.float64), [len(c) for c in candidates]
-                q = menu_policy(scores, torch.tensor(lengths), run.temperature).exp()
-                shares = {"probabilities": q.tolist(), "mass": scores.softmax(0).tolist()}
+            adapter = job.adapters(run.name, run.seed) / f"step-{step}"
+            found = _policies(run, scorer, menus, adapter, bar.update)
+            for row, (log_q, log_mass) in zip(rows, found, strict=True):
+                q = log_q.exp()
+                shares = {"probabilities": q.tolist(), "mass": log_mass.softmax(0).tolist()}
                 choices.append(_choice(run, step, "argmax", row, int(q.argmax())) | shares)
             job.note_saved(done, len(steps), "checkpoint")
     return choices
 
 
+def _policies(
+    run: Choosing, scorer: Scorer, menus: Sequence[Menu], adapter: Path, advance: Callable[[int], object]
+) -> Iterator[tuple[Tensor, Tensor]]:
+    """For each menu, log q, and the log of each entry's weight under generation."""
+    read = scorer.fork_logits if run.policy == "constrained" else scorer.scores
+    for (_, candidates), found in zip(menus, read(menus, adapter, advance), strict=True):
+        values = torch.tensor(found, dtype=torch.float64)
+        if run.policy == "constrained":
+            logits = MenuLogits(MenuTree.of(candidates), values)
+            yield logits.log_policy(run.temperature), logits.log_policy(1.0)
+        else:
+            yield menu_policy(values, torch.tensor([len(c) for c in candidates]), run.temperature), values
+
+
 def _generated_choices(job: Job, steps: Sequence[int], rows: Sequence[Row], menus: Menus) -> list[Choice]:
-    """Greedy replies. One that does not parse counts as the first entry, which for a selector is no tool."""
+    """Greedy replies, with no mask."""
     run = job.settings_as(Choosing)
     requests = [
         Request(
             row["prompt"],
-            max(map(len, row["candidates"])) + _SPARE_TOKENS,
+            menus.reply_tokens(row),
             tools=read_tools(row.get("tools")),
             options=row.get("chat_template_kwargs"),
         )
@@ -78,12 +90,13 @@ def _generated_choices(job: Job, steps: Sequence[int], rows: Sequence[Row], menu
             replies = engine.generate(requests, job.adapters(run.name, run.seed) / f"step-{step}")
             for row, reply in zip(rows, replies, strict=True):
                 entry = menus.parse(reply.text, row)
-                choices.append(_choice(run, step, "free", row, entry or 0) | {"parsed": entry is not None})
+                counted = menus.unparsed if entry is None else entry
+                choices.append(_choice(run, step, "free", row, counted) | {"parsed": entry is not None})
             bar.update()
             job.note_saved(done, len(steps), "checkpoint")
     return choices
 
 
-def _choice(run: Choosing, step: int, decoding: str, row: Row, entry: int) -> Choice:
+def _choice(run: Choosing, step: int, decoding: str, row: Row, entry: int | None) -> Choice:
     who = {"arm": run.name, "seed": run.seed, "step": step, "decoding": decoding, "library": run.library}
     return who | {column: row[column] for column in ("suite", "split", "question_id")} | {"subset": entry}

@@ -23,7 +23,7 @@ def named(role: str, library: str) -> str:
 class SelectionStudy:
     def __init__(self, selection: Selection, records: Sequence[Record]) -> None:
         self.selection, self.records, self.arms = selection, records, Arms(selection)
-        self.trained = [name for name, arm in self.arms.all.items() if arm.objective != "untrained"]
+        self.trained = [name for name, arm in self.arms.all.items() if arm.learns]
         self.tools = [
             {"library": library, "bit": bit, "tool": tool}
             for library, tools in sorted(selection.all_libraries().items())

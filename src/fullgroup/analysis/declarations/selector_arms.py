@@ -21,10 +21,12 @@ class Arms:
     def _effective(self, arm: SelectorArm) -> dict[str, object]:
         reward = self._selection.reward_of(arm)
         weight = "parsimony" if reward["name"] == "parsimony" else "format"
-        rewarded = (
-            {} if arm.objective == "untrained" else {"reward": reward["name"], weight: reward["weight"]}
+        rewarded = {"reward": reward["name"], weight: reward["weight"]} if arm.learns else {}
+        used = (
+            arm.used()
+            | rewarded
+            | arm.pick("model", "tool_names", "replies", "bases", "policy", "stay_on_menu")
         )
-        used = arm.used() | rewarded | arm.pick("model", "tool_names", "replies", "bases")
         return used | {
             key: " or ".join(map(_show, values)) for key, values in arm.grid.items() if key in used
         }

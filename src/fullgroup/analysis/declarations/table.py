@@ -131,7 +131,7 @@ def training_tables(prefix: str) -> list[Table[Of]]:
             f"{prefix}_training",
             "Training",
             "What each update saw. Arms that train on different rewards are not on one scale.",
-            "arm seed step loss training_reward entropy dead_groups parse_rate",
+            "arm seed step loss training_reward entropy dead_groups menu_mass parse_rate",
             lambda study: Needs(pick(study.records, "training", arm=study.trained)),
             sql="training_steps",
             exists_if="there is a trained arm",

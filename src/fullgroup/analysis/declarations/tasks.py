@@ -12,7 +12,7 @@ class TaskStudy:
     def __init__(self, tasks: Mapping[str, Task], records: Sequence[Record]) -> None:
         self.tasks, self.records = tasks, records
         self.arms = dict(sorted((name, arm) for task in tasks.values() for name, arm in task.arms.items()))
-        self.trained = [name for name, arm in self.arms.items() if arm.objective != "untrained"]
+        self.trained = [name for name, arm in self.arms.items() if arm.learns]
         self.tested = pick(records, "rewards", split="test") + pick(records, "choices", split="test")
 
 
@@ -28,7 +28,11 @@ def _tests(study: TaskStudy) -> Needs | None:
         pair for name in sorted(study.tasks) for pair in combinations(sorted(study.tasks[name].arms), 2)
     ]
     pairs = [
-        Pair(method=one, decoding="argmax", against=other, against_decoding="argmax") for one, other in sides
+        Pair(
+            method=one, decoding=way, against=other, against_decoding=way if other in study.arms else "argmax"
+        )
+        for one, other in sides
+        for way in sorted(study.arms[one].decoding)
     ]
     return Needs(study.tested, {"pairs": numbered(pairs)}) if pairs else None
 
@@ -46,7 +50,7 @@ TABLES: list[Table[TaskStudy]] = [
         "task_tests",
         "Are the differences real?",
         "Differences in reward on the same prompts, corrected within each task.",
-        f"task method against {TESTED} seeds questions",
+        f"task method against decoding {TESTED} seeds questions",
         _tests,
         inference="mean_differences",
         exists_if="there is an arm",

@@ -93,7 +93,7 @@ def dead_groups(rows: Rows) -> Figure:
 
 def routing(rows: Rows) -> Figure:
     """One decoding for each arm, with the suites' families one under another."""
-    decoding = {row["method"]: row["decoding"] for row in rows}
+    decoding = {row["method"]: row["decoding"] for row in reversed(rows)}
     family = labeller(rows, "family", "suite")
     shown = [{**row, "family": family(row)} for row in rows if row["decoding"] == decoding[row["method"]]]
     return drawing.heat_panels(

@@ -10,7 +10,7 @@ def rewards(rows: Rows) -> Figure:
     ordered = sorted(rows, key=lambda row: list(KIND_COLOURS).index(row["kind"]))
     figure, _ = drawing.dot_panels(
         split(ordered, "task"),
-        labeller(rows, "method"),
+        labeller(rows, "method", "decoding"),
         "mean_reward",
         "mean reward",
         lambda row: {"color": KIND_COLOURS[row["kind"]]},

@@ -8,7 +8,12 @@ from fullgroup.analysis.figures.drawing import INK, Look, Rows, looks, split
 
 _RING: Look = {"color": INK, "marker": "o", "markersize": 10, "markerfacecolor": "none", "linestyle": "none"}
 _PEAK: Look = {"color": INK, "marker": "v", "markersize": 6, "linestyle": "none"}
-_CURVES = {"training_reward": "reward", "entropy": "entropy", "dead_groups": "dead groups"}
+_CURVES = {
+    "training_reward": "reward",
+    "entropy": "entropy",
+    "dead_groups": "dead groups",
+    "menu_mass": "mass on the menu",
+}
 
 
 def checkpoints(rows: Rows) -> Figure:
@@ -31,7 +36,8 @@ def curves(rows: Rows) -> Figure:
     seeds = {
         name: {"color": look["color"]} for name, look in looks(f"seed {r['seed']}" for r in rows).items()
     }
-    cells = [(arm, column) for arm in arms for column in _CURVES]
+    logged = [c for c in _CURVES if c != "menu_mass" or any(row[c] is not None for row in rows)]
+    cells = [(arm, column) for arm in arms for column in logged]
     figure, axes = drawing.panels([f"{arm}: {_CURVES[column]}" for arm, column in cells], (2.7, 1.8))
     for panel, (arm, column) in zip(axes, cells, strict=True):
         runs = split((row for row in arms[arm] if row[column] is not None), "seed")
@@ -44,7 +50,7 @@ def curves(rows: Rows) -> Figure:
                 panel.plot(steps[values.index(max(values))], max(values), zorder=3, **_PEAK)
         panel.set_xlabel("updates")
         panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-        if column == "dead_groups":
+        if column in ("dead_groups", "menu_mass"):
             panel.set_ylim(-0.05, 1.05)
         if not runs:
             panel.set_axis_off()

@@ -85,6 +85,9 @@ def _selection(tables: Tables, config: Study) -> Iterator[Finding]:
                 score = where(scores, **own)[0]
                 tools = f"{score['tools']:.2f} tools a question"
                 lead = f"On `{suite}`, `{name}` gets {score['accuracy']:.1%} right with {tools}."
+                for other in where(scores, method=name):
+                    if other is not score:
+                        lead += f" It gets {other['accuracy']:.1%} {_how(other)}."
                 said = [row for row in where(tests, **own) if row["against"] != "random"]
                 details = [verdict(row, config.stats.confidence, points=True) for row in said]
                 yield Finding("selection", lead, details, "selection_tests")
@@ -130,8 +133,17 @@ def _tasks(tables: Tables, config: Study) -> Iterator[Finding]:
             f"{number(fixed['mean_reward'])}, and no policy can exceed {number(oracle['mean_reward'])}."
         )
         yield Finding("tasks", lead, [], "task_results")
-        for row in where(results, task=task, kind="arm"):
-            tests = where(tables["task_tests"], task=task, method=row["method"])[:_MOST_DETAILS]
+        for name in distinct(where(results, task=task, kind="arm"), "method"):
+            way = config.tasks[task].arms[name].decoding[0]
+            tests = where(tables["task_tests"], task=task, method=name, decoding=way)[:_MOST_DETAILS]
             details = [verdict(test, config.stats.confidence) for test in tests]
-            lead = f"On `{task}`, `{row['method']}` earns {number(row['mean_reward'])}."
-            yield Finding("tasks", lead, details, "task_tests")
+            earned = [f"{number(r['mean_reward'])} {_how(r)}" for r in where(results, task=task, method=name)]
+            yield Finding(
+                "tasks", f"On `{task}`, `{name}` earns {', and '.join(earned)}.", details, "task_tests"
+            )
+
+
+def _how(row: Row) -> str:
+    if row["decoding"] == "argmax":
+        return "by arg-max"
+    return f"when it generates, with {row['parse_rate']:.0%} of its replies on the menu"

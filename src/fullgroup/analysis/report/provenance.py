@@ -4,18 +4,13 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from fullgroup.config.dining import Philosopher
+from fullgroup.config.objectives import OBJECTIVES
 from fullgroup.config.selection import SelectorArm
 from fullgroup.config.study import Study
 from fullgroup.config.training import MenuTraining, Training
 from fullgroup.store.records import read_provenance
 
-_OBJECTIVES = {
-    "fgpo": "FGPO: the exact expected reward over the whole menu",
-    "k_subset": "FGPO on a few entries drawn from the menu",
-    "grpo": "GRPO: sampled groups",
-    "sft": "supervised fine-tuning on rewarded entries",
-    "dpo": "DPO on pairs of a better and a worse entry",
-    "untrained": "no training",
+_OBJECTIVES = {objective.name: objective.description for objective in OBJECTIVES} | {
     "full_group": "full-group: every action is tried at a drawn turn",
 }
 
@@ -42,7 +37,9 @@ def _arm(config: Study, section: str, name: str, arm: Training) -> ArmFacts:
     assert isinstance(arm, MenuTraining | Philosopher)
     objective = _OBJECTIVES.get(arm.objective, arm.objective)
     facts = [objective + (f", in {arm.mode} mode" if arm.objective == "grpo" else "")]
-    if arm.objective != "untrained":
+    if isinstance(arm, MenuTraining):
+        facts.append(f"policy {arm.policy}")
+    if arm.learns:
         if isinstance(arm, SelectorArm | Philosopher):
             facts.append(f"reward {arm.reward}")
         steps = arm.total_steps if isinstance(arm, Philosopher) else arm.steps

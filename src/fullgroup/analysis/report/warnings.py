@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from fullgroup.analysis.formats import number
 from fullgroup.analysis.report.findings import Tables, distinct, where
 from fullgroup.config.study import Study
 
@@ -9,12 +10,15 @@ ENOUGH_SEEDS = 3
 ENOUGH_QUESTIONS = 100
 LOW_PARSE_RATE = 0.9
 HIGH_TRUNCATION_RATE = 0.01
+DECODING_GAP = 0.02
+"""Of accuracy; or in a task, of the way from a random choice to the oracle."""
 
 
 def warnings(tables: Tables, config: Study) -> list[str]:
     return [
         *_audits(tables, config),
         *_sample_sizes(tables, config),
+        *_decodings(tables, config),
         *_replies(tables),
         *_substitutes(config),
     ]
@@ -36,7 +40,7 @@ def _audits(tables: Tables, config: Study) -> Iterator[str]:
 
 
 def _sample_sizes(tables: Tables, config: Study) -> Iterator[str]:
-    trained = [(name, arm) for _, name, arm in config.arms() if getattr(arm, "objective", "") != "untrained"]
+    trained = [(name, arm) for _, name, arm in config.arms() if arm.learns]
     if few := [name for name, arm in trained if len(config.seeds_of(arm)) < ENOUGH_SEEDS]:
         yield (
             f"Few seeds (under {ENOUGH_SEEDS}): {', '.join(few)}. With one seed, intervals and tests "
@@ -48,11 +52,37 @@ def _sample_sizes(tables: Tables, config: Study) -> Iterator[str]:
                 yield f"The {key} {name} has {size} test items, so only large differences will show."
 
 
+def _decodings(tables: Tables, config: Study) -> Iterator[str]:
+    """A model that is deployed generates, so its arg-max result holds only if the two agree."""
+    trainer = config.selection.reasoner if config.selection else None
+    selectors = where(tables.get("selection_accuracy", []), reasoner=trainer)
+    for rows, key, score in (
+        (selectors, "suite", "accuracy"),
+        (tables.get("task_results", []), "task", "mean_reward"),
+    ):
+        for free in where(rows, decoding="free"):
+            ranked = {row["method"]: row[score] for row in where(rows, decoding="argmax", **{key: free[key]})}
+            scale = 1 if key == "suite" else ranked["oracle"] - ranked["random"]
+            best = ranked.get(free["method"], free[score])
+            if abs(best - free[score]) > DECODING_GAP * scale + 1e-9:
+                yield (
+                    f"Arg-max and generation part: on {free[key]}, {free['method']} scores {number(best)} by "
+                    f"arg-max and {number(free[score])} when it generates, with {free['parse_rate']:.0%} of "
+                    "its replies on the menu. Training under `policy: constrained` brings the two together."
+                )
+
+
 def _replies(tables: Tables) -> Iterator[str]:
     chosen = [row for row in tables.get("selection_accuracy", []) if row["parse_rate"] is not None]
     for method in distinct(chosen, "method"):
         if (rate := min(row["parse_rate"] for row in where(chosen, method=method))) < LOW_PARSE_RATE:
             yield f"Low parse rate: down to {rate:.0%} for {method}. A reply that fails gets no tools."
+    for row in where(tables.get("task_results", []), decoding="free"):
+        if row["parse_rate"] < LOW_PARSE_RATE:
+            yield (
+                f"Low parse rate: {row['parse_rate']:.0%} for {row['method']}. "
+                "A reply that is off the menu earns its lowest reward."
+            )
     played = where(tables.get("dining_results", []), mode="free")
     for agent in distinct(played, "agent"):
         rows = where(played, agent=agent)

@@ -1,3 +1,3 @@
-SELECT arm, seed, step, loss, reward AS training_reward, entropy, dead_groups, parse_rate
+SELECT arm, seed, step, loss, reward AS training_reward, entropy, dead_groups, menu_mass, parse_rate
 FROM training
 ORDER BY arm, seed, step

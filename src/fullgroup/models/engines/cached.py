@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -117,7 +117,7 @@ class CachedEngine:
 
 
 def _reply(stored: dict[str, Any]) -> Reply:
-    return Reply(**stored | {"tool_calls": tuple(stored["tool_calls"])})
+    return replace(Reply(**stored), tool_calls=tuple(stored["tool_calls"]))
 
 
 def _adapter_content(adapter: Path) -> list[Any]:

@@ -10,13 +10,13 @@ from safetensors import safe_open
 
 from fullgroup.config.compute import Compute
 from fullgroup.errors import UserError
+from fullgroup.models.adapters import vllm_rank
 from fullgroup.models.devices import NO_COMPILER, has_c_compiler
 from fullgroup.models.engines.base import Reply, Request
 from fullgroup.models.engines.tokens import Codec, LocalBackend
 from fullgroup.models.handle import ModelHandle
 from fullgroup.models.loading import resolve_dtype
 
-LORA_RANKS = (1, 8, 16, 32, 64, 128, 256, 320, 512)
 # Enough requests to fill a GPU, and few enough that a signal to save is soon heard.
 CHUNK = 512
 PROBE = "One, two, three"
@@ -129,7 +129,7 @@ def engine_options(config: Any, compute: Compute, lora_rank: int | None) -> dict
         "disable_log_stats": True,
     }
     if lora_rank is not None:
-        options |= {"enable_lora": True, "max_lora_rank": min(r for r in LORA_RANKS if r >= lora_rank)}
+        options |= {"enable_lora": True, "max_lora_rank": vllm_rank(lora_rank)}
     if gpus := torch.cuda.device_count():
         split = tensor_parallel_size(config, gpus)
         return options | {"tensor_parallel_size": split, "gpu_memory_utilization": compute.vllm_memory}

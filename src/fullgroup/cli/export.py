@@ -1,0 +1,25 @@
+"""Write a trained adapter as a folder that `vllm serve` takes, with a model card."""
+
+import argparse
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("adapter", type=Path, help="such as results/demo/adapters/fgpo/seed0")
+    parser.add_argument("output", type=Path, metavar="DIR", help="a new folder")
+    parser.add_argument("--format", choices=["merged", "adapter"], default="merged", help="default: merged")
+    parser.add_argument(
+        "--dtype",
+        choices=["float32", "bfloat16", "float16"],
+        default="float32",
+        help="of merged weights; half precision rounds a small update away (default: float32)",
+    )
+    parser.add_argument("--base", help="the base model, if it is not where the adapter says")
+
+
+def run(args: argparse.Namespace) -> int:
+    from fullgroup.deploy.export import export
+
+    command = export(args.adapter, args.output, args.format == "merged", args.dtype, args.base)
+    print(f"Wrote {args.output}. Serve it with:\n\n  {command}")
+    return 0

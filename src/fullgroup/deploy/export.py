@@ -1,0 +1,104 @@
+"""Writes a trained policy as a folder that `vllm serve` takes: a merged model, or an adapter."""
+
+import json
+import shlex
+import shutil
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import PeftModel
+from safetensors import safe_open
+
+from fullgroup.deploy.model_card import model_card, serve_command
+from fullgroup.errors import UserError
+from fullgroup.models.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS
+from fullgroup.models.pretrained import find_tokenizer, load_pretrained, renderer_for
+from fullgroup.store.atomic import atomic
+from fullgroup.training.policy_file import POLICY_FILE, Asking, PolicyFile
+
+
+def export(source: Path, folder: Path, merge: bool, dtype: str = "float32", base: str | None = None) -> str:
+    """Returns the command that serves it."""
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise UserError(f"{folder} exists and is not empty; remove it, or name a new folder")
+    if not (source / POLICY_FILE).is_file():
+        raise UserError(
+            f"{source} has no {POLICY_FILE}, which says how it was asked; give a folder under "
+            "results/<study>/adapters, or the output_dir of FGPOTrainer"
+        )
+    saved = PolicyFile.read(source / POLICY_FILE)
+    # In float32, since a sum in half precision would lose a small update.
+    model = load_pretrained(source, {"dtype": torch.float32 if merge else "auto"}, base=base).eval()
+    config: Any = model.active_peft_config if isinstance(model, PeftModel) else None
+    tokenizer = find_tokenizer(model, source, {}, "tokenizer")
+    ends = model.generation_config.eos_token_id
+    stops = [renderer_for(model, tokenizer, False, None).end_of_turn, tokenizer.eos_token_id]
+    stops = [s for s in dict.fromkeys(stops + (ends if isinstance(ends, list) else [ends])) if s is not None]
+    if tokenizer.chat_template:
+        template = tokenizer.get_chat_template(tools=saved.asking.tools)
+        tokenizer.chat_template = template_defaults(saved.asking) + template
+    with atomic(folder.absolute()) as temporary:
+        if merge:
+            (model if config is None else _merged(model)).to(getattr(torch, dtype)).save_pretrained(temporary)
+        else:
+            _require_servable(source, config)
+            config.save_pretrained(str(temporary))
+            shutil.copyfile(source / ADAPTER_WEIGHTS, temporary / ADAPTER_WEIGHTS)
+        tokenizer.save_pretrained(temporary)
+        saved.write(temporary)
+        # The base model's own defaults, such as a repetition penalty, would change the choice.
+        greedy = {"do_sample": False, "temperature": 0.0, "eos_token_id": stops}
+        (temporary / "generation_config.json").write_text(json.dumps(greedy, indent=2))
+        (temporary / "README.md").write_text(model_card(folder, saved, config, merge), encoding="utf-8")
+    return shlex.join(serve_command(folder, None if merge else config))
+
+
+def template_defaults(asking: Asking) -> str:
+    """Goes before a chat template, so that a request with only a user's message is asked as in training.
+
+    Jinja reads Python's `repr` of JSON values as literals, so a user's text stays text.
+    """
+    parts = [
+        f"{{%- if {name} is not defined %}}{{%- set {name} = {value!r} %}}{{%- endif %}}"
+        for name, value in asking.chat_template_kwargs.items()
+        if name.isidentifier()
+    ]
+    if asking.tools:
+        parts.append(f"{{%- if not tools %}}{{%- set tools = {asking.tools!r} %}}{{%- endif %}}")
+    if asking.system:
+        parts.append(
+            "{%- if messages[0]['role'] not in ('system', 'developer') %}"
+            f"{{%- set messages = [{asking.system!r}] + messages | list %}}{{%- endif %}}"
+        )
+    # A block's line end is dropped, and a template's own first one must not be taken for it.
+    return "".join(part + "\n" for part in parts)
+
+
+@torch.no_grad()
+def _merged(model: Any) -> Any:
+    config, probe = model.active_peft_config, torch.arange(1, 9)[None]
+    refusal = UserError(
+        f"this {config.peft_type.value} adapter cannot be merged into its base; use fullgroup.Policy"
+    )
+    if config.is_prompt_learning:
+        raise refusal
+    before = model(input_ids=probe).logits
+    try:
+        merged = model.merge_and_unload()
+    except (AttributeError, NotImplementedError, ValueError) as error:
+        raise refusal from error
+    if not torch.allclose(merged(input_ids=probe).logits, before, atol=1e-2):
+        raise refusal
+    return merged
+
+
+def _require_servable(source: Path, config: Any) -> None:
+    """vLLM runs plain LoRA, and refuses or ignores anything else in an adapter's file."""
+    if config is None:
+        raise UserError(f"{source} has no {ADAPTER_CONFIG}: it is a whole model, so use --format merged")
+    saved = safe_open(source / ADAPTER_WEIGHTS, "pt").keys()
+    others = [key for key in saved if not key.endswith((".lora_A.weight", ".lora_B.weight"))]
+    if others or config.rank_pattern or config.alpha_pattern or config.alora_invocation_tokens:
+        cause = f"it holds {others[0]}" if others else "its layers differ in rank or scale, or it is aLoRA"
+        raise UserError(f"vLLM cannot serve {source} as an adapter, since {cause}; use --format merged")

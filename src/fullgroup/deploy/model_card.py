@@ -1,0 +1,80 @@
+"""The README of an exported policy."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from fullgroup.models.adapters import vllm_rank
+from fullgroup.training.policy_file import POLICY_FILE, PolicyFile
+
+SERVED_NAME = "policy"
+_POLICIES = {
+    "constrained": "`constrained`: at each fork of the menu, a softmax over the tokens that stay on it.",
+    "mean": "`mean`: a softmax over the entries' mean token log-probabilities. Unless it was trained with "
+    "`stay_on_menu`, what it generates can differ from what `Policy` chooses.",
+    "sum": "`sum`: a softmax over the entries' summed log-probabilities.",
+}
+_SHOWN_CANDIDATES = 200
+
+
+def serve_command(folder: Path, adapter: Any = None) -> list[str]:
+    """`adapter` is PEFT's config, unless the model was merged."""
+    place = str(folder) if folder.is_absolute() else f"./{folder}"
+    if adapter is None:
+        return ["vllm", "serve", place, "--served-model-name", SERVED_NAME]
+    return [
+        *("vllm", "serve", adapter.base_model_name_or_path),
+        *(("--revision", adapter.revision) if adapter.revision else ()),
+        *("--enable-lora", "--max-lora-rank", str(vllm_rank(adapter.r))),
+        *("--lora-modules", json.dumps({"name": SERVED_NAME, "path": place})),
+        *("--tokenizer", place, "--generation-config", place),
+    ]
+
+
+def model_card(folder: Path, saved: PolicyFile, adapter: Any, merged: bool) -> str:
+    asking, base = saved.asking, adapter and adapter.base_model_name_or_path
+    about = {"library_name": "transformers" if merged else "peft", "pipeline_tag": "text-generation"}
+    about |= {"base_model": base} if base and not Path(base).is_absolute() else {}
+    menu = asking.candidates or []
+    route, asked = "chat/completions", dict[str, Any](messages=[{"role": "user", "content": "..."}])
+    if not asking.chat:
+        route, asked = "completions", {"prompt": "...", "max_tokens": 64}
+    trained = {"base_model": base, "revision": adapter and adapter.revision, "system": asking.system}
+    trained |= {"temperature": saved.temperature, "candidates": menu[:_SHOWN_CANDIDATES] or None}
+    more = f" Of {len(menu):,} candidates, the first are shown." if len(menu) > _SHOWN_CANDIDATES else ""
+    return f"""---
+{yaml.safe_dump(about | {"tags": ["fullgroup"]})}---
+
+# A policy over a menu
+
+This {"model" if merged else "LoRA adapter"} was trained with fullgroup to reply with one entry of a menu.
+It comes under its base model's licence. Its policy is {_POLICIES[saved.policy]}
+
+`{POLICY_FILE}` says how it was asked.{more}
+
+```json
+{json.dumps({key: value for key, value in trained.items() if value}, indent=2, ensure_ascii=False)}
+```
+
+## Serving
+
+```bash
+{shlex.join(serve_command(folder, None if merged else adapter))}
+curl localhost:8000/v1/{route} -H 'Content-Type: application/json' \\
+  -d {shlex.quote(json.dumps({"model": SERVED_NAME} | asked))}
+```
+
+Decoding is greedy, and the chat template adds any system message that training had. To rule out a reply that
+is off the menu, add `"structured_outputs": {{"choice": [...]}}` with the candidates.
+
+## Probabilities
+
+```python
+from fullgroup import Policy
+
+Policy.from_pretrained({str(folder)!r}).rank(["..."]{"" if menu else ", candidates"})
+```
+"""

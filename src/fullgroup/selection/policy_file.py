@@ -1,0 +1,11 @@
+"""How a selector was asked."""
+
+from fullgroup.selection.selector_prompts import SelectorPrompt
+from fullgroup.store.job import Job
+from fullgroup.training.policy_file import Asking
+from fullgroup.training.settings import Posing
+
+
+def asking(job: Job) -> Asking:
+    prompt = SelectorPrompt.of(job.settings_as(Posing))
+    return Asking(chat=True, system={**prompt.instructions}, candidates=[*prompt.menu])

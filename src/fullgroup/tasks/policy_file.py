@@ -1,0 +1,16 @@
+"""How a task's policy was asked."""
+
+import json
+
+from fullgroup.store.job import Job
+from fullgroup.tasks.menus import read_menus
+from fullgroup.training.policy_file import Asking
+from fullgroup.training.settings import Exporting
+
+
+def asking(job: Job) -> Asking:
+    task, rows = job.settings_as(Exporting), read_menus(job, "train")
+    common = Asking.common(row | {"tools": json.dumps(row.get("tools"))} for row in rows)
+    assert common is not None
+    system = {"role": "system", "content": task.system} if task.system else common.system
+    return common.model_copy(update={"chat": task.chat, "trim": task.trim, "system": system})

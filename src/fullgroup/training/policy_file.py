@@ -1,0 +1,110 @@
+"""`fullgroup.json`, beside an adapter's weights: how it was asked, and how it chooses. Imports no torch."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, JsonValue, PositiveFloat, ValidationError
+
+from fullgroup.errors import UserError
+from fullgroup.models.conversation import (
+    Message,
+    read_candidates,
+    read_prompt,
+    read_template_arguments,
+    read_tools,
+)
+from fullgroup.store.atomic import write_text
+
+POLICY_FILE = "fullgroup.json"
+_FORMAT = 1
+_INSTRUCTING = ("system", "developer")
+
+
+class Asking(BaseModel):
+    """What all the training prompts had in common."""
+
+    chat: bool = False
+    """A text is a user's message. If not, the candidates continue it."""
+    trim: bool = False
+    system: dict[str, JsonValue] | None = None
+    """The message that goes before a chat that has none of its kind."""
+    tools: list[JsonValue] | None = None
+    chat_template_kwargs: dict[str, JsonValue] = {}
+    candidates: list[JsonValue] | None = None
+
+    @classmethod
+    def of(cls, row: Mapping[str, Any]) -> "Asking":
+        prompt = read_prompt(row["prompt"])
+        first = None if isinstance(prompt, str) or len(prompt) < 2 else prompt[0]
+        found = {
+            "chat": not isinstance(prompt, str),
+            "system": first if first and first["role"] in _INSTRUCTING else None,
+            "tools": read_tools(row.get("tools")),
+            "chat_template_kwargs": read_template_arguments(row.get("chat_template_kwargs")),
+            "candidates": read_candidates(row["candidates"]),
+        }
+        return cls.model_construct(**found)  # type: ignore[arg-type]
+
+    @classmethod
+    def common(cls, rows: Iterable[Mapping[str, Any]], before: "Asking | None" = None) -> "Asking | None":
+        for own in map(cls.of, rows):
+            before = own if before is None else before._shared_with(own)
+        return before
+
+    def _shared_with(self, other: "Asking") -> "Asking":
+        """A menu in another order is the same menu."""
+        if self.candidates and self.candidates != other.candidates:
+            is_same = sorted(map(repr, self.candidates)) == sorted(map(repr, other.candidates or ()))
+            other.candidates = self.candidates if is_same else None
+        return self.model_construct(**{key: value for key, value in self if value == getattr(other, key)})
+
+    def under(self, thinking: bool, options: Mapping[str, Any] | None = None) -> Self:
+        """With the chat template's arguments that a row's own override."""
+        arguments = {"enable_thinking": thinking, **(options or {}), **self.chat_template_kwargs}
+        return self.model_validate_json(
+            json.dumps(dict(self) | {"chat_template_kwargs": arguments}, default=_as_json)
+        )
+
+    def prompt(self, given: Any) -> str | list[Message]:
+        prompt = read_prompt(given.strip() if self.trim and isinstance(given, str) else given)
+        if isinstance(prompt, str):
+            if not self.chat:
+                return prompt
+            prompt = [{"role": "user", "content": prompt}]
+        return [self.system, *prompt] if self.system and prompt[0]["role"] not in _INSTRUCTING else prompt
+
+
+def _as_json(value: Any) -> Any:
+    """A tool may be a function, which the chat template describes by its schema."""
+    if not callable(value):
+        return str(value)
+    from transformers.utils import get_json_schema
+
+    return get_json_schema(value)
+
+
+class PolicyFile(BaseModel):
+    format: int = _FORMAT
+    policy: Literal["mean", "constrained", "sum"] = "mean"
+    """`sum` is a philosopher's: the softmax of the replies' summed log-probabilities."""
+    temperature: PositiveFloat = 1.0
+    asking: Asking = Asking()
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            found = cls.model_validate_json(path.read_bytes())
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = "".join(f"{part}: " for part in first["loc"])
+            raise UserError(f"{path} is damaged, or from a later fullgroup ({where}{first['msg']})") from None
+        if found.format > _FORMAT:
+            raise UserError(
+                f"{path} has format {found.format}, and this fullgroup reads {_FORMAT}; upgrade it"
+            )
+        return found
+
+    def write(self, folder: Path) -> None:
+        write_text(folder / POLICY_FILE, self.model_dump_json(indent=2) + "\n")

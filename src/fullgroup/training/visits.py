@@ -1,0 +1,116 @@
+"""One visit to each menu of a batch: the passes that its policy needs, and then its loss."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fullgroup.config.objectives import Objective
+from fullgroup.models.forks import ForkQuery, score_forks
+from fullgroup.models.menu_tree import MenuLogits, MenuTree
+from fullgroup.models.scoring import score_candidates
+from fullgroup.models.tree import Tokens, group_menus
+from fullgroup.randomness import derive_rng
+from fullgroup.training.arguments import FGPOConfig
+from fullgroup.training.examples import Example
+from fullgroup.training.objectives import ScoredMenu, entropy
+from fullgroup.training.policy import menu_policy
+from fullgroup.training.staying import followed_entry, staying_loss
+
+Metrics = dict[str, float]
+
+
+@dataclass(frozen=True)
+class _Visit:
+    prompt: Tokens
+    candidates: Sequence[Tokens]
+    kept: Sequence[int]
+    """The candidates that the objective gets."""
+    rewards: np.ndarray
+    """Of those."""
+    followed: int
+    rng: np.random.Generator
+
+
+class MenuLosses:
+    def __init__(
+        self, model: Any, args: FGPOConfig, objective: Objective, budget: int, step: int, steps: int
+    ) -> None:
+        self._model, self._args, self._objective, self._budget = model, args, objective, budget
+        self._step, self._progress = step, step / max(steps, 1)
+        self._loss = resolve_name(str(objective.loss))
+        self._stays = args.stays_on_menu and not objective.needs_scores
+
+    def by_pack(self, examples: Sequence[tuple[int, Example]]) -> Iterator[list[tuple[Tensor, Metrics]]]:
+        """Menus' losses are independent, so one pack's graph can be freed before the next is built."""
+        visits = [self._visit(*numbered) for numbered in examples]
+        prompts = [visit.prompt for visit in visits]
+        if self._args.policy == "mean" and not self._stays:
+            menus = [visit.candidates for visit in visits]
+            for group in group_menus(prompts, menus, self._budget):
+                found = score_candidates(
+                    self._model, [prompts[i] for i in group], [menus[i] for i in group], self._budget
+                )
+                yield [self._of(visits[i], scores, None) for i, scores in zip(group, found, strict=True)]
+            return
+        queries = list(map(self._query, visits))
+        for group in group_menus(prompts, [list(query.stems) for query in queries], self._budget):
+            read = score_forks(self._model, [queries[i] for i in group], self._budget)
+            yield [
+                self._of(visits[i], logits.scores() if self._reads_all else None, logits)
+                for i, logits in zip(group, read, strict=True)
+            ]
+
+    @property
+    def _reads_all(self) -> bool:
+        return self._args.policy == "mean" or self._objective.needs_scores
+
+    def _visit(self, index: int, example: Example) -> _Visit:
+        identity = (self._args.seed, self._step, index)
+        rng, (prompt, candidates) = derive_rng("draws", *identity), example.menu()
+        kept = list(range(len(candidates)))
+        if self._objective.entries:
+            kept = resolve_name(self._objective.entries)(len(candidates), self._args, rng)
+        rewards = example.rewards[kept]
+        if self._args.policy == "mean":  # which gives an entry the same score on any menu
+            candidates, kept = [candidates[entry] for entry in kept], list(range(len(kept)))
+        followed = followed_entry(rewards, self._objective.knows_best, derive_rng("followed", *identity))
+        return _Visit(prompt, candidates, kept, rewards, kept[followed], rng)
+
+    def _query(self, visit: _Visit) -> ForkQuery:
+        tree = MenuTree.of(visit.candidates)
+        nodes = range(len(tree.children)) if self._reads_all else tree.paths[visit.followed]
+        return ForkQuery(visit.prompt, tree, nodes)
+
+    def _of(self, visit: _Visit, scores: Any, logits: Any) -> tuple[Tensor, Metrics]:
+        """`scores` are there if all nodes were read, and `logits` if any were read one by one."""
+        args, sizes = self._args, [len(visit.candidates[entry]) for entry in visit.kept]
+        if args.policy == "mean":
+            log_q = menu_policy(scores, scores.new_tensor(sizes), args.temperature)
+        else:
+            log_q = logits.log_policy(args.temperature)[visit.kept].log_softmax(-1)
+        metrics = _metrics(log_q, visit, scores, logits)
+        menu = ScoredMenu(scores, log_q.new_tensor(sizes), log_q, visit.rewards, visit.rng, metrics)
+        loss = self._loss(menu, args)
+        if self._stays:
+            is_best = self._objective.knows_best and bool(np.ptp(visit.rewards))
+            loss = loss + staying_loss(logits, visit.followed, is_best, args, self._progress)
+        return loss, metrics
+
+
+@torch.no_grad()
+def _metrics(log_q: Tensor, visit: _Visit, scores: Tensor | None, logits: MenuLogits) -> Metrics:
+    rewards = log_q.new_tensor(visit.rewards)
+    distinct = list({tuple(tokens): index for index, tokens in enumerate(visit.candidates)}.values())
+    log_mass = logits.log_mass(visit.followed) if scores is None else scores[distinct].logsumexp(0)
+    return {
+        "reward": (log_q.exp() @ rewards).item(),
+        "top_reward": rewards[log_q.argmax()].item(),
+        "entropy": entropy(log_q).item(),
+        "menu_mass": log_mass.exp().item(),
+        "dead_groups": float(np.ptp(visit.rewards) == 0),
+    }
