@@ -30,19 +30,19 @@ class Recipe:
     policy: str = "constrained"
     rank: int = 8
 
-    def loss(self, logits: Any, entry: int, is_best: bool, _: Any, progress: float) -> torch.Tensor:
+    def loss(self, logits: Any, entry: int, known: Any, _: Any, progress: float) -> torch.Tensor:
         assert self.weights is not None
         mass, imitation = self.weights(progress)
+        is_best = len(set(known.values())) > 1
         return -mass * logits.log_mass(entry) - is_best * imitation * logits.scores()[entry]
 
 
 RECIPES = {
     "default": Recipe(),
     "mass 0.2": Recipe(lambda t: (0.2, 0)),
-    "mass 0 to 1": Recipe(lambda t: (t, 0)),
-    "imitation 0.1": Recipe(lambda t: (0, 0.1)),
-    "mass 0.1, imitation 0.3 to 0": Recipe(lambda t: (0.1, 0.3 * (1 - t))),
-    "mass 0.2, imitation 1 to 0": Recipe(lambda t: (0.2, 1 - t)),
+    "best entry 0.1": Recipe(lambda t: (0, 0.1)),
+    "mass 0.1, best entry 0.3 to 0": Recipe(lambda t: (0.1, 0.3 * (1 - t))),
+    "mass 0.2, best entry 1 to 0": Recipe(lambda t: (0.2, 1 - t)),
     "default, rank 32": Recipe(rank=32),
     "default, log_reward": Recipe(objective="log_reward"),
     "default, grpo": Recipe(objective="grpo"),

@@ -43,16 +43,16 @@ selection:
     model: smol
     bases: 0 # the selector routes by a question's wording alone
     replies: bare
-    format_steps: 6
+    policy: constrained
     batch_size: 15
     steps: 36
     checkpoint_every: 6
-    decoding: [argmax, free]
+    decoding: [free, argmax] # checkpoints are picked by what they generate
   arms:
     # Each arm's learning rate and entropy bonus were chosen on dev: see docs/demo.md.
     fgpo: {objective: fgpo, learning_rate: 1.0e-3, entropy_bonus: 0.15}
     grpo: {objective: grpo, learning_rate: 3.0e-4, entropy_bonus: 0.6}
-    # grpo_trl: {objective: grpo, mode: free, reward: differential, learning_rate: 3.0e-4}
+    # grpo_trl: {objective: grpo, mode: free, reward: differential, learning_rate: 3.0e-4, format_steps: 6}
 
 dining:
   protocol: {reply: bare}

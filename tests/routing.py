@@ -7,7 +7,7 @@ import torch
 MENU = ["left fork", "left seat", "right", "wait table"]
 WORDS = {"human": 0, "fly": 1, "virus": 2, "motif": 3}
 FILLERS = ["tool", "answer", "option", "site", "donor", "what", "which", "this", "from", "with"]
-SYSTEM = 'Which {{ is }} "it"? {% endif %} \\ é 🧬'
+SYSTEM = "which fork"
 ARM = {"policy": "constrained", "learning_rate": 0.01, "steps": 80, "batch_size": 8, "checkpoint_every": 40}
 
 

@@ -21,6 +21,7 @@ tasks:
     group_by: symbol # three queries ask for each symbol
     training:
       model: smol
+      policy: constrained
       learning_rate: 5.0e-4
       warmup_steps: 3
       entropy_bonus: 0.1

@@ -93,7 +93,10 @@ def test_an_export_generates_the_choice_from_a_users_message_alone(adapter, tmp_
     st.sampled_from(["", "\n", "  x", "  {% if 1 %}{% endif %}"]),
 )
 def test_an_exported_template_adds_the_system_message_as_text(text, opening):
-    system, user = {"role": "system", "content": f"{routing.SYSTEM}{text}"}, {"role": "user", "content": "a"}
+    system, user = (
+        {"role": "system", "content": '{{ a }} "b" {% endif %} \\ é 🧬' + text},
+        {"role": "user", "content": "a"},
+    )
     asking = Asking(system=system, tools=[{"name": text, "x": None}], chat_template_kwargs={"mood": text})
     template = opening + "{{ mood }}{{ tools | tojson }}" + tiny.TEMPLATE
 

@@ -64,12 +64,22 @@ def test_the_entry_that_is_best_on_average_wins_though_it_is_never_the_best(tmp_
     assert routing.generated(model, tiny.tokenizer(), ROW["prompt"]) == "right"
 
 
+@pytest.mark.parametrize("objective", ["fgpo", "log_reward"])
+def test_the_rewards_unit_changes_nothing(tmp_path, tiny_model, objective):
+    def entropy(unit):
+        rows = [row | {"rewards": [unit * reward for reward in row["rewards"]]} for row in routing.rows()]
+        settings = {"policy": "constrained", "objective": objective, "entropy_bonus": 0, "max_grad_norm": 0}
+        return trained(tmp_path, tiny_model, rows, 3, **settings).evaluate(rows)["eval_entropy"]
+
+    assert entropy(100) == pytest.approx(entropy(1), rel=1e-2)
+
+
 def test_the_loss_and_the_ranking_are_those_of_masked_decoding():
     prompt, menu = Renderer(tiny.tokenizer()).row_menu(ROW)
     q = masked_decoding(model_named("llama"), prompt, menu, 0.7).exp().detach()
     loss, metrics = visit("fgpo", policy="constrained", temperature=0.7, stay_on_menu=False)
-    expected = q @ torch.tensor(ROW["rewards"])
-    assert loss.item() == pytest.approx(-expected + 0.03 * q @ q.log(), abs=1e-5)
+    expected = (q @ torch.tensor(ROW["rewards"])).item()
+    assert loss.item() == pytest.approx(-expected + 0.03 * (q @ q.log()).item(), abs=1e-5)
     assert metrics["reward"] == pytest.approx(expected, abs=1e-5)
     ranked = rank_candidates(
         model_named("llama"), ROW["prompt"], routing.MENU, tiny.tokenizer(), 0.7, policy="constrained"
@@ -78,16 +88,11 @@ def test_the_loss_and_the_ranking_are_those_of_masked_decoding():
 
 
 @pytest.mark.parametrize("policy", ["mean", "constrained"])
-def test_imitation_is_the_best_entrys_next_token_loss_and_falls_to_nothing(policy):
+def test_imitation_of_one_right_entry_is_its_next_token_loss_and_falls_to_nothing(policy):
     prompt, menu = Renderer(tiny.tokenizer()).row_menu(ROW)
-    plain = visit("fgpo", policy=policy, stay_on_menu=False)[0].item()
-    added = [
-        visit("fgpo", step=step, policy=policy, stay_on_menu=True, menu_weight=0, imitation_weight=2)[
-            0
-        ].item()
-        - plain
-        for step in (0, 10)
-    ]
+    plain = visit("fgpo", [3, 1, 1, 1], policy=policy, stay_on_menu=False)[0].item()
+    settings = {"policy": policy, "stay_on_menu": True, "menu_weight": 0, "imitation_weight": 1}
+    added = [visit("fgpo", [3, 1, 1, 1], step, **settings)[0].item() - plain for step in (0, 10)]
     assert added == pytest.approx(
         [-2 * one_at_a_time(model_named("llama"), prompt, menu[0]).item(), 0], abs=1e-4
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fullgroup.errors import UserError
 
 POLICIES = ("mean", "constrained")
-MENU_WEIGHT, IMITATION_WEIGHT = 0.1, 0.3
+MENU_WEIGHT, IMITATION_WEIGHT = 0.2, 1.0
 """Of the losses that keep generation on the menu. docs/policies.md says how they were chosen."""
 _MENU_TRAINER = "fullgroup.training.menu_arm:menu_trainer"
 
@@ -29,7 +29,9 @@ class Objective:
     learns: bool = True
     for_arms: bool = True
     knows_best: bool = False
-    """It reads every reward of its entries, so staying on the menu may follow the best one."""
+    """It reads every reward of its entries, so staying on the menu may imitate the good ones."""
+    scale_free: bool = False
+    """Its loss is not in units of reward."""
     needs_scores: bool = False
     """It reads every entry's summed log-probability, under either policy."""
 
@@ -54,6 +56,7 @@ OBJECTIVES = (
         "the log of the exact expected reward, scaled to run from 0 to 1",
         ("entropy_bonus", "temperature"),
         loss="fullgroup.training.objectives:log_reward",
+        scale_free=True,
         knows_best=True,
     ),
     Objective(
@@ -69,6 +72,7 @@ OBJECTIVES = (
         "GRPO: sampled groups",
         ("mode", "group_size", "entropy_bonus", "temperature"),
         loss="fullgroup.training.objectives:grpo",
+        scale_free=True,
     ),
     Objective(
         "grpo",

@@ -72,7 +72,7 @@ class MenuTraining(Training):
     menu_weight: NonNegativeFloat = MENU_WEIGHT
     """For `stay_on_menu`: the weight of the mass on the menu."""
     imitation_weight: NonNegativeFloat = IMITATION_WEIGHT
-    """For `stay_on_menu`: the weight of the best entry's next-token loss, which falls to 0."""
+    """For `stay_on_menu`: the first weight of imitating rewarded entries, which falls to 0."""
     decoding: Annotated[list[Literal["argmax", "free"]], Distinct] = Field(["argmax"], min_length=1)
     """The first chooses the checkpoint, and those listed are compared in tests. Results always have both."""
     batch_size: PositiveInt = 16

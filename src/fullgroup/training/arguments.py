@@ -37,7 +37,7 @@ class FGPOConfig(TrainingArguments):
     stay_on_menu: bool | None = _setting(None, "Teach unmasked generation too. If None: when constrained.")
     menu_weight: float = _setting(MENU_WEIGHT, "For stay_on_menu: the weight of the mass on the menu.")
     imitation_weight: float = _setting(
-        IMITATION_WEIGHT, "For stay_on_menu: the first weight of the best entry's next-token loss."
+        IMITATION_WEIGHT, "For stay_on_menu: the first weight of imitating rewarded entries."
     )
 
     @property

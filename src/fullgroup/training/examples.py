@@ -125,13 +125,17 @@ def column_rewards(row: Row, index: int) -> list[float]:
         return [checked_reward(*pair) for pair in zip(rewards, candidates, strict=True)]
 
 
-def warn_about_scale(examples: Sequence[Example], entropy_bonus: float) -> None:
+def typical_span(examples: Sequence[Example]) -> float | None:
+    """The median distance from a menu's lowest reward to its highest, where they differ."""
+    spans = [span for example in examples if (span := float(np.ptp(example.rewards)))]
+    return statistics.median(spans) if spans else None
+
+
+def warn_about_scale(typical: float | None, entropy_bonus: float) -> None:
     """The bonus is in units of reward: the optimum is softmax(reward / bonus)."""
-    spreads = [spread for example in examples if (spread := float(np.ptp(example.rewards)))]
-    if not spreads:
+    if typical is None:
         warnings.warn("every menu's rewards are all equal, so there is nothing to learn", stacklevel=3)
         return
-    typical = statistics.median(spreads)
     if entropy_bonus and not entropy_bonus <= typical <= 1000 * entropy_bonus:
         effect = "drowns the rewards" if typical < entropy_bonus else "has no effect"
         warnings.warn(

@@ -26,6 +26,7 @@ from fullgroup.training.examples import (
     in_batches,
     pack_menu,
     token_menus,
+    typical_span,
     warn_about_scale,
 )
 from fullgroup.training.loop import MenuTrainer, Metrics, mean_metrics
@@ -100,8 +101,9 @@ class FGPOTrainer(MenuTrainer):
         self._examples = [] if first is None else self._prepare(first)
         self._asking = Asking.common(() if first is None else first)
         self._eval_sets = {} if eval_dataset is None else self._prepare_eval(eval_dataset)
+        self._span = typical_span(self._examples)
         if self._examples and "entropy_bonus" in find_objective(args.objective).settings:
-            warn_about_scale(self._examples, args.entropy_bonus)
+            warn_about_scale(self._span, args.entropy_bonus)
 
     def _prepare(self, rows: Sequence[Row]) -> list[Example]:
         menus = list(map(pack_menu, token_menus(enumerate(rows), self._renderer, self.model.config)))
@@ -167,7 +169,9 @@ class FGPOTrainer(MenuTrainer):
 
     def _losses(self, objective: str, args: FGPOConfig) -> MenuLosses:
         steps = self.state.global_step, self.state.max_steps
-        return MenuLosses(self.model, args, find_objective(objective), self.token_budget, *steps)
+        return MenuLosses(
+            self.model, args, find_objective(objective), self.token_budget, *steps, self._span or 1
+        )
 
     def train(self, *arguments: Any, **keywords: Any) -> Any:
         if not self._examples:

@@ -53,8 +53,8 @@ def fgpo(menu: ScoredMenu, args: "FGPOConfig") -> Tensor:
 def log_reward(menu: ScoredMenu, args: "FGPOConfig") -> Tensor:
     """-[log Σ q(a) r̃(a) + β H(q)], with r̃ the rewards scaled to run from 0 to 1."""
     loss = -args.entropy_bonus * entropy(menu.log_q)
-    if spread := np.ptp(menu.rewards):
-        scaled = menu.log_q.new_tensor((menu.rewards - menu.rewards.min()) / spread)
+    if span := np.ptp(menu.rewards):
+        scaled = menu.log_q.new_tensor((menu.rewards - menu.rewards.min()) / span)
         loss = loss - (menu.log_q + scaled.log()).logsumexp(-1)
     return loss
 

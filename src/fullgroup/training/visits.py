@@ -38,8 +38,17 @@ class _Visit:
 
 class MenuLosses:
     def __init__(
-        self, model: Any, args: FGPOConfig, objective: Objective, budget: int, step: int, steps: int
+        self,
+        model: Any,
+        args: FGPOConfig,
+        objective: Objective,
+        budget: int,
+        step: int,
+        steps: int,
+        span: float = 1,
     ) -> None:
+        """`span` is how far a typical menu's rewards are apart."""
+        self._span, self._unit = span, 1 if objective.scale_free else span
         self._model, self._args, self._objective, self._budget = model, args, objective, budget
         self._step, self._progress = step, step / max(steps, 1)
         self._loss = resolve_name(str(objective.loss))
@@ -97,8 +106,9 @@ class MenuLosses:
         menu = ScoredMenu(scores, log_q.new_tensor(sizes), log_q, visit.rewards, visit.rng, metrics)
         loss = self._loss(menu, args)
         if self._stays:
-            is_best = self._objective.knows_best and bool(np.ptp(visit.rewards))
-            loss = loss + staying_loss(logits, visit.followed, is_best, args, self._progress)
+            known = dict(zip(visit.kept, visit.rewards / self._span, strict=True))
+            known = known if self._objective.knows_best else {}
+            loss = loss + self._unit * staying_loss(logits, visit.followed, known, args, self._progress)
         return loss, metrics
 
 
