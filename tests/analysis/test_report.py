@@ -44,18 +44,22 @@ def test_a_sound_study_has_no_warnings_and_each_weakness_has_one():
     config = generated_study.config() | {"seeds": [0, 1, 2]}
     config["selection"]["arms"], config["dining"]["arms"] = {"ada": {}}, {"joe": {"reward": "paper"}}
     accuracy = {"suite": "first", "method": "ada", "questions": 500, "parse_rate": 0.99}
+    accuracy |= {"reasoner": config["selection"]["reasoner"], "decoding": "free", "accuracy": 0.7}
     played = {"agent": "joe", "mode": "free", "parse_failure_rate": 0.0, "truncation_rate": 0.0}
     audit = {"reward": "paper", "passed": True, "agent": "silent", "outranks": "ordered", "meal_drop": 0.0}
     sound = {"selection_accuracy": accuracy, "dining_results": played, "reward_audit": audit}
 
     def warned(table="reward_audit", seeds=3, **change):
         tables = {name: [row | change if name == table else row] for name, row in sound.items()}
+        tables["selection_accuracy"].insert(0, accuracy | {"decoding": "argmax", "parse_rate": None})
         return "\n".join(warnings(tables, validate(config | {"seeds": list(range(seeds))})))
 
     assert warned() == ""
     assert "Few seeds (under 3): ada, joe" in warned(seeds=2)
     assert "silent serves no meals and outranks ordered. Trained on it: joe." in warned(passed=False)
     assert "down to 40% for ada" in warned("selection_accuracy", parse_rate=0.4)
+    assert warned("selection_accuracy", accuracy=0.68) == ""
+    assert "ada scores 0.700 by arg-max and 0.670 when" in warned("selection_accuracy", accuracy=0.67)
     assert "has 20 test items" in warned("selection_accuracy", questions=20)
     assert "down to 75% for joe" in warned("dining_results", parse_failure_rate=0.25)
     assert "30% of joe's replies hit the token limit" in warned("dining_results", truncation_rate=0.3)
@@ -89,7 +93,7 @@ def test_the_episode_can_be_stepped_through(generated, tmp_path):
 def test_a_run_ends_with_the_main_tables_and_where_the_rest_is(generated):
     printed = summary(generated.root, generated.targets, generated.config)
     row = read_csv(f"{generated.root}/tables/task_results.csv")[-1]
-    assert re.search(rf"oracle +{row['mean_reward']:.3f}", printed)
+    assert re.search(rf"oracle +argmax +{row['mean_reward']:.3f}", printed)
     assert all(text in printed for text in ("selection_accuracy", "dining_results", "generated/report.html"))
 
 

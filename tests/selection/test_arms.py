@@ -88,9 +88,8 @@ def test_an_arm_trains_and_its_selected_checkpoint_is_tested(study, arm):
 
 
 def test_the_format_warm_up_makes_replies_parse(study):
-    assert not any(
-        row["parsed"] or row["subset"] for row in rows(study, "choices", arm="described", split="test")
-    )
+    untaught = [r for r in rows(study, "choices", arm="described", split="test") if r["decoding"] == "free"]
+    assert untaught and not any(row["parsed"] or row["subset"] for row in untaught)
     assert rows(study, "training", arm="trl")[0]["parse_rate"] >= 0.5
     for row in rows(study, "choices", arm="warm", split="test"):
         assert max(row["mass"]) < 0.6

@@ -40,7 +40,8 @@ def test_it_repeats_what_the_study_recorded(study, capsys):
             if row["split"] == "test"
         ]
 
-    chosen = {row["question_id"]: row["subset"] for row in records("choices")}
+    chosen = {row["question_id"]: row["subset"] for row in records("choices") if row["decoding"] == "argmax"}
+    likeliest = {row["question_id"]: max(row["probabilities"]) for row in records("choices")}
     answers = {(row["question_id"], row["subset"]): row["answer"] for row in records("outcomes")}
     evidence = {(row["question_id"], row["tool"]): row["entries"] for row in records("evidence")}
     assert any(chosen.values())
@@ -60,6 +61,10 @@ def test_it_repeats_what_the_study_recorded(study, capsys):
             == 0
         )
         result = json.loads(capsys.readouterr().out)
+        assert (
+            result["tools_probability"] == result["probability"] == pytest.approx(likeliest[name], abs=1e-4)
+        )
+        assert 1 / len(question["options"]) < result["answer_probability"] <= 1
         tools = members(chosen[name], ["composition", "expert"])
         assert (result["id"], result["family"], result["tools"]) == ("first", question["family"], tools)
         assert result["evidence"] == {tool: evidence[name, tool] for tool in tools}

@@ -52,7 +52,10 @@ def test_a_policy_learns_and_is_tested_at_its_best_dev_checkpoint(config):
     def mean(rows):
         return fmean(rewards[row["question_id"]][row["subset"]] for row in rows)
 
-    test = made(plan, "choices", "tasks", "test", "policy", "seed0")
+    test, before = (
+        [row for row in made(plan, "choices", "tasks", "test", arm, "seed0") if row["decoding"] == "argmax"]
+        for arm in ("policy", "base")
+    )
     sweep = made(plan, "choices", "tasks", "dev", "policy", "seed0")
     checkpoints = made(plan, "checkpoints", "policy", "seed0")
     scores = {step: mean(row for row in sweep if row["step"] == step) for step in (8, 16, 24)}
@@ -62,7 +65,7 @@ def test_a_policy_learns_and_is_tested_at_its_best_dev_checkpoint(config):
     assert {(row["step"], row["split"]) for row in test} == {(selected, "test")} and len(test) == 12
     fixed = [row for row in made(plan, "choices", "tasks", "baselines", "echo") if row["arm"] == "best_fixed"]
     assert mean(fixed) == pytest.approx(2 / 3)
-    assert mean(test) > max(0.9, mean(made(plan, "choices", "tasks", "test", "base", "seed0")))
+    assert mean(test) > max(0.9, mean(before))
 
 
 def test_best_fixed_ignores_test_rewards(config):

@@ -13,8 +13,8 @@ from datasets import Dataset, DatasetDict, IterableDataset
 import tiny
 from fullgroup import FGPOConfig, FGPOTrainer, rank_candidates
 from fullgroup.errors import UserError
-from fullgroup.training import fgpo
 from fullgroup.training import rows as reading
+from fullgroup.training import visits
 
 ROWS = [
     {
@@ -161,7 +161,7 @@ def test_the_budget_is_sized_by_device_unless_it_is_given(trainer, monkeypatch):
 
 def test_evaluation_holds_a_few_budgets_of_menus_at_a_time_and_gives_the_same(trainer, monkeypatch):
     rows = [{"prompt": f"{n} " + "é" * 30, "candidates": ["a", "b"], "rewards": [0, n]} for n in range(12)]
-    expected, held, group = trainer().evaluate(rows), [], fgpo.group_menus
-    monkeypatch.setattr(fgpo, "group_menus", lambda *menus: held.append(len(menus[0])) or group(*menus))
+    expected, held, group = trainer().evaluate(rows), [], visits.group_menus
+    monkeypatch.setattr(visits, "group_menus", lambda *menus: held.append(len(menus[0])) or group(*menus))
     assert trainer(token_budget=16).evaluate(rows) == pytest.approx(expected, rel=1e-5)
     assert held == [4, 4, 4]

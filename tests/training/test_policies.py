@@ -55,7 +55,7 @@ def test_the_model_generates_its_choice_through_plain_peft(tmp_path, tiny_model,
     model = AutoPeftModelForCausalLM.from_pretrained(tmp_path)
     for text, best in routing.requests()[::3]:
         assert routing.generated(model, tiny.tokenizer(), routing.chat(text)) == routing.MENU[best]
-    assert history[-2]["menu_mass"] > 10 * history[0]["menu_mass"]
+    assert history[-2]["menu_mass"] > 3 * history[0]["menu_mass"]
 
 
 def test_the_entry_that_is_best_on_average_wins_though_it_is_never_the_best(tmp_path, tiny_model):

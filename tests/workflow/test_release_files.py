@@ -74,12 +74,16 @@ def test_its_records_are_outdated_under_another_config(config):
 
 @pytest.mark.parametrize("cached", [True, False])
 def test_its_cached_answers_are_hit_and_its_checkpoints_load(config, monkeypatch, cached):
-    plan, rules = studies.plan(config), ["evaluate_selector", "evaluate_policy"]
+    plan, rules = studies.plan(config), ["sweep_selector", "sweep_policy"]
     if cached:
         monkeypatch.setattr("transformers.AutoModelForCausalLM.from_pretrained", None)
     else:
         shutil.rmtree(ROOT / "cache")
-    rules += ["enumerate_outcomes", "answer_choices"] if cached else ["evaluate_philosopher"]
+    rules += (
+        ["enumerate_outcomes", "answer_choices"]
+        if cached
+        else ["evaluate_selector", "evaluate_policy", "evaluate_philosopher"]
+    )
     for job in (job for job in plan.jobs.values() if job.rule in rules):
         before = read_rows([job.name])
         Path(job.name).unlink()

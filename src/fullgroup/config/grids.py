@@ -58,7 +58,7 @@ class Gridded(Section):
             )
         if not grid:
             return raw
-        first = raw | {key: values[0] for key, values in grid.items()} | {"grid": {}}
+        first: dict[str, Any] = raw | {key: values[0] for key, values in grid.items()} | {"grid": {}}
         checked = {key: cls._checked(first, key, grid[key]) for key in sorted(grid)}
         return raw | {key: values[0] for key, values in checked.items()} | {"grid": checked}
 

@@ -4,7 +4,7 @@ import json
 import math
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 Status = Literal["passed", "failed", "skipped"]
 
@@ -60,7 +60,7 @@ class Report:
         return self.finished and self.count("passed") > 0 and self.count("failed") == 0
 
     def write(self, path: Path) -> None:
-        content = {"passed": self.passed} | asdict(self)
+        content: dict[str, Any] = {"passed": self.passed, **asdict(self)}
         for figure in (figure for check in content["checks"] for figure in check["figures"]):
             figure["value"] = figure["value"] if math.isfinite(figure["value"]) else None
         path.parent.mkdir(parents=True, exist_ok=True)

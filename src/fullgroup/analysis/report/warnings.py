@@ -63,8 +63,8 @@ def _decodings(tables: Tables, config: Study) -> Iterator[str]:
         for free in where(rows, decoding="free"):
             ranked = {row["method"]: row[score] for row in where(rows, decoding="argmax", **{key: free[key]})}
             scale = 1 if key == "suite" else ranked["oracle"] - ranked["random"]
-            best = ranked.get(free["method"], free[score])
-            if abs(best - free[score]) > DECODING_GAP * scale + 1e-9:
+            best = ranked.get(free["method"])  # a record of release 0.1.0 may have none
+            if best is not None and abs(best - free[score]) > DECODING_GAP * scale + 1e-9:
                 yield (
                     f"Arg-max and generation part: on {free[key]}, {free['method']} scores {number(best)} by "
                     f"arg-max and {number(free[score])} when it generates, with {free['parse_rate']:.0%} of "

@@ -97,7 +97,7 @@ class Module:
 
     @cached_property
     def definitions(self) -> dict[str, list[ast.stmt]]:
-        found = defaultdict(list)
+        found: dict[str, list[ast.stmt]] = defaultdict(list)
         for node in self.body:
             if isinstance(node, Function | ast.ClassDef):
                 found[node.name].append(node)

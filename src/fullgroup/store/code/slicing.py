@@ -547,7 +547,8 @@ class Slicer:
         positional = [*given.posonlyargs, *given.args]
         if callee.owner and "staticmethod" not in map(last_name, callee.node.decorator_list):
             positional = positional[1:]
-        keys = [*enumerate(positional), *((p.arg, p) for p in [*given.args, *given.kwonlyargs])]
+        keys: list[tuple[int | str, ast.arg]] = [*enumerate(positional)]
+        keys += [(p.arg, p) for p in [*given.args, *given.kwonlyargs]]
         needs: dict[int | str | None, Need] = {key: inner.needs.get(p.arg, Need.NOTHING) for key, p in keys}
         if not callee.owner:
             return needs

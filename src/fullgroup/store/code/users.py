@@ -13,6 +13,7 @@ from functools import cache
 from importlib.machinery import PathFinder
 from importlib.util import resolve_name
 from pathlib import Path
+from typing import Any
 
 from fullgroup.errors import UserError
 from fullgroup.store.code.modules import Import, imported, is_prose, last_name, lineage, parse
@@ -132,7 +133,7 @@ def _paths(nodes: list[ast.AST], values: "_Values") -> Iterator[Path]:
                 ]
         for part in given:
             with suppress(Exception):  # what cannot be worked out here is caught when it is loaded
-                value = values.evaluate(part)
+                value: Any = values.evaluate(part)
                 yield from (Path(one).resolve() for one in (value if isinstance(value, list) else [value]))
 
 
