@@ -58,8 +58,9 @@ def test_rank_takes_a_files_ids_and_menus_and_keeps_text_from_a_spreadsheet(adap
         ("prompt\na\n" + "a " * 5000, [], "row 2: a prompt and its reply take"),
         ("prompt\na\n", ["--encoding", "nope"], "--encoding"),
         ("prompt\na\n", ["-o", "a.csv"], "the file of prompts"),
+        ("prompt\na\n", ["-o", "a.csv/out.csv"], "a.csv"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_rank_names_a_mistake_and_loses_nothing(adapter, tmp_path, monkeypatch, capsys, text, options, cause):
     monkeypatch.chdir(tmp_path)

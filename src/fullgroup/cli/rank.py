@@ -9,6 +9,7 @@ import csv
 import json
 import sys
 from collections.abc import Iterable
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -69,6 +70,8 @@ def run(args: argparse.Namespace) -> int:
     as_json = args.json or (args.output and args.output.suffix.lower() in (".jsonl", ".ndjson", ".json"))
     write = _write_json if as_json else _write_csv
     if args.output is None:
+        if isinstance(sys.stdout, TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")
         write(sys.stdout, results(), args.top)
     else:
         with atomic(args.output) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:

@@ -54,13 +54,14 @@ def _sample_sizes(tables: Tables, config: Study) -> Iterator[str]:
 
 def _decodings(tables: Tables, config: Study) -> Iterator[str]:
     """A model that is deployed generates, so its arg-max result holds only if the two agree."""
+    trained = {name for _, name, arm in config.arms() if arm.learns}
     trainer = config.selection.reasoner if config.selection else None
     selectors = where(tables.get("selection_accuracy", []), reasoner=trainer)
     for rows, key, score in (
         (selectors, "suite", "accuracy"),
         (tables.get("task_results", []), "task", "mean_reward"),
     ):
-        for free in where(rows, decoding="free"):
+        for free in (row for row in where(rows, decoding="free") if row["method"] in trained):
             ranked = {row["method"]: row[score] for row in where(rows, decoding="argmax", **{key: free[key]})}
             scale = 1 if key == "suite" else ranked["oracle"] - ranked["random"]
             best = ranked.get(free["method"])  # a record of release 0.1.0 may have none
