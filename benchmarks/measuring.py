@@ -56,7 +56,13 @@ def measure(work: Callable[[], Any], repeats: int, warm_up: bool = True) -> tupl
     return Cost(statistics.median(times[warm_up:]), peak()), results[0]
 
 
-def measure_updates(trainer: Any) -> Cost:
+def seconds(work: Callable[[], Any]) -> float:
+    start = now()
+    work()
+    return now() - start
+
+
+def measure_updates(trainer: Any, after_each: Callable[[float], None] = lambda seconds: None) -> Cost:
     """The median time of a trainer's updates after the first."""
     times = []
 
@@ -66,6 +72,7 @@ def measure_updates(trainer: Any) -> Cost:
 
         def on_step_end(self, *_: Any, **__: Any) -> None:
             times[-1] += now()
+            after_each(times[-1])
 
     trainer.remove_callback(PrinterCallback)
     trainer.add_callback(Stopwatch())

@@ -1,5 +1,6 @@
 """`Policy.rank` under the constrained policy, against a plain batched forward pass over the prompts."""
 
+from functools import partial
 from typing import Any
 
 import torch
@@ -8,7 +9,7 @@ from fullgroup import Policy
 from fullgroup.models.lora import fuse_lora
 from fullgroup.training.policy_file import PolicyFile
 from intent_tasks import intents
-from measuring import measure, show
+from measuring import Cost, peak, reset_peak, seconds, show
 from subject import Subject
 
 BATCH = 16
@@ -28,8 +29,12 @@ def compare(subject: Subject, name: str, prompts: list[Any], menu: list[str]) ->
             model(**inputs, logits_to_keep=1, use_cache=False)
 
     policy.rank(prompts[:2], menu), plain(prompts[:2])
-    ours = measure(lambda: policy.rank(prompts, menu), 1, warm_up=False)[0]
-    theirs = measure(lambda: plain(prompts), 1, warm_up=False)[0]
+    reset_peak()
+    # Turn by turn, since a shared machine's speed drifts.
+    size = max(len(prompts) // 4, BATCH)
+    parts = [prompts[start : start + size] for start in range(0, len(prompts), size)]
+    times = [(seconds(partial(policy.rank, part, menu)), seconds(partial(plain, part))) for part in parts]
+    ours, theirs = (Cost(sum(own), peak()) for own in zip(*times, strict=True))
     note = f"{ours.seconds / theirs.seconds:.2f} times the plain pass"
     show(f"rank {len(prompts):,} {name}, a menu of {len(menu)}", ours, "a batched pass", theirs, note)
 

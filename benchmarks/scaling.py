@@ -4,10 +4,10 @@ from typing import Any
 
 from fullgroup.models.scorer import Menu
 from fullgroup.models.tree import entries_of, tree_size
-from measuring import Cost, measure
+from measuring import Cost, measure, measure_updates
 from outcome_table import packed, table_menus
 from subject import Subject
-from update import fgpo_update
+from update import fgpo_trainer
 
 
 def _show(work: str, menus: list[Menu], cost: Cost) -> None:
@@ -21,7 +21,7 @@ def run(subject: Subject, repeats: int) -> None:
 
     def update(work: str, rows: list[dict[str, Any]]) -> None:
         menus = [subject.renderer.menu(row["prompt"], row["candidates"]) for row in rows]
-        _show(f"update, {work}", menus, fgpo_update(subject, rows, 1))
+        _show(f"update, {work}", menus, measure_updates(fgpo_trainer(subject, rows, 1)))
 
     for count in (3, 30):
         update(f"{count} questions", [subject.selector_row(index) for index in range(count)])

@@ -30,11 +30,11 @@ def play(subject: Subject, repeats: int) -> None:
 
 
 PARTS = {
-    "update": update.run,
     "rank": ranking.run,
     "outcomes": outcome_table.run,
     "episodes": play,
     "sweep": sweep.run,
+    "update": update.run,
     "scaling": scaling.run,
 }
 

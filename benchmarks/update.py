@@ -1,7 +1,11 @@
-"""One update on one prompt under each policy: against its limit, separate sequences, and TRL's GRPO."""
+"""An update under each policy, on separate sequences, and by TRL's GRPO, as multiples of the limit.
+
+The limit is an update on the prompts alone. It is timed after each of the others' updates, since a shared
+machine's speed drifts by more than the differences of interest.
+"""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from statistics import median
 from typing import Any
 
 import torch
@@ -12,7 +16,7 @@ from fullgroup import FGPOConfig, FGPOTrainer, score_candidates
 from fullgroup.gpu_check.subjects import Menu, menu_loss, separate_scores
 from fullgroup.models.lora import fuse_lora
 from intent_tasks import intents
-from measuring import Cost, measure, measure_updates, show
+from measuring import measure_updates, seconds
 from subject import Subject
 
 SEPARATE = 16
@@ -31,17 +35,17 @@ def shared_arguments(subject: Subject, repeats: int) -> dict[str, Any]:
     }
 
 
-def fgpo_update(subject: Subject, rows: list[dict[str, Any]], repeats: int, policy: str = "mean") -> Cost:
+def fgpo_trainer(subject: Subject, rows: list[dict[str, Any]], repeats: int, policy: str = "mean") -> Any:
     args = FGPOConfig(
         **shared_arguments(subject, repeats),
         per_device_train_batch_size=len(rows),
         token_budget=subject.token_budget,
         policy=policy,
     )
-    return measure_updates(FGPOTrainer(subject.with_lora(), args, rows, processing_class=subject.tokenizer))
+    return FGPOTrainer(subject.with_lora(), args, rows, processing_class=subject.tokenizer)
 
 
-def plain_update(subject: Subject, model: Any, loss: Callable[[Any], torch.Tensor], repeats: int) -> Cost:
+def plain_update(subject: Subject, model: Any, loss: Callable[[Any], torch.Tensor]) -> Callable[[], None]:
     trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
     optimizer = torch.optim.AdamW(trained, lr=1e-5, fused=True)
 
@@ -53,27 +57,26 @@ def plain_update(subject: Subject, model: Any, loss: Callable[[Any], torch.Tenso
         optimizer.step()
         optimizer.zero_grad()
 
-    return measure(update, repeats)[0]
+    return update
 
 
-def trl_update(subject: Subject, row: dict[str, Any], reply_tokens: int, repeats: int) -> Cost:
+def trl_trainer(subject: Subject, rows: list[dict[str, Any]], reply_tokens: int, repeats: int) -> Any:
     """With no reference model, no recomputation, and replies no longer than the menu's."""
     args = GRPOConfig(
         **shared_arguments(subject, repeats),
         num_generations=6,
-        per_device_train_batch_size=6,
+        per_device_train_batch_size=6 * len(rows),
         max_completion_length=reply_tokens,
         dataloader_pin_memory=False,
     )
-    trainer = GRPOTrainer(
+    return GRPOTrainer(
         subject.with_lora(),
         # The untrained model's replies do not parse; any reward that varies gives the step its full work.
         reward_funcs=lambda completion_ids, **_: [float(sum(ids) % 7) for ids in completion_ids],
         args=args,
-        train_dataset=Dataset.from_list([{"prompt": row["prompt"]}]),
+        train_dataset=Dataset.from_list([{"prompt": row["prompt"]} for row in rows]),
         processing_class=subject.tokenizer,
     )
-    return measure_updates(trainer)
 
 
 def disagreement(subject: Subject, menu: Menu) -> str:
@@ -88,51 +91,62 @@ def disagreement(subject: Subject, menu: Menu) -> str:
     return f"scores differ by {gap:.0e}, gradients by {drift:.0e} of their norm"
 
 
-def menus(subject: Subject) -> Iterator[tuple[str, dict[str, Any]]]:
-    yield "16 subsets", subject.selector_row()
-    yield "256 subsets", subject.selector_row(tools=8)
+def batches(subject: Subject) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    yield "16 subsets", [subject.selector_row()]
+    yield "256 subsets", [subject.selector_row(tools=8)]
     if subject.data:
-        yield "150 intents", intents(subject.data).train[0]
+        rows = intents(subject.data).train
+        yield "150 intents", rows[:1]
+        yield "150 intents", rows[:: len(rows) // 4]
 
 
-def compare(subject: Subject, name: str, row: dict[str, Any], repeats: int) -> None:
-    prompt, candidates = subject.renderer.menu(row["prompt"], row["candidates"])
-    work, few = (
-        f"{name}, {len(prompt)}-token prompt",
-        Menu(prompt, candidates[:: len(candidates) // SEPARATE]),
-    )
-
-    # These two are short, so one slow moment would move their medians more than the others'.
-    often = 4 * repeats
-    constrained = fgpo_update(subject, [row], often, "constrained")
-    # The limit gets our LoRA layers, or it would be no limit. The two baselines have PEFT's own.
+def compare(subject: Subject, name: str, rows: list[dict[str, Any]], repeats: int) -> None:
+    menus = [Menu(*subject.renderer.menu(row["prompt"], row["candidates"])) for row in rows]
+    prompts, candidates = [menu.prompt for menu in menus], menus[0].candidates
+    few = Menu(prompts[0], candidates[:: len(candidates) // SEPARATE])
+    # The limit gets our LoRA layers and shares the prompts' start, or it would be no limit.
     limit = plain_update(
         subject,
         fuse_lora(subject.with_lora()),
-        lambda model: -separate_scores(model, Menu(prompt, [candidates[0][:1]])).sum(),
-        often,
+        lambda model: (
+            -separate_scores(model, Menu(prompts[0], [candidates[0][:1]])).sum()
+            if len(rows) == 1
+            else -torch.cat(score_candidates(model, prompts, [[candidates[0][:1]]] * len(rows))).sum()
+        ),
     )
-    mean = fgpo_update(subject, [row], often if len(candidates) == SEPARATE else repeats)
-    separate = plain_update(
-        subject, subject.with_lora(), lambda model: menu_loss(separate_scores(model, few), [few]), repeats
-    )
-    separate = replace(separate, seconds=separate.seconds * len(candidates) / len(few.candidates))
-    checked = disagreement(subject, few) if few.candidates == candidates else f"scaled from {len(few[1])}"
-    trl = trl_update(subject, row, longest := max(map(len, candidates)), repeats)
-    show(f"{work}, constrained", constrained, "mean", mean)
-    for policy, ours in (("constrained", constrained), ("mean", mean)):
-        over = f"{ours.seconds / limit.seconds:.2f} times the limit"
-        show(f"{work}, {policy}", ours, "the prompt alone", limit, over)
-        show(f"{work}, {policy}", ours, "separate sequences", separate, checked)
-        show(
-            f"{work}, {policy}",
-            ours,
-            "TRL's GRPO step, 6 rollouts",
-            trl,
-            f"replies of up to {longest} tokens",
+    limits = []
+
+    def over_limit(taken: float) -> float:
+        limits.append(seconds(limit))
+        return taken / limits[-1]
+
+    def multiple(trainer: Any) -> float:
+        ratios = []
+        measure_updates(trainer, lambda taken: ratios.append(over_limit(taken)))
+        return median(ratios[1:])
+
+    # Short updates are repeated more, since one slow moment would move their median more.
+    often = 5 * repeats
+    found = [
+        multiple(fgpo_trainer(subject, rows, often, "constrained")),
+        multiple(fgpo_trainer(subject, rows, often if len(candidates) == SEPARATE else repeats)),
+    ]
+    if len(rows) == 1:
+        separate = plain_update(
+            subject, subject.with_lora(), lambda m: menu_loss(separate_scores(m, few), [few])
         )
+        ratios = [over_limit(seconds(separate)) for _ in range(repeats + 1)]
+        found.append(median(ratios[1:]) * len(candidates) / len(few.candidates))
+        found.append(multiple(trl_trainer(subject, rows, max(map(len, candidates)), repeats)))
+    cells = [name, f"{len(rows)} of {max(map(len, prompts))} tokens", f"{median(limits):.2f}"]
+    print("|", " | ".join([*cells, *(f"{ratio:.2f}" for ratio in found)]), "|", flush=True)
 
 
 def run(subject: Subject, repeats: int) -> None:
-    for name, row in menus(subject):
-        compare(subject, name, row, repeats)
+    print(
+        "\n| Menu | Prompts | Limit, s | constrained | mean | Separate | TRL |\n|---|---|--:|--:|--:|--:|--:|"
+    )
+    for name, rows in batches(subject):
+        compare(subject, name, rows, repeats)
+    row = subject.selector_row()
+    print(f"\nAgainst separate sequences, {disagreement(subject, Menu(*subject.renderer.row_menu(row)))}.")

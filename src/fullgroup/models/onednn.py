@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-# Below this, a product is bound by memory and gains nothing.
-_FEWEST_ROWS = 16
+# Below this, a product is bound by memory and gains nothing, unless it is as wide as an output layer.
+_FEWEST_ROWS, _WIDE = 16, 2**14
 
 
 def speed_up(model: Any) -> Any:
@@ -35,7 +35,8 @@ class Linear(torch.nn.Linear):
             p.requires_grad for p in self._parameters.values() if p is not None
         )
         plain = input.is_cpu and input.dtype == self.weight.dtype == torch.float32
-        if trained or not plain or torch.is_autocast_enabled("cpu") or input[..., 0].numel() < _FEWEST_ROWS:
+        few = input[..., 0].numel() < (1 if self.out_features >= _WIDE else _FEWEST_ROWS)
+        if trained or not plain or torch.is_autocast_enabled("cpu") or few:
             return super().forward(input)
         return _FrozenProduct.apply(input, self.weight, self.bias)
 
