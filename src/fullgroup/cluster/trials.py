@@ -55,4 +55,4 @@ def generate_with_adapter(job: Job) -> None:
     run = job.settings_as(_Adapted)
     adapter = job.adapters(run.name, run.seed) / "step-1"
     with open_engine(job, adapters=True, max_lora_rank=run.lora_rank) as engine:
-        engine.generate([Request([{"role": "user", "content": "Say a word."}], 4)], adapter)
+        engine.generate([Request("Say a word.", 4)], adapter)  # a task's model may have no chat template
