@@ -78,7 +78,8 @@ def test_the_page_opens_with_its_tables_numbers_and_keeps_text_as_text(generated
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
 def test_the_episode_can_be_stepped_through(generated, tmp_path):
-    clicks = "<script>for (let i = 0; i < 2; i++) document.getElementById('player-next').click()</script>"
+    clicks = "<script>document.getElementById('player-agent').value = 'small, free mode';"
+    clicks += "for (let i = 0; i < 2; i++) document.getElementById('player-next').click()</script>"
     page = generated_study.build_report_without_figures(generated).read_text()
     (tmp_path / "page.html").write_text(page.replace("</body>", clicks + "</body>"))
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-sync"
@@ -112,5 +113,5 @@ def test_a_figure_is_the_same_to_the_byte(generated):
 def test_every_figure_is_drawn_and_embedded(generated):
     report = Path(generated.root, "report.html")
     report.unlink(missing_ok=True)
-    studies.run_here(generated)
+    studies.run_here(generated, str(report))
     assert report.read_text().count('src="data:image/png;base64,iVBOR') == len(FIGURES)

@@ -33,7 +33,9 @@ def test_preflight_tries_every_use_of_a_model_and_leaves_no_result(tmp_path, tin
         "tiny/train_philosopher-grpo-free.txt",
         "tiny/train_philosopher-grpo-free-adapter.txt",
         "tiny/train_selector-fgpo-menu.txt",
+        "tiny/train_selector-fgpo-menu-adapter.txt",
         "tiny/train_selector-grpo-free.txt",
+        "tiny/train_selector-grpo-free-adapter.txt",
     }
     assert {path.name for path in Path(plan.root).glob("preflight/checkpoints/*/*/*")} == {"step-1"}
     for kind in ("checkpoints", "records/outcomes", "records/training", "records/episodes"):

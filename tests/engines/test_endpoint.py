@@ -246,6 +246,6 @@ def test_an_outage_is_no_silent_philosopher_and_no_file_holds_the_key(tmp_path):
         done = studies.snakemake(tmp_path, config, record, "--printshellcmds")
     rows = read_rows([tmp_path / record])
     assert [(row["deadlock"], row["parse_failures"]) for row in rows] == [(True, 0)] * 3
-    assert len(calls) == 9 + 2
+    assert len(calls) == 1 + 9 + 2  # the check before the queue, the turns, and the outage
     assert KEY not in failed.stdout + done.stdout + logs + str(read_provenance(tmp_path / record))
     assert not [path for path in tmp_path.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]

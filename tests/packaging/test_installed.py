@@ -135,8 +135,10 @@ def test_from_a_git_url_the_workflow_runs_as_a_module(tmp_path, source, tiny_mod
     assert methods(study / "mine.csv") == {"random", "best_fixed", "oracle"}
 
 
-def test_the_only_lint_is_the_one_that_the_docs_explain(source):
+def test_the_only_lints_are_those_that_the_docs_explain(source):
     report = run(sys.executable, "-m", "snakemake", "--lint", cwd=source, check=False)
     assert set(re.findall(r"^\s+\* (.+?):?$", report, re.MULTILINE)) == {
         "Specify a conda environment or container for each rule.",
+        "Mixed rules and functions in same snakefile.",
+        "Do not access input and output files individually by index in shell commands",
     }

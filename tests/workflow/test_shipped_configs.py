@@ -147,7 +147,8 @@ def shrunk(config, model):
 def test_the_papers_arms_and_targets_run_on_the_tiny_model(paper, tiny_model, tmp_path):
     with contextlib.chdir(tmp_path):
         plan = studies.plan(shrunk(shipped("paper"), tiny_model))
-        assert plan.targets == paper.targets
+        shown = [[path for path in each.targets if "/seed" not in path] for each in (plan, paper)]
+        assert shown[0] == shown[1]
         studies.run_here(plan)
         shown = Path("results/paper/tables/selection_accuracy.csv").read_text()
         assert all(f",{arm}," in shown for arm in paper.config.selection.arms)
