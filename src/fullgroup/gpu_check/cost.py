@@ -22,6 +22,8 @@ from fullgroup.gpu_check.subjects import (
 )
 from fullgroup.models.budget import LARGEST_BUDGET, bytes_per_token, fixed_bytes, resolve_budget
 
+Losses = Callable[[], Iterable[Tensor]]
+
 GB = 1e9
 _SPARE = 5 * GB
 """Beyond the weights and the optimizer: the smallest budget's activations, and CUDA's own memory."""
@@ -79,16 +81,10 @@ def speed(machine: Machine) -> list[Figure]:
     # Separate sequences keep every activation, which is about 25 GB at this shape's full depth.
     shape = machine.small if machine.memory > 6e10 else machine.shallow
     model, (count, repeats) = whole_model(machine, shape), (4, 7) if machine.gpu else (1, 1)
-    menus, step = [random_menu(shape, 230, seed) for seed in range(count)], updater(model)
-    fed: list[int] = []
-    model.get_input_embeddings().register_forward_pre_hook(lambda _, given: fed.append(given[0].numel()))
-
-    def cost(losses: Callable[[], Iterable[Tensor]]) -> tuple[float, int]:
-        step(losses())
-        fed.clear()
-        times = [machine.seconds(lambda: step(losses())) for _ in range(repeats)]
-        return statistics.median(times), sum(fed)
-
+    menus, cost = (
+        [random_menu(shape, 230, seed) for seed in range(count)],
+        update_cost(machine, model, repeats),
+    )
     ours, tokens = cost(lambda: [menu_loss(packed_scores(model, menus, LARGEST_BUDGET), menus)])
     limit, fewest = cost(lambda: [separate_scores(model, Menu(menus[0].prompt, [[0]] * count)).sum()])
     separate, _ = cost(lambda: (menu_loss(separate_scores(model, menu), [menu]) for menu in menus))
@@ -99,6 +95,20 @@ def speed(machine: Machine) -> list[Figure]:
         Figure("its time over the limit", ours / limit, most=2 if machine.gpu else None),
         Figure("speed-up over 16 separate sequences", separate / ours, least=2 if machine.gpu else None),
     ]
+
+
+def update_cost(machine: Machine, model: Any, repeats: int) -> Callable[[Losses], tuple[float, int]]:
+    """Measures updates down some losses, after one to warm up: their median seconds, and the tokens fed."""
+    step, fed = updater(model), list[int]()
+    model.get_input_embeddings().register_forward_pre_hook(lambda _, given: fed.append(given[0].numel()))
+
+    def cost(losses: Losses) -> tuple[float, int]:
+        step(losses())
+        fed.clear()
+        times = [machine.seconds(lambda: step(losses())) for _ in range(repeats)]
+        return statistics.median(times), sum(fed)
+
+    return cost
 
 
 def whole_model(machine: Machine, shape: Shape) -> Any:

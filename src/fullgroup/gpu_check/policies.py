@@ -1,8 +1,7 @@
 """Both policies on this device: the constrained one's values, and each one's speed on three kinds of menu."""
 
 import random
-import statistics
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
@@ -10,7 +9,7 @@ import torch
 from torch import Tensor
 
 from fullgroup.gpu_check.agreement import adapted, distance
-from fullgroup.gpu_check.cost import whole_model
+from fullgroup.gpu_check.cost import update_cost, whole_model
 from fullgroup.gpu_check.machine import Machine, Shape
 from fullgroup.gpu_check.report import Figure
 from fullgroup.gpu_check.subjects import (
@@ -21,7 +20,6 @@ from fullgroup.gpu_check.subjects import (
     separate_scores,
     set_precision,
     trained,
-    updater,
 )
 from fullgroup.models.budget import LARGEST_BUDGET
 from fullgroup.models.forks import ForkQuery, score_forks
@@ -69,13 +67,7 @@ def menus(machine: Machine) -> list[Figure]:
     """Updates on a few layers, in which the output layer weighs more than in a whole model."""
     shape = machine.shallow
     model, (count, repeats) = whole_model(machine, shape), (4, 5) if machine.gpu else (1, 1)
-    step, fed = updater(model), list[int]()
-    model.get_input_embeddings().register_forward_pre_hook(lambda _, given: fed.append(given[0].numel()))
-
-    def cost(losses: Callable[[], Iterable[Tensor]]) -> tuple[float, int]:
-        step(losses())
-        fed.clear()
-        return statistics.median(machine.seconds(lambda: step(losses())) for _ in range(repeats)), sum(fed)
+    cost = update_cost(machine, model, repeats)
 
     def figures(name: str, length: int, replies: list[list[int]], most: float) -> list[Figure]:
         batch = [Menu(random_menu(shape, length, seed).prompt, replies) for seed in range(count)]

@@ -46,6 +46,14 @@ def score_forks(
     return found
 
 
+def fork_logits(
+    model: Any, prompts: Sequence[Tokens], menus: Sequence[Sequence[Tokens]], token_budget: int | None
+) -> list[MenuLogits]:
+    """At the forks alone, which is all that choosing needs."""
+    queries = [ForkQuery(prompt, MenuTree.of(menu)) for prompt, menu in zip(prompts, menus, strict=True)]
+    return score_forks(model, queries, token_budget)
+
+
 def _score(
     model: Any, queries: Sequence[ForkQuery], stems: list[list[Entry]], budget: int, last: bool
 ) -> Iterator[MenuLogits]:

@@ -9,10 +9,9 @@ import torch
 
 from fullgroup.models.adapters import AdapterSwitch, require_adapter
 from fullgroup.models.budget import LARGEST_BUDGET, TOKEN_BUDGET
-from fullgroup.models.forks import ForkQuery, score_forks
+from fullgroup.models.forks import fork_logits
 from fullgroup.models.handle import ModelHandle
 from fullgroup.models.loading import load_model, load_tokenizer, resolve_dtype
-from fullgroup.models.menu_tree import MenuTree
 from fullgroup.models.prompts import Renderer
 from fullgroup.models.scoring import score_candidates
 from fullgroup.models.tree import Tokens, group_menus
@@ -26,11 +25,10 @@ Menu = tuple[list[int], list[list[int]]]
 _PASSES_BETWEEN_SAVES = 8
 
 
-def _fork_logits(
+def _fork_values(
     model: Any, prompts: Sequence[Tokens], menus: Sequence[Sequence[Tokens]], budget: int | None
 ) -> list[torch.Tensor]:
-    queries = [ForkQuery(prompt, MenuTree.of(menu)) for prompt, menu in zip(prompts, menus, strict=True)]
-    return [logits.values for logits in score_forks(model, queries, budget)]
+    return [logits.values for logits in fork_logits(model, prompts, menus, budget)]
 
 
 class Scorer:
@@ -56,7 +54,7 @@ class Scorer:
         self, menus: Sequence[Menu], adapter: Path | None, advance: Callable[[int], object]
     ) -> list[list[float]]:
         """The same for the values of `MenuLogits`."""
-        return self._cached("forks", _fork_logits, menus, adapter, advance)
+        return self._cached("forks", _fork_values, menus, adapter, advance)
 
     def _cached(
         self,

@@ -24,7 +24,9 @@ class Pool:
         for sequence, label in self._distinct(job, key):
             groups[label].append(sequence)
         self.labels = sorted(groups)
-        if missing := sorted({label for label in self._settings.labels.values() if label} - groups.keys()):
+        if missing := sorted(
+            {name for name in self._settings.labels.values() if name is not None} - {*groups}
+        ):
             raise UserError(f"the family {family} has no usable sequence with the label {missing[0]!r}")
         if len(groups) < 2:
             raise UserError(f"the family {family} needs two labels or more, and has {self.labels}")

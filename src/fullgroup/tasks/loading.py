@@ -77,7 +77,7 @@ class _Loader:
         )
         self.group = table.column(task.group_by) if task.group_by else None
         self.warnings: dict[str, set[int]] = {}
-        if self.tools and not task.columns.tools and not any(holds_tools(r.value(self.tools)) for r in table):
+        if self.tools and not task.columns.tools and not holds_tools(table, self.tools):
             for row in table:
                 if row.value(self.tools):
                     self._warn(row, f"{self.tools} holds no JSON schemas, and does not reach the prompt")

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from fullgroup.errors import UserError
 from fullgroup.models.conversation import Message, read_messages, read_template_arguments, read_tools
-from fullgroup.readers.tables import Row
+from fullgroup.readers.tables import Row, Table
 
 T = TypeVar("T")
 Prompt = str | list[Message]
@@ -23,8 +23,12 @@ WRITTEN_MESSAGES = re.compile(
 )
 
 
-def holds_tools(cell: Any) -> bool:
+def holds_tools(table: Table, column: str) -> bool:
     """A column called `tools` may also hold plain names or notes."""
+    return any(_is_schema(row.value(column)) for row in table)
+
+
+def _is_schema(cell: Any) -> bool:
     first = cell[0] if isinstance(cell, list) and cell else cell
     return isinstance(first, dict) or (isinstance(first, str) and bool(re.match(r"""[\s\["']*\{""", first)))
 

@@ -9,7 +9,7 @@ from fullgroup.config.reading import Reading
 from fullgroup.errors import UserError
 from fullgroup.readers.parsed import column_key
 from fullgroup.readers.structured import is_json
-from fullgroup.readers.tables import Row, Table, parse_table, read_content
+from fullgroup.readers.tables import Row, parse_table, read_content
 from fullgroup.readers.text import format_suffix
 from fullgroup.tasks.loading import USUAL
 from fullgroup.tasks.prompts import holds_tools, messages_in, template_arguments_in, tools_in
@@ -31,7 +31,7 @@ def read_requests(path: Path, column: str | None, reading: Reading, exact: bool)
             f"{path}: there is no column {names['prompt'][0]!r}, only {table.columns!r:.300}; name the "
             "prompts' with --column, or give a .txt file with one prompt a line"
         )
-    if found["tools"] and not _has_tools(table, found["tools"]):
+    if found["tools"] and not holds_tools(table, found["tools"]):
         found["tools"] = None
     return [_request(row, number, found, exact) for number, row in enumerate(table, 1)]
 
@@ -41,10 +41,6 @@ def _is_a_list(text: str, path: Path) -> bool:
     header = map(column_key, re.split(r"[,;\t|]", text.strip().partition("\n")[0].replace('"', "")))
     is_plain = format_suffix(path) in ("", ".txt") and text.strip() and not is_json(text, ".txt")
     return bool(is_plain) and set(header).isdisjoint(USUAL["prompt"])
-
-
-def _has_tools(table: Table, column: str) -> bool:
-    return any(holds_tools(row.value(column)) for row in table)
 
 
 def _request(row: Row, number: int, columns: dict[str, Any], exact: bool) -> dict[str, Any]:

@@ -9,8 +9,7 @@ import torch
 
 from fullgroup.errors import UserError
 from fullgroup.models.conversation import plain, read_candidates, read_prompt
-from fullgroup.models.forks import ForkQuery, score_forks
-from fullgroup.models.menu_tree import MenuTree
+from fullgroup.models.forks import fork_logits
 from fullgroup.models.pretrained import find_file, find_tokenizer, hub_options, load_pretrained, renderer_for
 from fullgroup.models.prompts import Prompt
 from fullgroup.models.scoring import score_candidates
@@ -89,8 +88,9 @@ def probabilities(
     token_budget: int | None = None,
 ) -> list[list[float]]:
     if policy == "constrained":
-        queries = [ForkQuery(prompt, MenuTree.of(menu)) for prompt, menu in zip(prompts, menus, strict=True)]
-        log_qs = [logits.log_policy(temperature) for logits in score_forks(model, queries, token_budget)]
+        log_qs = [
+            logits.log_policy(temperature) for logits in fork_logits(model, prompts, menus, token_budget)
+        ]
     else:
         log_qs = [
             menu_policy(

@@ -17,11 +17,10 @@ from fullgroup.models.tree import Tokens, group_menus
 from fullgroup.randomness import derive_rng
 from fullgroup.training.arguments import FGPOConfig
 from fullgroup.training.examples import Example
+from fullgroup.training.loop import Metrics
 from fullgroup.training.objectives import ScoredMenu, entropy
 from fullgroup.training.policy import menu_policy
 from fullgroup.training.staying import followed_entry, staying_loss
-
-Metrics = dict[str, float]
 
 
 @dataclass(frozen=True)
