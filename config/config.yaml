@@ -10,6 +10,7 @@ models:
 
 compute:
   threads: 1 # on two cores, two jobs side by side beat one job on both
+  token_budget: 1280 # the philosophers' table for both turn orders fits in one pass
 
 selection:
   families:
@@ -55,10 +56,11 @@ selection:
     # grpo_trl: {objective: grpo, mode: free, reward: differential, learning_rate: 3.0e-4, format_steps: 6}
 
 dining:
-  protocol: {reply: bare}
+  protocol: {reply: bare, reply_tokens: 3, template: resources/prompts/philosopher_brief.j2}
   evaluation:
-    menu: {philosophers: [5, 10, 15], rounds: [10], episodes: 1000}
-    sweep: {philosophers: [5], rounds: [10], episodes: 1000}
+    menu: {philosophers: [5], rounds: [10], episodes: 1000}
+    free: {philosophers: [5], rounds: [10], turn_orders: [turns, simultaneous], episodes: 30}
+    sweep: {episodes: 1000}
   training:
     model: smol
     philosophers: [5]
@@ -70,11 +72,18 @@ dining:
   arms:
     # The paper's recipe: its reward, 5 rounds, 16 updates.
     grpo_paper: {objective: grpo, reward: paper, rounds: 5, steps: 16, entropy_bonus: 0, checkpoint_every: 4}
-    full_welfare:
-      objective: full_group
+    natural_welfare:
+      objective: natural
       reward: welfare
       rounds: 10
-      steps: 40
-      branch_episodes: 8000
-      checkpoint_every: 10
-      evaluation: {sweep: {philosophers: [5, 10, 15]}}
+      turn_orders: [turns, simultaneous]
+      steps: 84
+      teaching_steps: 80
+      checkpoint_every: 84
+      entropy_bonus: 0
+      lora_rank: 32
+      lora_alpha: 64
+      learning_rate: 7.0e-4
+      schedule: linear
+      warmup_steps: 3
+      evaluation: {modes: [free, free_greedy, menu], menu: {turn_orders: [turns, simultaneous]}}

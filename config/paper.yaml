@@ -423,3 +423,14 @@ dining:
       learning_rate: 1.0e-4
       evaluation: {modes: [menu, free], sweep: {episodes: 1000}}
     grpo_welfare_menu: {<<: *table_arm, objective: grpo}
+    # Both turn orders, on the model's own probabilities, so that it generates what it learned.
+    natural_welfare: &natural_arm
+      <<: *table_arm
+      objective: natural
+      turn_orders: [turns, simultaneous]
+      evaluation:
+        modes: [free, free_greedy, menu]
+        free: {turn_orders: [turns, simultaneous]}
+        menu: {turn_orders: [turns, simultaneous]}
+        sweep: {episodes: 1000}
+    grpo_welfare_natural: {<<: *natural_arm, objective: grpo, renormalise: false, entropy_bonus: 0.2}

@@ -4,6 +4,8 @@ from collections import defaultdict
 from itertools import product
 from math import prod, sqrt
 
+import numpy as np
+
 
 def row(holders, seat):
     def sight(fork):
@@ -25,7 +27,14 @@ def step(holders, meals, actions):
     return tuple(None if holder in eating else holder for holder in holders), tuple(meals)
 
 
-def expectation(game, policy):
+def visits(game, policy):
+    """How often an episode comes to each observation."""
+    seen = np.zeros(len(policy))
+    expectation(game, policy, seen)
+    return seen
+
+
+def expectation(game, policy, seen=None):
     """(deadlock, total meals, welfare), by carrying the whole distribution over states."""
     n = game.philosophers
     states, ended = {((None,) * n, (0,) * n): 1.0}, defaultdict(float)
@@ -33,6 +42,8 @@ def expectation(game, policy):
         for seats in [range(n)] if game.turn_order == "simultaneous" else [[seat] for seat in range(n)]:
             after = defaultdict(float)
             for (holders, meals), chance in states.items():
+                for seat in seats if seen is not None else ():
+                    seen[row(holders, seat)] += chance
                 options = [
                     [(a, p) for a, p in enumerate(policy[row(holders, s)].tolist()) if p] for s in seats
                 ]

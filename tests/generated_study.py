@@ -172,13 +172,21 @@ def _choices(plan, job, rng):
             "question_id": _ids(suite, split, np.arange(count)),
             "step": 0,
         }
+        suffix = "" if library in (None, "main") else f"@{library}"
+        if tags.get("tfidf"):
+            facts = {"operations": 1000.0, "seen": bool(library)}
+            parts.append(
+                _table(
+                    count, **shared, **facts, arm="tfidf" + suffix, seed=0, decoding="argmax", subset=useful
+                )
+            )
+            continue
         if tags.get("baselines"):
             fixed = {"best_fixed": 1} | (
                 {"no_tools": 0, "all_tools": menu - 1, "best_per_family": useful} if library else {}
             )
             runs = [(name, 0, subset) for name, subset in fixed.items()]
             runs += [("random", seed, rng.integers(menu, size=count)) for seed in job.settings["seeds"]]
-            suffix = "" if library in (None, "main") else f"@{library}"
             parts += [
                 _table(count, **shared, arm=n + suffix, seed=s, decoding="argmax", subset=a)
                 for n, s, a in runs
@@ -189,7 +197,13 @@ def _choices(plan, job, rng):
         q, mass = (_lists(w / w.sum(axis=1, keepdims=True)) for w in (np.exp(scores), np.exp(2 * scores)))
         for decoding in job.settings.get("decoding", ["argmax"]):
             parsed = {"parsed": rng.random(count) < 0.97} if decoding == "free" else {}
-            run = {"arm": tags["arm"], "seed": tags["seed"], "decoding": decoding, **parsed}
+            run = {
+                "arm": tags["arm"],
+                "seed": tags["seed"],
+                "decoding": decoding,
+                "operations": 2e9,
+                **parsed,
+            }
             parts.append(
                 _table(count, **shared, **run, subset=scores.argmax(axis=1), probabilities=q, mass=mass)
             )

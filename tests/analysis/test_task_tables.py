@@ -17,6 +17,7 @@ def test_results_and_tests(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     config = generated_study.with_own_code(generated_study.config()) | {"seeds": [0]}
     del config["selection"], config["dining"], config["tasks"]["routes"]["arms"]["max"]
+    config["tasks"]["routes"]["tfidf"] = False
     plan = studies.plan(config)
     prompts = [{"suite": "routes", "split": "test", "question_id": str(index)} for index in range(3)]
     unseen = {"suite": "routes", "split": "dev", "question_id": "9", "rewards": [100.0]}

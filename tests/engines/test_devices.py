@@ -154,7 +154,7 @@ def test_every_gpu_gets_whole_heads(key_value_heads, group, gpus):
     assert key_value_heads % size == 0 or size % key_value_heads == 0
 
 
-@pytest.mark.parametrize("arm", [tiny_study.TRL_ARM, {"objective": "sft"}, {"objective": "dpo"}])
+@pytest.mark.parametrize("arm", [tiny_study.TRL_ARM, {"objective": "dpo"}])
 def test_trl_trains_the_same_where_it_sees_several_gpus(tmp_path, tiny_model, monkeypatch, arm):
     def losses(folder):
         raw = tiny_study.config(tiny_model, ["selection"]) | {"folders": {"cache": str(tmp_path / "cache")}}

@@ -1,8 +1,10 @@
 import pytest
+import yaml
 
 import studies
 from fullgroup.cli.main import main
 from fullgroup.locations import SHIPPED
+from fullgroup.store.records import read_rows
 
 
 def contents(folder):
@@ -13,6 +15,16 @@ def contents(folder):
 
 def test_an_editable_install_uses_the_checkout():
     assert SHIPPED == studies.REPO
+
+
+@pytest.mark.parametrize("example", ["labels", "costs", "logs", "tools", "sequences"])
+def test_an_example_is_a_starting_point_whose_data_load(tmp_path, monkeypatch, example):
+    assert main(["init", str(tmp_path), "--example", example]) == 0
+    monkeypatch.chdir(tmp_path)
+    plan = studies.plan(yaml.safe_load((tmp_path / "config/config.yaml").read_text()))
+    reading = [job.name for job in plan.jobs.values() if job.rule in ("build_menus", "run_tool")]
+    studies.run_here(plan, *reading)
+    assert plan.config.study == example and len(read_rows(reading)) >= 160
 
 
 def test_a_second_init_restores_missing_files_and_keeps_edited_ones(tmp_path, capsys):

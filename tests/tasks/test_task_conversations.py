@@ -10,7 +10,7 @@ import yaml
 
 from fullgroup.config.tasks import Task
 from fullgroup.store.fingerprint import file_digest
-from fullgroup.store.records import read_rows, write_record
+from fullgroup.store.records import write_record
 from fullgroup.tasks.build import build_menus
 from fullgroup.tasks.loading import load_menus
 from fullgroup.tasks.menus import read_menus
@@ -79,9 +79,8 @@ def test_every_way_of_saving_gives_training_the_same_rows(tmp_path, writer):
     job = SimpleNamespace(
         settings_as=lambda kind: kind(task="t", digest=file_digest(path), data=Task(path="task").reading()),
         runtime={"path": str(path)},
-        inputs={"menus", "rewards"},
+        inputs={kind: [tmp_path / kind] for kind in ("menus", "rewards")},
         write=lambda kind, rows: write_record(tmp_path / kind, kind, rows, {}),
-        read=lambda kind: read_rows([tmp_path / kind]),
     )
     build_menus(job)
     assert as_text(read_menus(job, "train", "dev", "test")) == as_text(ROWS)

@@ -91,7 +91,7 @@ def test_every_objective_of_the_table_is_wired():
 def test_a_name_without_code_is_an_error():
     with pytest.raises(ValueError, match="'new' needs a loss"):
         Objective("new", "has no code")
-    with pytest.raises(UserError, match="one of fgpo, .* got 'sft'"):
-        FGPOConfig(objective="sft")
+    with pytest.raises(UserError, match="one of fgpo, .* got 'dpo'"):
+        FGPOConfig(objective="dpo")
     with pytest.raises(ValueError, match="objective"):
         MenuTraining(objective="format")

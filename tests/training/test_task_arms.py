@@ -47,6 +47,6 @@ def test_tools_and_template_arguments_reach_training_the_sweep_and_the_test(
 
 
 def test_an_arm_of_trls_reports_an_adapter_without_effect(tmp_path, tiny_model):
-    plan = planned(tmp_path, tiny_model, {"objective": "sft", "learning_rate": 1e-30})
+    plan = planned(tmp_path, tiny_model, {"objective": "dpo", "learning_rate": 1e-30})
     with pytest.warns(UserWarning, match="adapter changes none"):
         studies.run_here(plan, plan.record("training", "tasks", "arm", "seed0"))

@@ -20,6 +20,9 @@ ROOT = Path("results/tiny")
 DRAWN = re.compile(r"_low|_high|p_value|p_holm")
 LATER = {
     "task_tests": "decoding",
+    "task_results": "effective_size",
+    "cost": "tool_cost",
+    "dining_episode": "message",
     **{f"{part}_training": "menu_mass" for part in ("selection", "dining", "task")},
 }
 
@@ -43,6 +46,7 @@ def figures(path):
                 if not DRAWN.search(key) and key != LATER.get(path.stem)
             }
             for row in csv.DictReader(file)
+            if "tfidf" not in (row.get("method"), row.get("against"))
         ]
 
 
@@ -60,7 +64,7 @@ def test_its_configs_plan(names):
 def test_its_results_and_its_pack_give_the_same_tables_with_no_model_call(config, packed):
     released = shutil.move(ROOT / "tables", "released")
     plan = studies.plan({"records": str(ROOT / "pack")} if packed else config)
-    assert left(plan) <= {"table", "figure", "report", "export_adapter"}
+    assert left(plan) <= {"table", "figure", "report", "export_adapter", "fit_tfidf", "fit_task_tfidf"}
     shutil.rmtree("model")
     for table in Path(released).glob("*.csv"):
         studies.run_here(plan, rebuilt := f"{plan.root}/tables/{table.name}")
@@ -100,7 +104,7 @@ def test_snakemake_exports_its_adapters_and_trains_a_deleted_run_again(config):
     def planned():
         return set(re.findall(r"rule (\w+):", studies.snakemake(".", config, "--dry-run").stdout))
 
-    assert planned() == {"export_adapter", "table", "figure", "report", "all"}
+    assert planned() == {"fit_tfidf", "fit_task_tfidf", "export_adapter", "table", "figure", "report", "all"}
     (ROOT / "records/training/tasks/policy/seed0.parquet").unlink()
     shutil.rmtree(ROOT / "checkpoints/policy")
     assert {"train_policy", "evaluate_policy"} <= planned()

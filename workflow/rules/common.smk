@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 from fullgroup.plan.binding import one_of
+from fullgroup.plan.data import downloads
 
 ROOT = study.root
 RECORDS, LOGS, BENCHMARKS = (f"{ROOT}/{folder}" for folder in ("records", "logs", "benchmarks"))
@@ -18,6 +19,10 @@ wildcard_constraints:
 
 def manifest(model):
     return f"{ROOT}/models/{model}.json"
+
+
+def downloaded(locations):
+    return {name: f"{ROOT}/data/{name}.json" for name in downloads(locations)}
 
 
 def arm_model(wildcards):

@@ -2,6 +2,7 @@
 
 from fullgroup.config.dining import REFERENCE_AGENTS
 from fullgroup.plan import dining as dining_settings
+from fullgroup.plan import players
 
 
 def agent_model(wildcards):
@@ -10,6 +11,11 @@ def agent_model(wildcards):
 
 def audit_of_arm(wildcards):
     return [f"{RECORDS}/audit/{ARMS[wildcards.arm].settings.reward}.parquet"]
+
+
+def partners(wildcards):
+    names = players.partners_of(study.config, ARMS[wildcards.arm].settings, int(wildcards.seed))
+    return players.player_inputs(study.plan, names)
 
 
 def test_episodes(agent):
@@ -29,6 +35,8 @@ def dining_records():
     if not DINING:
         return
     yield from (f"{RECORDS}/audit/{reward}.parquet" for reward in DINING.reward.names())
+    if DINING.cross_play:
+        yield f"{RECORDS}/mixed_episodes/test.parquet"
     for agent in dict.fromkeys([*(name for name, _ in UNTRAINED), *sorted(DINING.arms)]):
         yield from test_episodes(agent)
         yield from (
@@ -101,6 +109,7 @@ philosopher_training = study.step("train_philosopher", "train_philosopher.py", d
 rule train_philosopher:
     """Trains one arm with one seed."""
     input:
+        unpack(partners),
         model=arm_model,
         after=philosopher_training.after(audit_of_arm),
         provenance=philosopher_training.provenance,
@@ -174,6 +183,31 @@ rule evaluate_philosopher:
         files=philosopher_test.files,
     shell:
         philosopher_test.command
+
+
+mixing = study.step("play_mixed_tables", "play_mixed_tables.py", players.mixed_tables)
+
+
+rule play_mixed_tables:
+    """Each host plays beside each guest, and each named table plays as it is seated."""
+    input:
+        unpack(lambda _: players.player_inputs(study.plan, players.everyone_seated(study.config))),
+        provenance=mixing.provenance,
+    output:
+        mixed_episodes=f"{RECORDS}/mixed_episodes/test.parquet",
+    log:
+        f"{LOGS}/play_mixed_tables/test.log",
+    benchmark:
+        f"{BENCHMARKS}/play_mixed_tables/test.tsv"
+    localrule: bool(DINING and DINING.cross_play and players.seats_only_endpoints(study.config))
+    threads: mixing.threads
+    resources:
+        **mixing.resources,
+    params:
+        settings=mixing.settings,
+        files=mixing.files,
+    shell:
+        mixing.command
 
 
 own_reward = study.step("score_own_reward", "score_own_reward.py", dining_settings.own_reward)

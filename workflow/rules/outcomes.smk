@@ -1,7 +1,5 @@
 # What the frozen reasoners answer with each subset of tools.
 
-from math import ceil
-
 from fullgroup.plan import selection as selection_settings
 
 
@@ -10,7 +8,7 @@ def outcome_table(split, library="main", reasoner=None, evidence="real"):
     return [
         f"{RECORDS}/outcomes/{evidence}/{reasoner or SELECTION.reasoner}/{library}/{suite}/{split}-{shard}.parquet"
         for suite in SELECTION.suites_with(split)
-        for shard in range(ceil(getattr(SELECTION.suites[suite].questions, split) / SELECTION.shard_size))
+        for shard in range(SELECTION.shards(suite, split))
     ]
 
 

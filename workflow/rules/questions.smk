@@ -3,10 +3,6 @@
 from fullgroup.plan import questions as question_settings
 
 
-def downloaded(locations):
-    return {name: f"{ROOT}/data/{name}.json" for name in question_settings.downloads(locations)}
-
-
 def suite_data(wildcards):
     return downloaded(question_settings.suite_data(SELECTION, wildcards.suite))
 

@@ -25,6 +25,8 @@ def selection_records():
         yield from outcome_table("test", library)
         if library == "main" or any(arm.library == library for arm in SELECTION.arms.values()):
             yield from library_choices(SimpleNamespace(library=library))
+            if SELECTION.has_tfidf:
+                yield f"{RECORDS}/choices/tfidf/{library}.parquet"
             for reasoner in sorted(SELECTION.reasoners):
                 if SELECTION.has_full_table(reasoner):
                     yield from outcome_table("test", library, reasoner)
@@ -56,6 +58,31 @@ rule choose_baselines:
         files=selector_baselines.files,
     shell:
         selector_baselines.command
+
+
+selector_tfidf = study.step("fit_tfidf", "choose_baselines.py", selection_settings.tfidf)
+
+
+rule fit_tfidf:
+    """A linear model on the n-grams of what the selectors read, tuned on dev, chooses on test."""
+    input:
+        outcomes=seen_outcomes,
+        questions=lambda _: [f"{RECORDS}/questions/{suite}.parquet" for suite in sorted(SELECTION.suites)],
+        provenance=selector_tfidf.provenance,
+    output:
+        choices=f"{RECORDS}/choices/tfidf/{{library}}.parquet",
+    log:
+        f"{LOGS}/fit_tfidf/{{library}}.log",
+    benchmark:
+        f"{BENCHMARKS}/fit_tfidf/{{library}}.tsv"
+    threads: selector_tfidf.threads
+    resources:
+        **selector_tfidf.resources,
+    params:
+        settings=selector_tfidf.settings,
+        files=selector_tfidf.files,
+    shell:
+        selector_tfidf.command
 
 
 selector_training = study.step("train_selector", "train.py", pipeline.training)

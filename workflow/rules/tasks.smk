@@ -10,7 +10,10 @@ def of_task(kind):
 
 def task_records():
     """All that the tasks end with."""
-    yield from (f"{RECORDS}/choices/tasks/baselines/{task}.parquet" for task in sorted(study.config.tasks))
+    for name, task in sorted(study.config.tasks.items()):
+        yield f"{RECORDS}/choices/tasks/baselines/{name}.parquet"
+        if task.has_tfidf:
+            yield f"{RECORDS}/choices/tasks/tfidf/{name}.parquet"
     yield from (f"{RECORDS}/choices/tasks/test/{arm}/seed{seed}.parquet" for arm, seed in runs_of("tasks"))
 
 
@@ -20,6 +23,7 @@ menu_building = study.step("build_menus", "build_menus.py", task_settings.menus)
 rule build_menus:
     """Reads a user's file of prompts, candidates and rewards, and splits it."""
     input:
+        unpack(lambda wildcards: downloaded(study.config.tasks[wildcards.task].source)),
         provenance=menu_building.provenance,
     output:
         menus=f"{RECORDS}/menus/{{task}}.parquet",
@@ -57,6 +61,31 @@ rule choose_task_baselines:
         files=task_baselines.files,
     shell:
         task_baselines.command
+
+
+task_tfidf = study.step("fit_task_tfidf", "choose_baselines.py", task_settings.tfidf)
+
+
+rule fit_task_tfidf:
+    """A linear model on the prompts' n-grams, tuned on dev, chooses on test."""
+    input:
+        menus=f"{RECORDS}/menus/{{task}}.parquet",
+        rewards=f"{RECORDS}/rewards/{{task}}.parquet",
+        provenance=task_tfidf.provenance,
+    output:
+        choices=f"{RECORDS}/choices/tasks/tfidf/{{task}}.parquet",
+    log:
+        f"{LOGS}/fit_task_tfidf/{{task}}.log",
+    benchmark:
+        f"{BENCHMARKS}/fit_task_tfidf/{{task}}.tsv"
+    threads: task_tfidf.threads
+    resources:
+        **task_tfidf.resources,
+    params:
+        settings=task_tfidf.settings,
+        files=task_tfidf.files,
+    shell:
+        task_tfidf.command
 
 
 policy_training = study.step("train_policy", "train.py", pipeline.training)

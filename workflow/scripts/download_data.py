@@ -1,6 +1,6 @@
 """Fetches and checks a data set, and writes its manifest."""
 
-from fullgroup.selection.data_download import download_data
+from fullgroup.store.data_download import download_data
 from fullgroup.store.job import Job
 
 

@@ -15,4 +15,4 @@ def main(job: Job) -> None:
     arm, base = job.settings_as(Exporting), ModelHandle.of(job)
     asking = job.part("asking")(job).under(base.settings.thinking)
     saved = PolicyFile(policy=arm.policy, temperature=arm.temperature, asking=asking)
-    export_checkpoint(checkpoint, base, saved, Path(job.outputs["adapter"]))
+    export_checkpoint(checkpoint, base, saved, Path(job.outputs["adapter"]), arm.template)

@@ -112,7 +112,7 @@ def without_constants(columns: Sequence[Shown]) -> tuple[list[Shown], str]:
 
 
 def number(value: float) -> str:
-    return f"{value:z.3f}" if abs(value) < 100 else f"{value:.0f}"
+    return f"{value:z.3f}" if abs(value) < 100 else f"{value:.0f}" if abs(value) < 1e6 else f"{value:.1e}"
 
 
 def p_value(value: float) -> str:

@@ -46,9 +46,14 @@ def _rate_interval(row: Row, stats: Stats, rate: float, sample: Sample) -> tuple
 
 
 def _mean_interval(row: Row, stats: Stats) -> tuple[float | None, float | None]:
-    if row["questions"] == 1:
+    if (row["questions"] or 1) == 1:
         return None, None
-    low, high = _spread([row["sample"]], [row["sample"]]).interval(row["mean"], stats.confidence)
+    spread = _spread([row["sample"]], [row["sample"]])
+    if (size := row.get("effective_size")) is not None:  # a log has only so many rewards of this method's
+        if size < 2 or spread.error < 1e-12:
+            return None, None
+        spread = Spread(spread.error * (size / (size - 1)) ** 0.5, min(spread.freedom, size - 1))
+    low, high = spread.interval(row["mean"], stats.confidence)
     return (max(low, 0.0), min(high, 1.0)) if row.get("reward") == "welfare" else (low, high)
 
 
@@ -78,7 +83,8 @@ def _differences(rows: list[Row], stats: Stats, of_rates: bool) -> None:
         if spread.error:  # an interval of no width would claim certainty
             low, high = spread.interval(row["difference"], stats.confidence)
             row["ci_low"], row["ci_high"] = (max(low, -1.0), min(high, 1.0)) if of_rates else (low, high)
-        if of_rates and all(len(side["seed_means"]) == 1 for side in sides):
+        is_binary = of_rates and set(row["gaps"]["values"]) <= {-1, 0, 1}
+        if is_binary and all(len(side["seed_means"]) == 1 for side in sides):
             gaps = dict(zip(row["gaps"]["values"], row["gaps"]["counts"], strict=True))
             row["test"], row["p_value"] = "McNemar", statistics.mcnemar(gaps.get(1, 0), gaps.get(-1, 0))
         else:

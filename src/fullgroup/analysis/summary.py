@@ -12,7 +12,7 @@ _MAIN = {
     "selection_accuracy": "suite reasoner method decoding accuracy ci_low ci_high tools parse_rate seeds",
     "dining_results": "agent checkpoint mode philosophers rounds turn_order paper_reward welfare "
     "deadlock_rate meals starved",
-    "task_results": "task method decoding mean_reward ci_low ci_high regret parse_rate seeds",
+    "task_results": "task method decoding mean_reward ci_low ci_high regret parse_rate seeds effective_size",
 }
 _MOST_ROWS = 60
 

@@ -1,6 +1,7 @@
-"""Answer a question about DNA with a finished study's selector, tools and reasoner.
+"""Answer a question with a finished study's selector, tools and reasoner.
 
 With --options, each sequence is asked about in turn. Without, the sequences are the options.
+A study whose questions came from a file takes no sequence, and without --options answers in words.
 """
 
 import argparse
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--question", required=True, help="the wording, without the sequence")
     parser.add_argument("--options", nargs="+", default=[], metavar="LABEL")
-    given = parser.add_mutually_exclusive_group(required=True)
+    given = parser.add_mutually_exclusive_group()
     given.add_argument("--sequence", nargs="+", metavar="BASES")
     given.add_argument("--fasta", type=Path, metavar="FILE")
     parser.add_argument("--family", help="whose references the tools use; default: found from the question")
@@ -50,7 +51,13 @@ def run(args: argparse.Namespace) -> int:
         name = _picked_point(plan, name)
     selector = _job(plan, "evaluate_selector", arm=name, seed=seeds[0] if args.seed is None else args.seed)
     _require_current(plan, selector.inputs["checkpoints"][0])
-    suite, family = _family(plan, args)
+    if selection.is_about_dna != bool(args.sequence or args.fasta):
+        needs = "give --sequence or --fasta" if selection.is_about_dna else "leave out --sequence and --fasta"
+        raise UserError(
+            f"this study's questions are {'' if selection.is_about_dna else 'not '}about DNA; {needs}"
+        )
+    in_words = selection.suites_with("train")[0], args.family or "all"
+    suite, family = _family(plan, args) if selection.is_about_dna else in_words
     questions = _questions(args, suite, family)
     library = selection.all_libraries()[arm.library]
     tools = {tool: _job(plan, "run_tool", suite=suite, tool=tool) for tool in library}
@@ -67,7 +74,11 @@ def run(args: argparse.Namespace) -> int:
         results = ask(
             questions, aside(selector), {n: aside(job) for n, job in tools.items()}, aside(reasoner)
         )
-    print("\n".join(map(json.dumps, results)) if args.json else "\n\n".join(map(_describe, results)))
+    print(
+        "\n".join(map(json.dumps, results))
+        if args.json
+        else "\n\n".join(_describe(one, selection.is_about_dna) for one in results)
+    )
     return 0
 
 
@@ -122,11 +133,14 @@ def _questions(args: argparse.Namespace, suite: str, family: str) -> "list[Quest
     from fullgroup.selection.questions import Question
     from fullgroup.selection.wording import LETTERS
 
+    if not (args.fasta or args.sequence or args.options):
+        return [Question(suite, "ask", "1", family, "free", args.question, [], [], -1)]
     if args.fasta:
         named = [(record.id, record.sequence) for record in read_fasta(args.fasta)]
     else:
         named = [
-            (str(n), clean_sequence(text, where=f"sequence {n}")) for n, text in enumerate(args.sequence, 1)
+            (str(n), clean_sequence(text, where=f"sequence {n}"))
+            for n, text in enumerate(args.sequence or (), 1)
         ]
     options = args.options or [name for name, _ in named]
     if not 2 <= len(set(options)) == len(options) <= len(LETTERS):
@@ -134,6 +148,8 @@ def _questions(args: argparse.Namespace, suite: str, family: str) -> "list[Quest
             f"give 2 to {len(LETTERS)} different --options, or as many sequences to choose between"
         )
     # The answer is not known, and nothing that answers a question reads it.
+    if not named:
+        return [Question(suite, "ask", "1", family, "label", args.question, [], options, -1)]
     if args.options:
         return [
             Question(suite, "ask", n, family, "label", args.question, [bases], options, -1)
@@ -144,13 +160,13 @@ def _questions(args: argparse.Namespace, suite: str, family: str) -> "list[Quest
     ]
 
 
-def _describe(result: dict[str, Any]) -> str:
+def _describe(result: dict[str, Any], is_dna: bool) -> str:
     tools = ", ".join(result["tools"]) or "none"
     how_sure = "" if (share := result["answer_probability"]) is None else f" (probability {share:.2f})"
     lines = [
-        f"Sequence {result['id']} (family {result['family']})",
+        *[f"Sequence {result['id']} (family {result['family']})"] * is_dna,
         f"Tools:  {tools} ({result['arm']}, probability {result['tools_probability']:.2f})",
-        *(f"  {tool}: {entry}" for tool, entries in result["evidence"].items() for entry in entries),
+        *(f"  {tool}: {entry}" for tool, entries in result["evidence"].items() for entry in entries if entry),
         f"Answer: {result['answer'] or 'the reasoner named no option'}{how_sure}",
     ]
     return "\n".join(lines)

@@ -40,6 +40,8 @@ __pycache__/
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="created if it does not exist")
+    examples = sorted(path.parent.name for path in SHIPPED.glob("examples/*/config.yaml"))
+    parser.add_argument("--example", choices=examples, help="start from this, in place of the demo")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -49,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
             f"{folder} has a workflow of its own, which a new Snakefile would hide; use another folder"
         )
     written = 0
-    for name, content in _files():
+    for name, content in _files(args.example):
         path = folder / name
         try:
             if _create(path, content):
@@ -63,13 +65,15 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _files() -> Iterator[tuple[Path, bytes]]:
+def _files(example: str | None) -> Iterator[tuple[Path, bytes]]:
     yield Path("Snakefile"), SNAKEFILE.encode()
     yield Path(".gitignore"), GITIGNORE.encode()
     for top in COPIED:
         for path in sorted((SHIPPED / top).rglob("*")):
             if path.is_file() and "__pycache__" not in path.parts:
-                yield path.relative_to(SHIPPED), path.read_bytes()
+                is_start = example and path == SHIPPED / "config/config.yaml"
+                source = SHIPPED / f"examples/{example}/config.yaml" if is_start else path
+                yield path.relative_to(SHIPPED), source.read_bytes()
 
 
 def _create(path: Path, content: bytes) -> bool:

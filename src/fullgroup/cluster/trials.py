@@ -34,7 +34,11 @@ def answer_longest(job: Job) -> None:
     cases: list[Case] = [
         (Question(**row), found[row["suite"], row["question_id"]]) for row in job.read("questions")
     ]
-    cases.sort(key=lambda case: _length(reasoner_prompt(case[0], case[1], reasoner.answer, reasoner.bases)))
+    cases.sort(
+        key=lambda case: _length(
+            reasoner_prompt(case[0], case[1], reasoner.answer, reasoner.bases, asking.template)
+        )
+    )
     answer_cases(job, reasoner, cases[-LONGEST:])
 
 

@@ -1,22 +1,38 @@
 """The `dining` section."""
 
+from collections.abc import Callable
 from itertools import product
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+from pydantic import (
+    BaseModel,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from fullgroup.config.base import Distinct, ImportPath, KeyProblem, Name, Section, require_known
-from fullgroup.config.limits import MAX_PHILOSOPHERS, MAX_ROUNDS
+from fullgroup.config.limits import MAX_MESSAGE, MAX_PHILOSOPHERS, MAX_ROUNDS
+from fullgroup.config.reading import Sparse
 from fullgroup.config.training import ArmsSection, Training
 
 REFERENCE_AGENTS = ("silent", "random", "greedy", "ordered", "best_table")
 BUILT_IN_REWARDS = ("paper", "welfare")
 
-Mode = Literal["menu", "free"]
+Mode = Literal["menu", "free", "free_greedy"]
+NATURAL_ENTROPY_BONUS = 0.004
 TurnOrder = Literal["turns", "simultaneous"]
 Sizes = Annotated[list[Annotated[int, Field(ge=2, le=MAX_PHILOSOPHERS)]], Distinct, Field(min_length=1)]
 # A meal takes two turns, so `welfare` is undefined for a single round.
 Rounds = Annotated[int, Field(ge=2, le=MAX_ROUNDS)]
+RoundCounts = Annotated[list[Rounds], Distinct, Field(min_length=1)]
+TurnOrders = Annotated[list[TurnOrder], Distinct, Field(min_length=1)]
+# An arm, one of its runs as `arm/seed`, a key of `models`, or a reference agent.
+AgentName = Annotated[str, Field(min_length=1)]
 
 
 def _overlay(base: Any, own: Any) -> Any:
@@ -75,16 +91,26 @@ class Protocol(Section):
     """The form of reply asked for. `auto` is a native tool call where the model has tools, else `tagged`."""
     show_meals: bool = False
     """A philosopher also sees how many meals it has had."""
+    show_order: bool | None = None
+    """The prompt names the turn order. Usually so for an arm of both orders, or with `renormalise: false`."""
+    message_length: int = Field(0, ge=0, le=MAX_MESSAGE)
+    """In `free` mode, the characters that a philosopher may send its neighbours each turn."""
     temperature: NonNegativeFloat = 1
     """The temperature of dev and test episodes; 0 is greedy."""
     reply_tokens: PositiveInt = 64
     """In `free` mode, the tokens allowed for a reply."""
     thinking_tokens: NonNegativeInt = 0
     """In `free` mode, further tokens allowed for thinking. A model with `thinking` must have some."""
+    template: str | None = None
+    """A Jinja2 file, in place of `resources/prompts/philosopher.j2`."""
 
     def used(self, mode: str) -> dict[str, Any]:
-        budget = {"max_tokens": self.reply_tokens + self.thinking_tokens} if mode == "free" else {}
-        return self.pick("reply", "show_meals", "temperature") | budget
+        used = self.pick("reply", "show_meals", "temperature")
+        if mode == "menu":
+            return used
+        used |= {"max_tokens": self.reply_tokens + self.thinking_tokens}
+        used |= self.pick("message_length") if self.message_length else {}
+        return used | ({"temperature": 0.0} if mode == "free_greedy" else {})
 
 
 class Games(Section):
@@ -92,9 +118,9 @@ class Games(Section):
 
     philosophers: Sizes = [5, 10, 15]
     """Table sizes."""
-    rounds: Annotated[list[Rounds], Distinct, Field(min_length=1)] = [10]
+    rounds: RoundCounts = [10]
     """Rounds in an episode."""
-    turn_orders: Annotated[list[TurnOrder], Distinct, Field(min_length=1)] = ["turns"]
+    turn_orders: TurnOrders = ["turns"]
     """Seats act one after another, or all at once."""
     episodes: int = Field(500, ge=1, le=1_000_000)
     """Episodes of each combination."""
@@ -106,13 +132,13 @@ class Games(Section):
 
 class Evaluation(Section):
     modes: Annotated[list[Mode], Distinct, Field(min_length=1)] = ["menu"]
-    """The modes in which test episodes are played."""
+    """The modes in which test episodes are played. `free_greedy` is one episode of each `free` game."""
     menu: Games = Games()
     """Test games in `menu` mode."""
     free: Games = Games(episodes=30)
     """Test games in `free` mode, where every turn is generated."""
     sweep: Games = Games(philosophers=[5], episodes=200)
-    """Dev games that every checkpoint plays, in the mode that it was trained in."""
+    """Dev games that every checkpoint plays, in the mode that it was trained in. Usually its own games."""
     peak: bool = False
     """Also test the checkpoint nearest the peak of training reward."""
 
@@ -123,26 +149,59 @@ class Evaluation(Section):
         return _overlay(blocks, raw)
 
     def games(self, mode: str) -> Games:
-        return self.menu if mode == "menu" else self.free
+        """Greedy play has no chance in it, so all its episodes would be the same."""
+        greedy = self.free.model_copy(update={"episodes": 1})
+        return {"menu": self.menu, "free": self.free, "free_greedy": greedy}[mode]
 
 
-class Stage(Section):
+class CrossPlay(Games):
+    """Tables at which different agents sit together."""
+
+    philosophers: Sizes = [5]
+    """Table sizes for hosts and guests."""
+    episodes: int = Field(100, ge=1, le=100_000)
+    """Episodes of each table in each game."""
+    hosts: Annotated[list[AgentName], Distinct] = []
+    """Each fills all seats but one. An arm stands for each of its seeds, and `arm/1` for one."""
+    guests: Annotated[list[AgentName], Distinct] = ["greedy", "silent"]
+    """Each takes that seat, as does each host. The seat moves on by one each episode."""
+    tables: dict[Name, Annotated[list[AgentName], Field(min_length=2, max_length=MAX_PHILOSOPHERS)]] = {}
+    """Tables by name, each with an agent for every seat. An arm stands for its first seed."""
+    mode: Mode = "free"
+    """How models play. An endpoint or a thinking model generates in `menu` mode too."""
+
+    @model_validator(mode="after")
+    def _somebody_plays(self) -> Self:
+        if not (self.hosts or self.tables):
+            raise KeyProblem("", "give `hosts` or `tables`")
+        return self
+
+
+class Stage(Sparse):
     steps: PositiveInt
     """Updates in this stage."""
     philosophers: Sizes
     """Table sizes, which successive updates take in rotation."""
-    rounds: Rounds
-    """Rounds in an episode."""
+    rounds: Rounds | RoundCounts
+    """Rounds in an episode, or a list of which each update covers all."""
+    turn_orders: TurnOrders | None = None
+    """In place of the arm's."""
+
+    OPTIONAL: ClassVar[tuple[str, ...]] = ("turn_orders",)
+
+    @property
+    def round_counts(self) -> list[int]:
+        return self.rounds if isinstance(self.rounds, list) else [self.rounds]
 
 
 class Philosopher(Training):
     """An arm: objective × reward × curriculum."""
 
-    objective: Literal["full_group", "grpo"] = "full_group"
-    """Try every action at a drawn turn, or compare whole sampled episodes."""
+    objective: Literal["full_group", "natural", "grpo"] = "full_group"
+    """Try every action at a drawn turn, the same as a natural gradient, or compare whole sampled episodes."""
     reward: Name = "welfare"
     """`paper`, `welfare`, or a key of `dining.reward.custom`."""
-    mode: Mode = "menu"
+    mode: Literal["menu", "free"] = "menu"
     """For `grpo`: draw from the scored policy table, or generate replies with TRL."""
     steps: PositiveInt = 16
     """Updates, without a curriculum."""
@@ -154,14 +213,32 @@ class Philosopher(Training):
     """Stages, in place of `steps`, `philosophers` and `rounds`."""
     turn_order: TurnOrder = "turns"
     """The turn order of training episodes."""
+    turn_orders: TurnOrders | None = None
+    """In place of `turn_order`: each update covers all of these. In `free` mode updates take them in turn."""
+    renormalise: bool = True
+    """The table is a softmax over five replies. If false, as for `natural`, it is the model's own."""
+    step_size: PositiveFloat = 80
+    """For `natural`: η, by which the target moves for a unit of advantage."""
+    visit_prior: PositiveFloat = 5
+    """For `natural`: c, which is added to an observation's visits."""
+    teaching_steps: NonNegativeInt = 0
+    """For `natural`: the first updates, which teach the best table that it finds without the model."""
+    restarts: int = Field(12, ge=1, le=1000)
+    """For `teaching_steps`: the random starts of that search."""
+    teaching_views: PositiveInt = 4
+    """For `teaching_steps`: the views that one update teaches, each for every seat."""
+    partners: Annotated[list[AgentName], Distinct] = []
+    """In `menu` mode: reference agents, local models or other arms, of which one may take a drawn seat."""
+    partner_share: float = Field(0.25, gt=0, le=1)
+    """The share of training episodes that have a partner."""
     groups: PositiveInt = 4
     """For `grpo`: groups in one update, over all GPUs."""
     group_size: int = Field(8, ge=2)
     """For `grpo`: episodes in a group."""
     branch_episodes: int = Field(4000, ge=1, le=1_000_000)
-    """For `full_group`: K, the episodes in one update, each branched at one turn."""
+    """For `full_group` and `natural`: K, the episodes in one update, each branched at one turn."""
     entropy_bonus: NonNegativeFloat = 0.2
-    """In `menu` mode, the first update's weight on the table's mean row entropy. The paper's GRPO has 0."""
+    """In `menu` mode, the first update's weight on entropy. The paper's GRPO has 0, and `natural` 0.004."""
     entropy_share: float = Field(1, gt=0, le=1)
     """The share of the updates over which that weight falls to 0."""
     checkpoint_every: PositiveInt = 4
@@ -169,11 +246,43 @@ class Philosopher(Training):
     evaluation: Evaluation = Evaluation()
     """Overrides of `dining.evaluation`. The arm's base model is tested on the same games."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _natural_has_its_own_defaults(cls, raw: Any) -> Any:
+        is_natural = isinstance(raw, dict) and raw.get("objective") == "natural"
+        return {"renormalise": False, "entropy_bonus": NATURAL_ENTROPY_BONUS} | raw if is_natural else raw
+
     @model_validator(mode="after")
     def _objective_fits_mode(self) -> Self:
-        if self.objective == "full_group" and self.mode == "free":
-            raise KeyProblem("mode", "`full_group` needs the policy table; use `mode: menu`, or `grpo`")
+        if self.objective != "grpo" and self.mode == "free":
+            raise KeyProblem(
+                "mode", f"`{self.objective}` needs the policy table; use `mode: menu`, or `grpo`"
+            )
+        if self.objective == "natural" and self.renormalise:
+            raise KeyProblem("renormalise", "`natural` trains the model's own probabilities; leave this out")
+        if self.mode == "menu" and not self.renormalise and self.temperature != 1:
+            raise KeyProblem("temperature", "the model's own probabilities are those at temperature 1")
+        if self.objective == "natural" and self.teaching_steps > self.total_steps:
+            raise KeyProblem("teaching_steps", f"these are the first of the arm's {self.total_steps} updates")
+        if self.partners and self.mode == "free":
+            raise KeyProblem("partners", "partners play from their policy tables; use `mode: menu`")
         return self
+
+    def orders(self, stage: Stage) -> list[TurnOrder]:
+        return sorted(stage.turn_orders or self.turn_orders or [self.turn_order], reverse=True)
+
+    def trained_on(self) -> dict[str, list[Any]]:
+        """As keys of `Games`. A grid's points share them, so that their dev scores compare."""
+        stages = [stage for arm in list(self.points("").values()) or [self] for stage in arm.stages()]
+        return {
+            "philosophers": sorted({size for stage in stages for size in stage.philosophers}),
+            "rounds": sorted({rounds for stage in stages for rounds in stage.round_counts}),
+            "turn_orders": sorted({order for stage in stages for order in self.orders(stage)}, reverse=True),
+        }
+
+    @property
+    def needs_order(self) -> bool:
+        return len(self.trained_on()["turn_orders"]) > 1 or not self.renormalise
 
     def stages(self) -> list[Stage]:
         return self.curriculum or [
@@ -189,6 +298,11 @@ class Philosopher(Training):
         keys = [*self.OPTIMIZER, "objective", "mode", "turn_order", "temperature"]
         keys += ["groups", "group_size"] if self.objective == "grpo" else ["branch_episodes"]
         keys += ["entropy_bonus", "entropy_share"] if self.mode == "menu" else []
+        keys += ["turn_orders"] * bool(self.turn_orders) + ["partner_share"] * bool(self.partners)
+        keys += ["renormalise"] if self.mode == "menu" and not self.renormalise else []
+        if self.objective == "natural":
+            keys += ["step_size", "visit_prior"]
+            keys += ["teaching_steps", "restarts", "teaching_views"] if self.teaching_steps else []
         return self.pick(*keys) | {"curriculum": [stage.model_dump() for stage in self.stages()]}
 
 
@@ -209,6 +323,23 @@ class Dining(ArmsSection):
     """The philosophers to train."""
     untrained: dict[Name, Evaluation] = {}
     """Further models and endpoints to test, by key of `models`, each with overrides of `evaluation`."""
+    cross_play: CrossPlay | None = None
+    """Mixed tables."""
+
+    @field_validator("arms", mode="wrap")
+    @classmethod
+    def _selected_on_their_own_games(cls, raw: Any, build: Callable[[Any], dict[str, Philosopher]]) -> Any:
+        arms = build(raw)
+        for name, arm in arms.items():
+            given = raw[name] if name in raw else next(own for key, own in raw.items() if str(key) == name)
+            if isinstance(given, dict):
+                stated = (given.get("evaluation") or {}).get("sweep") or {}
+                own = {key: values for key, values in arm.trained_on().items() if key not in stated}
+                evaluation = arm.evaluation.model_copy(
+                    update={"sweep": arm.evaluation.sweep.model_copy(update=own)}
+                )
+                arms[name] = arm.model_copy(update={"evaluation": evaluation})
+        return arms
 
     @model_validator(mode="before")
     @classmethod
@@ -238,7 +369,33 @@ class Dining(ArmsSection):
             if model in self.arms or model in REFERENCE_AGENTS:
                 path = f"arms.{model}" if model in self.arms else ""
                 raise KeyProblem(path, f"{model!r} names both a model and another agent; rename one")
+        for path, name in self.agents_named():
+            agent = self.arms.get(name.partition("/")[0])
+            if "/" in name:
+                require_known(path, "arm", name.partition("/")[0], self.arms)
+            if (
+                path.startswith("arms.")
+                and agent
+                and any(p.partition("/")[0] in self.arms for p in agent.partners)
+            ):
+                raise KeyProblem(path, f"{name!r} trains beside an arm itself, and so cannot be a partner")
+            model = str(agent.model) if agent else name
+            host = (
+                self.protocol_of(str(self.arms[path.removeprefix("arms.").removesuffix(".partners")].model))
+                if path.startswith("arms.")
+                else self.protocol
+            )
+            if model not in REFERENCE_AGENTS and self.protocol_of(model).show_meals != host.show_meals:
+                raise KeyProblem(path, f"all at a table need the same `show_meals`, and {name!r} has another")
         return self
+
+    def agents_named(self) -> list[tuple[str, str]]:
+        """Partners, and those at mixed tables, each with its key's path."""
+        lists = {f"arms.{name}.partners": arm.partners for name, arm in self.arms.items()}
+        if mixed := self.cross_play:
+            lists |= {"cross_play.hosts": mixed.hosts, "cross_play.guests": mixed.guests}
+            lists |= {f"cross_play.tables.{name}": seats for name, seats in mixed.tables.items()}
+        return [(path, name) for path, names in lists.items() for name in dict.fromkeys(names)]
 
     def protocol_of(self, model: str) -> Protocol:
         return self.model_protocols.get(model, self.protocol)

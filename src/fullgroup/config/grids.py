@@ -12,7 +12,7 @@ from fullgroup.config.limits import MAX_GRID
 SEPARATOR = "+"
 """No arm has it in its name, and every point does: `fgpo+learning_rate~0.001`."""
 # Tables tell arms apart by these.
-_DEFINING = ("model", "objective", "mode", "reward", "library", "turn_order")
+_DEFINING = ("model", "objective", "mode", "reward", "library", "turn_order", "template", "renormalise")
 
 
 def _is_single(annotation: Any) -> bool:

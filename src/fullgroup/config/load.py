@@ -6,10 +6,12 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 
 from fullgroup.config.base import IMPORT_PATTERN, NAME_PATTERN, KeyProblem
+from fullgroup.config.question_files import GRADER_PATTERN
 from fullgroup.config.study import Study
 from fullgroup.errors import UserError, suggest
 
 _PATTERNS = {NAME_PATTERN: "use letters, digits, `_`, `-` and `.`", IMPORT_PATTERN: "give `module:name`"}
+_PATTERNS[GRADER_PATTERN] = "give exact, numeric, f1 or `module:name`"
 
 
 def validate(raw: Mapping[str, Any]) -> Study:

@@ -23,6 +23,8 @@ class Objective:
     """`(menu, args)` to the loss of one scored menu. `FGPOTrainer` offers the objectives that have one."""
     entries: str | None = None
     """`(count, args, rng)` to the entries that an update scores, if not all."""
+    target: str | None = None
+    """In place of a loss: `(rewards, args, rng)` to the one entry whose next-token loss an update takes."""
     trainer: str = _MENU_TRAINER
     """`(run, arm, model, rows, steps)` to an arm's trainer. In `free` mode it also gets a parser."""
     mode: str = "menu"
@@ -36,11 +38,11 @@ class Objective:
     """It reads every entry's summed log-probability, under either policy."""
 
     def __post_init__(self) -> None:
-        if self.loss is None and self.trainer == _MENU_TRAINER:
+        if not (self.loss or self.target) and self.trainer == _MENU_TRAINER:
             raise ValueError(f"the objective {self.name!r} needs a loss, or a trainer of its own")
 
     def code(self) -> list[str]:
-        return [path for path in (self.trainer, self.loss, self.entries) if path]
+        return [path for path in (self.trainer, self.loss, self.entries, self.target) if path]
 
 
 OBJECTIVES = (
@@ -93,7 +95,7 @@ OBJECTIVES = (
         "sft",
         "supervised fine-tuning on rewarded entries",
         ("sft_target",),
-        trainer="fullgroup.training.trl_arms:sft_trainer",
+        target="fullgroup.training.objectives:sft_target",
     ),
     Objective(
         "dpo",
@@ -120,4 +122,4 @@ def arm_objectives(mode: str | None = None) -> tuple[str, ...]:
 
 def loss_objectives() -> tuple[str, ...]:
     """The names that `FGPOConfig` takes."""
-    return tuple(objective.name for objective in OBJECTIVES if objective.loss)
+    return tuple(objective.name for objective in OBJECTIVES if objective.loss or objective.target)

@@ -29,9 +29,19 @@ class Reading(Sparse):
     sheet: str | None = None
     """The name of a workbook's sheet."""
     header: list[str] | None = Field(None, min_length=1)
-    """The columns' names, for a table or sheet that has no header."""
+    """The columns' names, for a table or sheet that has no header, or for JSON rows that are lists."""
+    key: str | None = None
+    """In a JSON file that is one object, the key that holds the rows."""
 
-    OPTIONAL: ClassVar[tuple[str, ...]] = ("encoding", "delimiter", "quoting", "decimal", "sheet", "header")
+    OPTIONAL: ClassVar[tuple[str, ...]] = (
+        "encoding",
+        "delimiter",
+        "quoting",
+        "decimal",
+        "sheet",
+        "header",
+        "key",
+    )
 
     @field_validator("encoding")
     @classmethod

@@ -1,5 +1,7 @@
 """The `selection` section."""
 
+from collections.abc import Callable
+from math import ceil
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
@@ -13,6 +15,10 @@ from fullgroup.config.training import ArmsSection, MenuTraining
 MAIN = "main"
 BASELINES = ("no_tools", "random", "all_tools", "best_fixed", "best_per_family")
 CEILINGS = ("best_fixed_on_test", "oracle")
+
+
+def method_name(baseline: str, library: str) -> str:
+    return baseline if library == MAIN else f"{baseline}@{library}"
 
 
 def _few_enough(tools: list[str]) -> list[str]:
@@ -38,13 +44,15 @@ class Reasoner(Section):
     model: Name
     """A key of `models`."""
     answer: Literal["letter", "text"] = "letter"
-    """Generate an option's letter, or take the option whose text is most likely."""
+    """Generate an option's letter or a free-text answer, or take the option whose text is most likely."""
     max_tokens: PositiveInt = 16
     """For `letter`: the longest reply, thinking included."""
     bases: NonNegativeInt | None = None
     """Bases of each sequence that the reasoner sees, from its centre; all if left out."""
     table: Literal["full", "chosen"] | None = None
     """Answer every subset, or only those that some method chose. `chosen` for a transfer reasoner."""
+    template: str | None = None
+    """A Jinja2 file, in place of `resources/prompts/reasoner.j2`."""
 
 
 class SelectorArm(MenuTraining):
@@ -60,6 +68,8 @@ class SelectorArm(MenuTraining):
     """`<answer>0,3</answer>`, or `0,3`."""
     bases: NonNegativeInt | None = None
     """Bases of each sequence that the selector sees, from its centre; all if left out."""
+    template: str | None = None
+    """A Jinja2 file, in place of `resources/prompts/selector.j2`."""
 
 
 class Selection(ArmsSection):
@@ -70,26 +80,42 @@ class Selection(ArmsSection):
     tools: Tools = Tools()
     """Each tool's settings."""
     library: Library = ["composition", "motifs", "splice", "expert"]
-    """The tools to choose from. Bit i of a subset is tool i."""
+    """The tools to choose from. Bit i of a subset is tool i. For questions from a file, your own by name."""
     libraries: dict[Name, Library] = {}
     """Further libraries, for arms that name one."""
     reasoners: dict[Name, Reasoner] = Field(min_length=1)
     """The frozen models that answer questions."""
-    reasoner: Name
-    """The one whose outcomes give the training rewards. The others measure transfer."""
+    reasoner: Name = ""
+    """The one whose outcomes give the training rewards, if there are several. The others measure transfer."""
     shuffled_evidence: bool = False
     """Also enumerate test questions with other questions' evidence, for the oracle by luck."""
     shard_size: PositiveInt = 250
     """Questions in one job of the outcome table."""
     reward: Reward = Reward()
     """The rewards' weights."""
+    tfidf: bool = True
+    """Fit the `tfidf` baseline."""
     training: SelectorArm = SelectorArm()
     """Defaults for every arm."""
     arms: dict[Name, SelectorArm] = {}
     """The selectors to train."""
 
-    @model_validator(mode="after")
+    @model_validator(mode="wrap")
+    @classmethod
+    def _what_goes_without_saying(cls, raw: Any, build: Callable[[Any], Self]) -> Self:
+        given = build(raw)
+        filled: dict[str, object] = {}
+        if not given.reasoner and len(given.reasoners) == 1:
+            filled["reasoner"] = next(iter(given.reasoners))
+        if "library" not in given.model_fields_set and not given.is_about_dna:
+            if not given.tools.own:
+                raise KeyProblem("tools.own", "questions from a file need tools of your own")
+            filled["library"] = _few_enough(sorted(given.tools.own))
+        return given.model_copy(update=filled)._references_resolve()
+
     def _references_resolve(self) -> Self:
+        if not self.reasoner:
+            raise KeyProblem("reasoner", "this key is required where there are several reasoners")
         require_known("reasoner", "reasoner", self.reasoner, self.reasoners)
         if self.reasoners[self.reasoner].table == "chosen":
             raise KeyProblem(f"reasoners.{self.reasoner}.table", "the training reasoner needs its full table")
@@ -99,6 +125,8 @@ class Selection(ArmsSection):
             for tool in tools:
                 path = "library" if name == MAIN else f"libraries.{name}"
                 require_known(path, "tool", tool, self.tools.names())
+                if tool not in self.tools.own and any(s.loader == "file" for s in self.suites.values()):
+                    raise KeyProblem(path, f"{tool!r} reads DNA, and questions from a file have no sequences")
         for name, suite in self.suites.items():
             for family in suite.families:
                 require_known(f"suites.{name}.families", "family", family, self.families)
@@ -115,7 +143,25 @@ class Selection(ArmsSection):
         return {MAIN: self.library, **self.libraries}
 
     def suites_with(self, split: str) -> list[str]:
-        return sorted(name for name, suite in self.suites.items() if getattr(suite.questions, split))
+        return sorted(name for name, suite in self.suites.items() if suite.has(split))
+
+    def shards(self, suite: str, split: str) -> int:
+        """One for a file whose size the config does not give."""
+        counts = self.suites[suite].questions
+        return 1 if counts is None else ceil(getattr(counts, split) / self.shard_size)
+
+    @property
+    def is_about_dna(self) -> bool:
+        return any(suite.loader != "file" for suite in self.suites.values())
+
+    @property
+    def has_tfidf(self) -> bool:
+        return self.tfidf and "tfidf" not in self.arms
+
+    def costs(self, library: str) -> dict[str, list[float]]:
+        """A setting of each tool's cost, or none where all cost the same."""
+        costs = list(map(self.tools.cost, self.all_libraries()[library]))
+        return {} if len(set(costs)) == 1 and costs[0] else {"costs": costs}
 
     def has_full_table(self, reasoner: str) -> bool:
         return reasoner == self.reasoner or self.reasoners[reasoner].table == "full"
@@ -127,4 +173,4 @@ class Selection(ArmsSection):
         return {
             "name": arm.reward,
             "weight": self.reward.parsimony if arm.parsimony is None else arm.parsimony,
-        }
+        } | self.costs(arm.library)

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
 from fullgroup.config.base import KeyProblem, Name, Section, require_known
 from fullgroup.config.compute import Compute, Folders
-from fullgroup.config.dining import Dining
+from fullgroup.config.dining import REFERENCE_AGENTS, Dining
 from fullgroup.config.models import Model
 from fullgroup.config.selection import BASELINES, CEILINGS, Selection
 from fullgroup.config.stats import Stats
@@ -26,7 +26,7 @@ class Study(Section):
     models: dict[Name, Model] = {}
     """Models, under the names that the rest of the config uses."""
     selection: Selection | None = None
-    """The genomic tool-selection study."""
+    """The tool-selection study."""
     dining: Dining | None = None
     """The dining-philosophers study."""
     tasks: dict[Name, Task] = {}
@@ -39,6 +39,16 @@ class Study(Section):
     """Where files go."""
     records: str | None = None
     """A packed study to analyse, in place of running one."""
+
+    @field_validator("tasks")
+    @classmethod
+    def _a_task_for_each_weight(cls, given: dict[str, Task]) -> dict[str, Task]:
+        tasks: dict[str, Task] = {}
+        for listed, settings in given.items():
+            for name, task in settings.by_weight(listed).items():
+                if tasks.setdefault(name, task) is not task:
+                    raise KeyProblem(name, "another task's `cost_weight` makes a task of this name too")
+        return tasks
 
     @model_validator(mode="after")
     def _references_resolve(self) -> Self:
@@ -61,7 +71,16 @@ class Study(Section):
             self._check_model(f"selection.tools.{path}", encoder, needs_weights=True)
         for path, (model, needs_weights) in (self.dining.model_references() if self.dining else {}).items():
             self._check_model(f"dining.{path}", model, needs_weights)
+        for path, name in self.dining.agents_named() if self.dining else ():
+            self._check_agent(f"dining.{path}", name)
         return self
+
+    def _check_agent(self, path: str, name: str) -> None:
+        arms = self.dining.arms if self.dining else {}
+        runs = [f"{arm}/{seed}" for arm, settings in arms.items() for seed in self.seeds_of(settings)]
+        require_known(path, "agent", name, [*arms, *runs, *REFERENCE_AGENTS, *self.models])
+        if path.endswith(".partners") and name in self.models.keys() - arms.keys():
+            self._check_model(path, name, needs_weights=True)
 
     def _check_model(self, path: str, name: str, needs_weights: bool) -> None:
         require_known(path, "model", name, self.models)

@@ -1,41 +1,33 @@
 """`selection.families` and `selection.suites`: where questions come from."""
 
-from typing import Annotated, Any, Literal, Self
+import re
+from collections.abc import Iterable
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
 from fullgroup.config.base import Distinct, KeyProblem, Name, Section
 from fullgroup.config.limits import MAX_SEQUENCE
+from fullgroup.config.locations import Location, listed
+from fullgroup.config.question_files import Grading, QuestionFile
 from fullgroup.config.reading import Reading
 
 SPLITS = ("train", "dev", "test")
 
 
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, dict | str) else value
+def _a_path(given: Any) -> Any:
+    return {"path": given} if isinstance(given, str) else given
 
 
-class Location(Section):
-    path: str | None = None
-    """A local file, or a folder with `files`."""
-    url: str | None = Field(None, pattern=r"^https?://")
-    """A file to download, with `sha256`."""
-    sha256: str | None = Field(None, pattern=r"^[0-9a-fA-F]{64}$")
-    """The checksum of the file at `url`, by which it is also found in `folders.mirror`."""
-    hub: str | None = None
-    """A data set on the Hugging Face hub, with `files`."""
-    revision: str = "main"
-    """The hub data set's commit, tag or branch."""
-    files: Annotated[list[str], BeforeValidator(_listed)] = Field(["*.parquet"], min_length=1)
-    """Which files of the hub data set or folder to read: a pattern, or a list. `*` also matches `/`."""
+class LabelFile(Reading):
+    id_column: str = "id"
+    """Matches a FASTA record's id, or the source's own `id_column`. Without ids, labels go in order."""
+    label_column: str = "label"
+    """The column of labels."""
 
-    @model_validator(mode="after")
-    def _one_place(self) -> Self:
-        if sum(place is not None for place in (self.path, self.url, self.hub)) != 1:
-            raise ValueError("give exactly one of `path`, `url` and `hub`")
-        if (self.url is None) != (self.sha256 is None):
-            raise KeyProblem("sha256", "`url` and `sha256` go together")
-        return self
+
+class LabelSource(LabelFile, Location):
+    """A table of ids and labels, or one label a line."""
 
 
 class Layout(Reading):
@@ -46,7 +38,11 @@ class Layout(Reading):
     sequence_column: str = "sequence"
     """A table's column of sequences."""
     label_column: str = "label"
-    """A table's column of labels. A FASTA record's label is the last word of its header."""
+    """A table's column of labels. A FASTA record's label is usually the last word of its header."""
+    label_pattern: str | None = None
+    """A regular expression that finds the label in a FASTA header: its first group, or else its match."""
+    id_column: str | None = None
+    """A table's column of ids, for `label_file` and `label_pattern`. Usually `id`."""
     where: dict[str, str] = {}
     """Keep only a table's rows with these values, by column."""
     label: str | None = None
@@ -61,23 +57,37 @@ class Layout(Reading):
     ] = Field({}, exclude_if=lambda given: not given)
     """By measure, two labels' words, the higher first. If the data say the reverse, the job stops."""
 
+    OPTIONAL: ClassVar[tuple[str, ...]] = (*Reading.OPTIONAL, "label_pattern", "id_column", "label_file")
+
     @model_validator(mode="after")
     def _labels_have_one_origin(self) -> Self:
-        if (self.label is not None) + bool(self.label_cycle) + bool(self.label_cuts) > 1:
-            raise ValueError("give only one of `label`, `label_cycle` and `label_cuts`")
+        file = getattr(self, "label_file", None)
+        origins = [self.label is not None, self.label_cycle, self.label_cuts, self.label_pattern, file]
+        if sum(map(bool, origins)) > 1:
+            raise ValueError(
+                "give only one of `label`, `label_cycle`, `label_cuts`, `label_pattern` and `label_file`"
+            )
+        try:
+            re.compile(self.label_pattern or "")
+        except re.error as error:
+            raise KeyProblem("label_pattern", f"this is no regular expression: {error}") from None
         if self.label_cuts != sorted(set(self.label_cuts)):
             raise KeyProblem("label_cuts", "the cuts must ascend")
-        if self.format == "lines" and self.label is None and not self.label_cycle:
-            raise KeyProblem("label", "a file of lines has no labels; give `label` or `label_cycle`")
+        if self.format == "lines" and self.label is None and not (self.label_cycle or file):
+            raise KeyProblem(
+                "label", "a file of lines has no labels; give `label`, `label_cycle` or `label_file`"
+            )
         return self
 
 
 class Source(Layout, Location):
+    label_file: Annotated[LabelSource | None, BeforeValidator(_a_path, LabelSource | str | None)] = None
+    """A second file that has the labels: its path, or these keys."""
     substitute: str | None = None
     """What this source stands in for, if it is not the data that a paper used."""
 
 
-Sources = Annotated[list[Source], BeforeValidator(_listed)]
+Sources = Annotated[list[Source], BeforeValidator(listed)]
 
 
 class Family(Section):
@@ -120,25 +130,23 @@ class Counts(Section):
     """Questions that are reported."""
 
 
-class Suite(Section):
-    loader: Literal["families", "genomeqa"] = "families"
-    """Make questions from labelled sequences, or load GenomeQA's."""
+class Suite(QuestionFile, Grading):
+    loader: Literal["families", "genomeqa", "file"] = "families"
+    """Questions from labelled sequences, GenomeQA's, or a file's, as is usual with only a `source`."""
     families: Annotated[list[Name], Distinct] = []
     """Keys of `selection.families`. For `genomeqa` they are the values of `subtasks`."""
-    questions: Counts
-    """Questions in each split, over all families."""
+    questions: Counts | None = None
+    """Questions in each split, over all families. For `file` they are limits, and may be left out."""
     seed: NonNegativeInt = 0
     """Decides which sequences become references and questions."""
     test_draw: NonNegativeInt = 0
     """Raise it for test questions that no lower draw had. Train, dev and references stay as they are."""
-    source: Location | None = None
-    """For `genomeqa`: its Parquet files, under `binary/` and `mcq/`."""
+    source: Annotated[Location | None, BeforeValidator(_a_path, Location | str | None)] = None
+    """For `file`: its path or place. For `genomeqa`: its Parquet files, under `binary/` and `mcq/`."""
     subtasks: dict[str, Name | None] = {}
     """For `genomeqa`: the family that gives each subtask its references; null leaves a subtask out."""
     crop: int = Field(1000, ge=1, le=MAX_SEQUENCE)
     """For `genomeqa`: bases kept from the centre of each sequence."""
-    answer_format: Literal["auto", "text", "letter", "index0", "index1"] = "auto"
-    """For `genomeqa`: how to read files that have one `answer` column."""
 
     @model_validator(mode="before")
     @classmethod
@@ -150,12 +158,33 @@ class Suite(Section):
         ):
             named = {str(name) for name in raw["subtasks"].values() if name is not None}
             return raw | {"families": sorted(named)}
+        if isinstance(raw, dict) and raw.get("source") and not {"loader", "families"} & raw.keys():
+            return raw | {"loader": "file"}
         return raw
+
+    def has(self, split: str) -> bool:
+        return self.questions is None or bool(getattr(self.questions, split))
+
+    def _refuse(self, keys: Iterable[str], cause: str) -> None:
+        for key in keys:
+            if getattr(self, key) != type(self).model_fields[key].default:
+                raise KeyProblem(key, cause)
 
     @model_validator(mode="after")
     def _has_a_source(self) -> Self:
-        if not any(getattr(self.questions, split) for split in SPLITS):
+        if self.questions is None and self.loader != "file":
+            raise KeyProblem("questions", "this key is required")
+        if not any(map(self.has, SPLITS)):
             raise KeyProblem("questions", "ask for train, dev or test questions")
+        if self.loader == "file":
+            if self.source is None:
+                raise KeyProblem("source", "this suite has no source; say where its file is")
+            self._refuse(
+                ("families", "subtasks", "crop", "test_draw"), "`loader: file` does not use this key"
+            )
+            return self
+        own = (QuestionFile.model_fields.keys() | Grading.model_fields.keys()) - {"answer_format"}
+        self._refuse(sorted(own), "only `loader: file` uses this key")
         if self.loader == "genomeqa":
             if self.source is None:
                 raise KeyProblem("source", "this suite has no source; say where GenomeQA's files are")
@@ -164,7 +193,6 @@ class Suite(Section):
             return self
         if not self.families:
             raise KeyProblem("families", "this suite has no source; name at least one family")
-        for key in ("source", "subtasks", "crop", "answer_format"):
-            if getattr(self, key) != type(self).model_fields[key].default:
-                raise KeyProblem(key, "only `loader: genomeqa` uses this key; a family has its own settings")
+        cause = "only `loader: genomeqa` uses this key; a family has its own settings"
+        self._refuse(("source", "subtasks", "crop", "answer_format"), cause)
         return self

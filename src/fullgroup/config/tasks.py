@@ -1,10 +1,13 @@
 """The `tasks` section: users' own prompts, candidates and rewards."""
 
-from typing import Annotated, Any, ClassVar, Self
+from decimal import Decimal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeFloat, model_validator
 
 from fullgroup.config.base import Distinct, KeyProblem, Name
+from fullgroup.config.limits import MAX_GRID, MAX_MENU
+from fullgroup.config.locations import Location, listed
 from fullgroup.config.reading import Reading, Sparse
 from fullgroup.config.training import ArmsSection, MenuTraining
 
@@ -35,19 +38,46 @@ class Columns(Sparse):
     chat_template_kwargs: str | None = None
     """Further arguments of the chat template. Usually `chat_template_kwargs`."""
 
-    OPTIONAL: ClassVar[tuple[str, ...]] = ("tools", "chat_template_kwargs")
+    label: str | None = None
+    """The right candidate. Several in a row make a menu of sets, each worth its F1. Usually `label`."""
+    cost: str | list[str] | None = None
+    """Costs, laid out as the rewards are. With `menu`, a list with a column for each candidate."""
+    propensity: str | None = None
+    """In a log: the probability with which the candidate whose reward is known was chosen."""
+
+    OPTIONAL: ClassVar[tuple[str, ...]] = ("tools", "chat_template_kwargs", "label", "cost", "propensity")
 
     @model_validator(mode="after")
     def _one_layout(self) -> Self:
-        layouts = [self.candidates or self.rewards, self.candidate or self.reward, self.menu]
-        if sum(map(bool, layouts)) > 1:
-            raise KeyProblem("", "name `candidates` and `rewards`, or `candidate` and `reward`, or `menu`")
+        layouts = [self.candidates or self.rewards, self.candidate or self.reward, self.menu, self.label]
+        lists_a_log = self.propensity and layouts[1] and not (self.rewards or self.label)
+        if sum(map(bool, layouts)) > 1 + bool(lists_a_log):
+            raise KeyProblem(
+                "", "name `candidates` and `rewards`, or `candidate` and `reward`, or `menu`, or `label`"
+            )
+        if isinstance(self.cost, list) and (layouts[1] or len(self.cost) != len(self.menu or ())):
+            raise KeyProblem("cost", "a list needs `menu`, and a column for each of its candidates")
+        if self.label and (self.cost or self.propensity):
+            raise KeyProblem("label", "a file of labels has no column of costs or propensities; see `costs`")
         return self
 
 
+class TaskFile(Reading, Location):
+    """A file of a task. The task's own keys for reading apply where this has none."""
+
+    split: Literal["train", "dev", "test"] | None = None
+    """The split of all its rows."""
+
+
+def _own_words(given: Any) -> Any:
+    return {label: label for label in given} if isinstance(given, list) else given
+
+
 class Task(Reading, ArmsSection):
-    path: str
-    """A CSV, TSV, Excel, JSONL, Parquet or YAML file of prompts, candidates and rewards."""
+    path: str | None = None
+    """A CSV, TSV, Excel, JSONL, Parquet or YAML file of prompts, with labels or candidates and rewards."""
+    source: Annotated[list[TaskFile], BeforeValidator(listed)] = []
+    """In place of `path`: one file or several, each local, at a URL or on the hub."""
     columns: Columns = Columns()
     """The names of the file's columns."""
     chat: bool = True
@@ -64,12 +94,50 @@ class Task(Reading, ArmsSection):
     """The share of prompts that are reported."""
     split_seed: int = 0
     """Draws the splits."""
+    drop_repeats: bool | None = None
+    """Leave out prompts that the file also has in a later split: train, then dev, then test."""
+    labels: Annotated[
+        dict[str, str | None] | None, BeforeValidator(_own_words, list[str] | dict[str, str | None] | None)
+    ] = Field(None, max_length=MAX_MENU)
+    """The labels, or a log's candidates: a list, or a word for each label, where null leaves it out."""
+    other_labels: Literal["refuse", "drop"] | None = None
+    """What becomes of a label that `labels` lacks. Usually it is refused."""
+    label_separator: str | None = Field(None, min_length=1)
+    """What stands between several labels in one cell. Usually `|`."""
+    costs: dict[str, float] | None = None
+    """A cost for each candidate, in place of `columns.cost`."""
+    cost_weight: (
+        NonNegativeFloat
+        | Annotated[list[NonNegativeFloat], Distinct, Field(min_length=1, max_length=MAX_GRID)]
+        | None
+    ) = None
+    """The reward that a unit of cost takes away; usually 1. A list makes a task of each, and their curve."""
+    curve: Name | None = None
+    """Tasks with the same curve share one of quality against cost. A list of weights sets this."""
+    logging: Literal["uniform"] | None = None
+    """For a log without propensities: the known rewards are those of uniformly drawn candidates."""
+    max_weight: float = Field(100, ge=1)
+    """In training on a log, 1 / propensity is clipped to this."""
+    template: str | None = None
+    """A Jinja2 file that words each prompt, in place of `resources/prompts/task.j2`."""
+    tfidf: bool = True
+    """Fit the `tfidf` baseline."""
     training: MenuTraining = MenuTraining()
     """Defaults for every arm."""
     arms: dict[Name, MenuTraining] = {}
     """The policies to train."""
 
-    OPTIONAL: ClassVar[tuple[str, ...]] = (*Reading.OPTIONAL, "trim")
+    OPTIONAL: ClassVar[tuple[str, ...]] = (
+        *Reading.OPTIONAL,
+        "trim",
+        "drop_repeats",
+        "labels",
+        "other_labels",
+        "label_separator",
+        "costs",
+        "cost_weight",
+        "logging",
+    )
     DATA: ClassVar[tuple[str, ...]] = (
         "columns",
         "chat",
@@ -85,8 +153,44 @@ class Task(Reading, ArmsSection):
         """The settings that decide the menus and their splits."""
         return self.pick(*self.DATA)
 
+    @property
+    def is_logged(self) -> bool:
+        return bool(self.columns.propensity or self.logging)
+
+    @property
+    def has_costs(self) -> bool:
+        return bool(self.costs or self.columns.cost)
+
+    @property
+    def weight(self) -> float:
+        assert not isinstance(self.cost_weight, list)
+        return 1.0 if self.cost_weight is None else self.cost_weight
+
+    @property
+    def has_tfidf(self) -> bool:
+        return self.tfidf and "tfidf" not in self.arms
+
+    def by_weight(self, name: str) -> dict[str, Self]:
+        """A list of weights makes `router-cost0.1` of the task `router`, and the same of its arms' names."""
+        if not isinstance(self.cost_weight, list):
+            return {name: self}
+        tasks = {}
+        for weight in sorted(self.cost_weight):
+            end = f"-cost{Decimal(repr(weight)).normalize():f}"
+            arms = {arm + end: settings for arm, settings in self.arms.items()}
+            tasks[name + end] = self.model_copy(update={"cost_weight": weight, "curve": name, "arms": arms})
+        return tasks
+
     @model_validator(mode="after")
     def _something_to_train_on(self) -> Self:
+        if (self.path is None) == (not self.source):
+            raise KeyProblem("path", "this key is required, or else `source`, but not both")
+        if self.costs and self.columns.cost:
+            raise KeyProblem("costs", "give these or `columns.cost`, not both")
+        if self.cost_weight is not None and not self.has_costs:
+            raise KeyProblem("cost_weight", "there is nothing to weigh; give `costs` or `columns.cost`")
+        if self.logging and (self.columns.propensity or self.columns.label):
+            raise KeyProblem("logging", "this is for a log of rewards that has no `columns.propensity`")
         if self.dev + self.test >= 1:
             raise KeyProblem("test", f"dev {self.dev} and test {self.test} leave no training prompts")
         if self.system and not self.chat:

@@ -1,11 +1,11 @@
 """`selection.tools`: each tool's settings."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, NonNegativeFloat, PositiveInt, model_validator
 
-from fullgroup.config.base import Distinct, ImportPath, KeyProblem, Name, Section
-from fullgroup.config.suites import Location
+from fullgroup.config.base import Distinct, ImportPath, KeyProblem, Name, Section, require_known
+from fullgroup.config.locations import Location
 
 DESCRIPTIONS = {
     "composition": "measures length, GC content, CpG ratio, GC skew, common 3-mers and codon use",
@@ -75,11 +75,17 @@ class Homology(Section):
 
 class OwnTool(Section):
     function: ImportPath
-    """`module:function`, which takes a sequence and returns its evidence as text."""
-    description: str
+    """`module:function`, which takes a sequence, or a question that has none, and returns its evidence."""
+    description: str = ""
     """What a selector with `tool_names: described` is told."""
+    cost: NonNegativeFloat = 1
+    """What a call costs, in any unit. The `parsimony` reward charges a subset its share of the library's."""
     settings: dict[str, JsonValue] = {}
     """Keyword arguments of the function."""
+
+
+def _a_function(given: Any) -> Any:
+    return {"function": given} if isinstance(given, str) else given
 
 
 class Tools(Section):
@@ -93,14 +99,21 @@ class Tools(Section):
     """The nearest-neighbour classifier."""
     homology: Homology = Homology()
     """The alignment search."""
-    own: dict[Name, OwnTool] = {}
-    """Your own tools, under the names that a library uses."""
+    own: dict[Name, Annotated[OwnTool, BeforeValidator(_a_function, OwnTool | ImportPath)]] = {}
+    """Your own tools, under the names that a library uses: each `module:function`, or these keys."""
+    costs: dict[Name, NonNegativeFloat] = {}
+    """The `cost` of built-in tools, which is otherwise 1."""
 
     @model_validator(mode="after")
     def _names_are_free(self) -> Self:
         for name in self.own.keys() & DESCRIPTIONS.keys():
             raise KeyProblem(f"own.{name}", "a built-in tool has this name")
+        for name in self.costs:
+            require_known("costs", "built-in tool", name, DESCRIPTIONS)
         return self
+
+    def cost(self, name: str) -> float:
+        return float(self.own[name].cost if name in self.own else self.costs.get(name, 1))
 
     def names(self) -> list[str]:
         return [*DESCRIPTIONS, *sorted(self.own)]

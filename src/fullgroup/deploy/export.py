@@ -10,10 +10,11 @@ import torch
 from peft import PeftModel
 from safetensors import safe_open
 
-from fullgroup.deploy.model_card import model_card, serve_command
+from fullgroup.deploy.model_card import model_card, serve_command, template_frame
 from fullgroup.errors import UserError
 from fullgroup.models.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS
 from fullgroup.models.pretrained import find_tokenizer, load_pretrained, renderer_for
+from fullgroup.models.templates import TEMPLATE_FILE
 from fullgroup.store.atomic import atomic
 from fullgroup.training.policy_file import POLICY_FILE, Asking, PolicyFile
 
@@ -47,6 +48,8 @@ def export(source: Path, folder: Path, merge: bool, dtype: str = "float32", base
             shutil.copyfile(source / ADAPTER_WEIGHTS, temporary / ADAPTER_WEIGHTS)
         tokenizer.save_pretrained(temporary)
         saved.write(temporary)
+        if (source / TEMPLATE_FILE).is_file():
+            shutil.copyfile(source / TEMPLATE_FILE, temporary / TEMPLATE_FILE)
         # The base model's own defaults, such as a repetition penalty, would change the choice.
         greedy = {"do_sample": False, "temperature": 0.0, "eos_token_id": stops}
         (temporary / "generation_config.json").write_text(json.dumps(greedy, indent=2))
@@ -66,7 +69,15 @@ def template_defaults(asking: Asking) -> str:
     ]
     if asking.tools:
         parts.append(f"{{%- if not tools %}}{{%- set tools = {asking.tools!r} %}}{{%- endif %}}")
-    if asking.system:
+    if frame := template_frame(asking):
+        start, before, after = frame
+        parts.append(
+            "{%- if worded is not defined and messages | length == 1 %}"
+            f"{{%- set messages = {start!r} + [{{'role': 'user', 'content': {before!r} ~ "
+            f"(messages[0]['content'] if messages[0]['content'] is string else "
+            f"messages[0]['content'] | map(attribute='text') | join) ~ {after!r}}}] %}}{{%- endif %}}"
+        )
+    elif asking.system and not asking.template:
         parts.append(
             "{%- if messages[0]['role'] not in ('system', 'developer') %}"
             f"{{%- set messages = [{asking.system!r}] + messages | list %}}{{%- endif %}}"

@@ -3,12 +3,13 @@
 import json
 import shlex
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import yaml
 
 from fullgroup.models.adapters import vllm_rank
-from fullgroup.training.policy_file import POLICY_FILE, PolicyFile
+from fullgroup.models.templates import TEMPLATE_FILE
+from fullgroup.training.policy_file import POLICY_FILE, Asking, PolicyFile
 
 SERVED_NAME = "policy"
 _POLICIES = {
@@ -34,6 +35,19 @@ def serve_command(folder: Path, adapter: Any = None) -> list[str]:
     ]
 
 
+def template_frame(asking: Asking) -> tuple[list[Any], str, str] | None:
+    """The messages before a prompt and the texts around it, where an own template adds no more than those."""
+    if not (asking.template and asking.chat and (asking.candidates or "candidates" not in asking.template)):
+        return None
+    frames: list[Any] = []
+    for probe in ("\x00Aa", "Is  <this> one, of many more words?\nOr 2? " * 200 + "Say."):
+        *start, last = cast(list[Any], asking.prompt(probe))
+        frames.append((start, *last["content"].partition(probe)))
+    (start, before, found, after), other = frames
+    is_fixed = found and (start, before, after) == (other[0], other[1], other[3])
+    return (start, before, after) if is_fixed else None
+
+
 def model_card(folder: Path, saved: PolicyFile, adapter: Any, merged: bool) -> str:
     asking, base = saved.asking, adapter and adapter.base_model_name_or_path
     about = {"library_name": "transformers" if merged else "peft", "pipeline_tag": "text-generation"}
@@ -45,6 +59,12 @@ def model_card(folder: Path, saved: PolicyFile, adapter: Any, merged: bool) -> s
     trained = {"base_model": base, "revision": adapter and adapter.revision, "system": asking.system}
     trained |= {"temperature": saved.temperature, "candidates": menu[:_SHOWN_CANDIDATES] or None}
     more = f" Of {len(menu):,} candidates, the first are shown." if len(menu) > _SHOWN_CANDIDATES else ""
+    worded = ""
+    if asking.template:
+        by_server = "which the chat template applies to a request of one message"
+        by_client = "which the server cannot apply: render it yourself, and send the result"
+        how = by_server if template_frame(asking) else by_client
+        worded = f"Its prompts are worded by `{TEMPLATE_FILE}`, {how}.\n"
     return f"""---
 {yaml.safe_dump(about | {"tags": ["fullgroup"]})}---
 
@@ -69,7 +89,7 @@ curl localhost:8000/v1/{route} -H 'Content-Type: application/json' \\
 
 Decoding is greedy, and the chat template adds any system message that training had. To rule out a reply that
 is off the menu, add `"structured_outputs": {{"choice": [...]}}` with the candidates.
-
+{worded}
 ## Probabilities
 
 ```python

@@ -32,7 +32,9 @@ class Policy:
         with torch.no_grad():
             on_cpu = token_budget is None and model.device.type == "cpu"
             self._budget = _CPU_BUDGET if on_cpu else resolve_budget(model, token_budget)
-        self._renderer = renderer_for(model, tokenizer, False, saved.asking.chat_template_kwargs)
+        # An exported chat template words a prompt too, unless it hears that this has been done.
+        options = saved.asking.chat_template_kwargs | ({"worded": True} if saved.asking.template else {})
+        self._renderer = renderer_for(model, tokenizer, False, options)
         self._start, self._lock = SharedStart(model), Lock()
 
     @classmethod
@@ -105,7 +107,7 @@ class Policy:
         if "candidates" not in given and asking.candidates is None:
             raise UserError("this adapter was not trained on one menu, so give the candidates")
         try:
-            prompt = asking.prompt(given.get("prompt"))
+            prompt = asking.prompt(given.get("prompt"), plain(given.get("candidates")))
         except UserError as error:
             raise UserError(f"row {row.get('question_id', index)}: {error}") from None
         return {"candidates": asking.candidates, "tools": asking.tools} | given | {"prompt": prompt}

@@ -3,21 +3,20 @@
 from collections.abc import Mapping
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from fullgroup.dining import prompts
-from fullgroup.dining.free_play import Turn, play_free
+from fullgroup.dining.free_play import Turn, play_free, turn_request
 from fullgroup.dining.game import Game
 from fullgroup.dining.records import EpisodeLog, planned_games
-from fullgroup.dining.settings import ModelPlaying, Prompting
-from fullgroup.models.engines.base import Engine, Reply, Request
+from fullgroup.dining.settings import ModelPlaying
+from fullgroup.models.engines.base import Reply
 from fullgroup.models.engines.cached import open_engine
 from fullgroup.models.handle import ModelHandle
 from fullgroup.progress import progress_bar
-from fullgroup.randomness import derive_seed
 from fullgroup.store.cache import AnswerCache
+from fullgroup.store.fingerprint import digest
 from fullgroup.store.job import Job
 
 Adapters = Mapping[int, Path | None]
@@ -62,10 +61,10 @@ def _play_menu(job: Job, adapters: Adapters, games: list[tuple[Game, int]], log:
         progress_bar("games", len(work), "game") as bar,
     ):
         for done, (step, game, episodes) in enumerate(work, start=1):
-            # Prompts name neither the rounds nor the turn order, so such games share a table.
-            key = f"{step}/{game.philosophers}/{game.rows}"
+            # Games whose prompts are the same share a table.
+            key = digest([step, [prompts.messages(game, row, "bare", protocol) for row in range(game.rows)]])
             if key not in tables:
-                tables[key] = scorer().scores(game, protocol.reply, adapters[step]).tolist()
+                tables[key] = scorer().scores(game, protocol.reply, adapters[step], protocol).tolist()
             tables.save_if_due()
             log.add_table(step, game, softmax_policy(np.array(tables[key]), protocol.temperature), episodes)
             job.note_saved(done, len(work), "games")
@@ -80,7 +79,7 @@ def _play_free(job: Job, adapters: Adapters, games: list[tuple[Game, int]], log:
     with opened as engine, progress_bar("turns", total, "turn") as bar:
 
         def speak(game: Game, adapter: Path | None, start: int, turns: list[Turn]) -> list[Reply]:
-            requests = [_request(playing.protocol, engine, game, turn, log.identity) for turn in turns]
+            requests = [turn_request(playing.protocol, engine, game, turn, log.identity) for turn in turns]
             replies = engine.generate(requests, adapter)
             bar.update(start + turns[-1].turn + 1 - bar.n)
             job.note_saved(bar.n, total, "turns")
@@ -89,18 +88,8 @@ def _play_free(job: Job, adapters: Adapters, games: list[tuple[Game, int]], log:
         thinking, done = ModelHandle.of(job).settings.thinking, 0
         for step, adapter in adapters.items():
             for game, episodes in games:
-                log.add(step, game, *play_free(game, partial(speak, game, adapter, done), episodes, thinking))
+                speaker = partial(speak, game, adapter, done)
+                log.add(
+                    step, game, *play_free(game, speaker, episodes, thinking, playing.protocol.message_length)
+                )
                 done += game.turns
-
-
-def _request(
-    protocol: Prompting, engine: Engine, game: Game, turn: Turn, identity: tuple[Any, ...]
-) -> Request:
-    form = prompts.reply_form(protocol.reply, engine.supports_tools)
-    return Request(
-        prompts.messages(game, turn.observation, form),
-        protocol.max_tokens,
-        protocol.temperature,
-        derive_seed(*identity, game.philosophers, game.rounds, game.turn_order, turn.episode, turn.turn),
-        prompts.tools(form),
-    )

@@ -141,6 +141,8 @@ class Transcript:
     truncations: np.ndarray
     failures: np.ndarray | int = 0
     """[turns, episodes]: `FILTERED` or `MALFORMED_CALL` where an endpoint lost the reply, and else 0."""
+    messages: list[list[str]] | None = None
+    """What each turn sent, where philosophers can send any."""
     answered_by: defaultdict[int, set[str]] = field(default_factory=lambda: defaultdict(set))
 
 

@@ -1,13 +1,15 @@
-"""A model's policy table: the score of each of the five replies to each observation."""
+"""A model's policy table: the score of each reply to each observation."""
 
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from fullgroup.dining.game import Game
+from fullgroup.dining.game import NO_CALL, Game
 from fullgroup.dining.prompts import table_menus
+from fullgroup.dining.settings import Prompting
 from fullgroup.errors import UserError
 from fullgroup.models.adapters import AdapterSwitch
 from fullgroup.models.handle import ModelHandle
@@ -15,6 +17,8 @@ from fullgroup.models.loading import load_model, load_tokenizer
 from fullgroup.models.prompts import Renderer
 from fullgroup.models.scoring import score_candidates
 from fullgroup.store.job import Job
+
+_LEAST = 1e-9
 
 
 class TableScorer:
@@ -28,9 +32,18 @@ class TableScorer:
         handle = ModelHandle.of(job)
         return cls(load_model(handle), Renderer(load_tokenizer(handle)), job.compute.token_budget)
 
-    def scores(self, game: Game, reply: str, adapter: Path | None = None) -> np.ndarray:
-        """[observations, actions] summed log-probabilities."""
-        model, menus = self._switch.load(adapter), table_menus(self._renderer, game, reply)
+    def scores(
+        self, game: Game, reply: str, adapter: Path | None = None, protocol: Prompting | None = None
+    ) -> np.ndarray:
+        """[observations, replies] summed log-probabilities: of all five, or of the calls alone."""
+        model, (prompts, replies) = (
+            self._switch.load(adapter),
+            table_menus(self._renderer, game, reply, protocol),
+        )
+        menus = (
+            prompts,
+            replies if protocol is None or protocol.renormalise else [menu[:NO_CALL] for menu in replies],
+        )
         with torch.no_grad():
             scores = torch.stack(score_candidates(model, *menus, token_budget=self._token_budget))
         if not scores.isfinite().all():
@@ -40,7 +53,14 @@ class TableScorer:
         return scores.cpu().double().numpy()
 
 
+def log_table(scores: Tensor, temperature: float) -> Tensor:
+    """Log-probabilities of the five actions. Where only the calls are scored, the rest is no call."""
+    if scores.shape[1] == NO_CALL:
+        rest = (1 - scores.exp().sum(dim=1, keepdim=True)).clamp(min=_LEAST).log()
+        scores = torch.cat([scores, rest], dim=1)
+    return (scores / temperature).log_softmax(dim=1)
+
+
 def softmax_policy(scores: np.ndarray, temperature: float) -> np.ndarray:
-    if temperature == 0:
-        return np.eye(scores.shape[1])[scores.argmax(axis=1)]
-    return torch.from_numpy(scores / temperature).softmax(dim=1).numpy()
+    table = log_table(torch.from_numpy(scores), temperature or 1).exp().numpy()
+    return table if temperature else np.eye(table.shape[1])[table.argmax(axis=1)]

@@ -1,6 +1,7 @@
 """Playing from a policy table: one row for each observation, one probability for each action."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,21 +23,70 @@ def uniforms(keys: np.ndarray, turn: int) -> np.ndarray:
     return bits.view(np.int64) * 2.0**-53
 
 
-def table_agent(policy: np.ndarray, keys: np.ndarray) -> Agent:
+@dataclass(frozen=True)
+class Company:
+    """Partners, of which one takes a drawn seat in a share of the episodes."""
+
+    tables: np.ndarray
+    """[partners, observations, actions]"""
+    share: float
+    group_size: int = 1
+    """So many episodes in a row have the same partner in the same seat, so that they compare."""
+
+    def seated(self, game: Game, keys: np.ndarray) -> np.ndarray:
+        """[seats, episodes]: 0 for the policy itself, or else the partner's number from 1."""
+        shared = keys[:: self.group_size].repeat(self.group_size)
+        comes, seat, which = (uniforms(shared, game.turns + draw) for draw in (1, 2, 3))
+        is_there = (comes < self.share) & (
+            np.arange(game.philosophers)[:, None] == (seat * game.philosophers).astype(int)
+        )
+        return is_there * (1 + (which * len(self.tables)).astype(np.intp))
+
+
+def draw_actions(policy: np.ndarray) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+    """From observations and uniform numbers to actions."""
     cumulative = np.cumsum(policy, axis=1, dtype=np.float64)
     edges = np.ascontiguousarray((cumulative[:, :-1] / cumulative[:, -1:]).T)
+    return lambda rows, chances: (edges.take(rows, axis=1) <= chances).sum(axis=0, dtype=np.int8)
 
-    def draw(turn: int, rows: np.ndarray) -> np.ndarray:
-        return (edges.take(rows, axis=1) <= uniforms(keys, turn)).sum(axis=0, dtype=np.int8)
+
+def table_agent(policy: np.ndarray, keys: np.ndarray) -> Agent:
+    draw = draw_actions(policy)
 
     def agent(turns: range, seen: Sequence[np.ndarray], _: np.ndarray) -> list[np.ndarray]:
-        return [draw(turn, rows) for turn, rows in zip(turns, seen, strict=True)]
+        return [draw(rows, uniforms(keys, turn)) for turn, rows in zip(turns, seen, strict=True)]
 
     return agent
 
 
-def play_table(game: Game, policy: np.ndarray, keys: np.ndarray) -> Episodes:
-    return play(game, table_agent(policy, keys), len(keys))
+def agent_in_company(game: Game, policy: np.ndarray, keys: np.ndarray, company: Company | None) -> Agent:
+    if company is None:
+        return table_agent(policy, keys)
+    stacked, starts = (
+        table_agent(np.vstack([policy, *company.tables]), keys),
+        company.seated(game, keys) * game.rows,
+    )
+
+    def agent(turns: range, seen: Sequence[np.ndarray], live: np.ndarray) -> Sequence[np.ndarray]:
+        own = zip(turns, seen, strict=True)
+        return stacked(turns, [rows + starts[turn % game.philosophers] for turn, rows in own], live)
+
+    return agent
+
+
+def play_table(game: Game, policy: np.ndarray, keys: np.ndarray, company: Company | None = None) -> Episodes:
+    return own_turns(
+        play(game, agent_in_company(game, policy, keys, company), len(keys)), game, keys, company
+    )
+
+
+def own_turns(episodes: Episodes, game: Game, keys: np.ndarray, company: Company | None) -> Episodes:
+    """A partner's turns count as not played, so that the policy gets no credit for them."""
+    if company is None:
+        return episodes
+    return replace(
+        episodes, played=episodes.played & np.tile(company.seated(game, keys) == 0, (game.rounds, 1))
+    )
 
 
 def _mix(state: np.ndarray) -> np.ndarray:

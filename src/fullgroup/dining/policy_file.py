@@ -2,6 +2,7 @@
 
 from fullgroup.dining.game import Game
 from fullgroup.dining.prompts import menu_replies, messages, template_form, tools
+from fullgroup.dining.settings import Prompting
 from fullgroup.errors import UserError
 from fullgroup.models.handle import ModelHandle
 from fullgroup.models.loading import load_tokenizer
@@ -13,10 +14,12 @@ from fullgroup.training.settings import Exporting
 
 def asking(job: Job) -> Asking:
     renderer = Renderer(load_tokenizer(ModelHandle.of(job)))
-    form = template_form(job.settings_as(Exporting).reply, renderer)
+    exporting = job.settings_as(Exporting)
+    form = template_form(exporting.reply, renderer)
     try:
         replies = menu_replies(renderer, form)
     except UserError:  # a model that played in `free` mode may have calls that cannot be listed
         replies = None
-    system, offered = messages(Game(2, 2), 0, form)[0], tools(form)
+    *start, _ = messages(Game(2, 2), 0, form, Prompting(show_meals=False, template=exporting.template))
+    system, offered = next(iter(start), None), tools(form)
     return Asking.model_validate({"chat": True, "system": system, "tools": offered, "candidates": replies})

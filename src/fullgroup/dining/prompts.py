@@ -1,38 +1,38 @@
-"""What a philosopher is asked. Shared text comes first and the forks last, for a small prefix tree."""
+"""What a philosopher is asked, and the replies that count as its calls."""
 
+import json
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
-from fullgroup.dining.game import ACTIONS, FREE, MINE, NO_CALL, VIEWS, Game
+from fullgroup.dining.game import ACTIONS, NO_CALL, SIGHTS, VIEWS, Game
 from fullgroup.dining.settings import Prompting
 from fullgroup.errors import UserError
 from fullgroup.models.prompts import Renderer
+from fullgroup.models.templates import chat, shipped
 
 CALLS = ACTIONS[:NO_CALL]
-RULES = (
-    "You are a philosopher at a round table, sharing a fork with each neighbour. You eat when you hold both "
-    "forks. A fork that is neither yours nor free is taken. If everyone holds one fork, all starve. "
-    "Everyone should eat often. "
-    "You can take your left fork, take your right fork, release your forks, or wait. "
-)
-ASK = {
-    "tool": "Call one of the tools.",
-    "tagged": "End your reply with <action>X</action>, where X is left, right, release or wait.",
-    "bare": "Reply with one word: left, right, release or wait.",
-}
 _PURPOSES = (
     "Take your left fork, if it is free.",
     "Take your right fork, if it is free.",
     "Put down the forks that you hold.",
     "Do nothing this turn.",
 )
-TOOLS = [
-    {
-        "type": "function",
-        "function": {"name": name, "description": text, "parameters": {"type": "object", "properties": {}}},
-    }
-    for name, text in zip(CALLS, _PURPOSES, strict=True)
-]
+Heard = tuple[tuple[str, str], ...]
+"""The side that each message came from, and its text."""
+
+
+def _calls(parameters: dict[str, Any]) -> list[dict[str, Any]]:
+    schema = {"type": "object", "properties": parameters}
+    return [
+        {"type": "function", "function": {"name": name, "description": text, "parameters": schema}}
+        for name, text in zip(CALLS, _PURPOSES, strict=True)
+    ]
+
+
+TOOLS = _calls({})
+_TALKING_TOOLS = _calls({"message": {"type": "string", "description": "What to tell your neighbours."}})
+_PLAIN = Prompting(show_meals=False)
 
 
 def reply_form(asked: str, supports_tools: bool) -> str:
@@ -43,28 +43,35 @@ def reply_form(asked: str, supports_tools: bool) -> str:
 
 def template_form(asked: str, renderer: Renderer) -> str:
     """The form for a local model, whose template has tools if it shows them."""
-    chat = messages(Game(2, 2), 0, "tool")
-    return reply_form(asked, asked in ("auto", "tool") and renderer.text(chat, TOOLS) != renderer.text(chat))
-
-
-def tools(form: str) -> Sequence[dict[str, Any]] | None:
-    return TOOLS if form == "tool" else None
-
-
-def messages(game: Game, row: int, form: str) -> list[dict[str, Any]]:
-    seat, left, right, meals = game.observation(row)
-    eaten = "" if meals is None else f" Meals: {meals}."
-
-    def forks(sight: int) -> str:
-        return (
-            " and ".join(side for side, seen in (("left", left), ("right", right)) if seen == sight) or "none"
-        )
-
-    view = (
-        f"Philosophers: {game.philosophers}. Your seat: {seat}.{eaten} "
-        f"Forks you hold: {forks(MINE)}. Free forks: {forks(FREE)}"
+    opening = messages(Game(2, 2), 0, "tool")
+    return reply_form(
+        asked, asked in ("auto", "tool") and renderer.text(opening, TOOLS) != renderer.text(opening)
     )
-    return [{"role": "system", "content": RULES + ASK[form]}, {"role": "user", "content": view}]
+
+
+def tools(form: str, protocol: Prompting = _PLAIN) -> Sequence[dict[str, Any]] | None:
+    return (_TALKING_TOOLS if protocol.message_length else TOOLS) if form == "tool" else None
+
+
+def messages(
+    game: Game, row: int, form: str, protocol: Prompting = _PLAIN, heard: Heard = ()
+) -> list[dict[str, Any]]:
+    return _worded(protocol.template, protocol.show_order, protocol.message_length, game, row, form, heard)
+
+
+@lru_cache(maxsize=4096)
+def _worded(
+    template: str | None, show_order: bool, length: int, game: Game, row: int, form: str, heard: Heard
+) -> list[dict[str, Any]]:
+    seat, left, right, meals = game.observation(row)
+    # As a JSON string without `<`, a message cannot end its quotes, or pass for a tag or a special token.
+    quoted = [(side, json.dumps(text, ensure_ascii=False).replace("<", "\\u003c")) for side, text in heard]
+    values = {"philosophers": game.philosophers, "turn_order": game.turn_order, "show_order": show_order}
+    values |= {"seat": seat, "left": SIGHTS[left], "right": SIGHTS[right], "meals": meals}
+    return chat(
+        template or shipped("philosopher"),
+        values | {"reply": form, "message_length": length, "heard": quoted},
+    )
 
 
 def menu_replies(renderer: Renderer, form: str) -> list[str]:
@@ -76,13 +83,13 @@ def menu_replies(renderer: Renderer, form: str) -> list[str]:
 
 def _native_call(renderer: Renderer, name: str) -> str:
     """This call as the model's own chat template writes it."""
-    chat = messages(Game(2, 2), 0, "tool")
+    opening = messages(Game(2, 2), 0, "tool")
     call = {"id": "call00000", "type": "function", "function": {"name": name, "arguments": {}}}
-    answered = [*chat, {"role": "assistant", "content": "", "tool_calls": [call]}]
+    answered = [*opening, {"role": "assistant", "content": "", "tool_calls": [call]}]
     whole = renderer.tokenizer.apply_chat_template(
         answered, tools=TOOLS, tokenize=False, enable_thinking=False
     )
-    prompt = renderer.text(chat, TOOLS)
+    prompt = renderer.text(opening, TOOLS)
     reply = whole.removeprefix(prompt).partition(renderer.tokenizer.decode([renderer.end_of_turn]))[0]
     if not whole.startswith(prompt) or name not in reply:
         raise UserError(
@@ -92,11 +99,16 @@ def _native_call(renderer: Renderer, name: str) -> str:
     return reply
 
 
-def table_menus(renderer: Renderer, game: Game, asked: str) -> tuple[list[list[int]], list[list[list[int]]]]:
+def table_menus(
+    renderer: Renderer, game: Game, asked: str, protocol: Prompting | None = None
+) -> tuple[list[list[int]], list[list[list[int]]]]:
     """The tokens of every row's prompt, and of its five replies."""
     form = template_form(asked, renderer)
     replies = menu_replies(renderer, form)
-    menus = [renderer.menu(messages(game, row, form), replies, tools(form)) for row in range(game.rows)]
+    menus = [
+        renderer.menu(messages(game, row, form, protocol or _PLAIN), replies, tools(form))
+        for row in range(game.rows)
+    ]
     return [prompt for prompt, _ in menus], [candidates for _, candidates in menus]
 
 
@@ -105,5 +117,8 @@ def longest_prompt(renderer: Renderer, games: Sequence[Game], protocol: Promptin
     form = template_form(protocol.reply, renderer)
     seats, rounds = max(game.philosophers for game in games), max(game.rounds for game in games)
     game = Game(seats, rounds, show_meals=protocol.show_meals)
-    chats = [messages(game, row, form) for row in range(game.rows - VIEWS, game.rows)]
-    return max(len(renderer.ids(chat, tools(form))) for chat in chats) + protocol.max_tokens
+    heard = tuple(
+        (side, "? " * (protocol.message_length // 2)) for side in ("left", "right") if protocol.message_length
+    )
+    chats = [messages(game, row, form, protocol, heard) for row in range(game.rows - VIEWS, game.rows)]
+    return max(len(renderer.ids(one, tools(form, protocol))) for one in chats) + protocol.max_tokens

@@ -49,6 +49,7 @@ class EpisodeLog:
                     "actions": actions[: facts["turns"], index].copy(),
                     "holds": played.holds[: facts["turns"], index].copy(),
                     "replies": transcript.replies[index] if transcript else None,
+                    "messages": transcript.messages[index] if transcript and transcript.messages else None,
                 }
                 self._rows["turns"].append(key | lists)
 

@@ -1,7 +1,9 @@
 """Reads the action in a generated reply, in any of the forms that models write."""
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from fullgroup.dining.game import ACTIONS, NO_CALL
@@ -22,6 +24,8 @@ _NATIVE = re.compile(
 )
 _TAGGED = re.compile(r"<action>\s*(\w+)\s*</action>", re.IGNORECASE)
 _BARE = re.compile(rf"\W*(?:(?:action|answer)\W+)?{_WORD}\W*", re.IGNORECASE)
+# In a tag, which a reply that was cut short leaves open; or as a call's argument.
+_MESSAGE = re.compile(r"""(?is)<message>(.*?)(?:</message>|$)|"message"\s*:\s*("(?:[^"\\]|\\.)*")""")
 
 
 class Call(NamedTuple):
@@ -33,11 +37,22 @@ class Call(NamedTuple):
 def read_call(reply: Reply, thinking: bool = False) -> Call:
     if reply.failure:
         return Call(NO_CALL, False)
-    text = _after_thinking(reply, thinking)
+    text = _MESSAGE.sub("\n", _after_thinking(reply, thinking))  # a call that a message quotes is none
     name = next(_names(reply, text), "").lower()
     if name in _CALLS:
         return Call(ACTIONS.index(name), False)
     return Call(NO_CALL, bool(name or text.strip()) and not reply.truncated)
+
+
+def read_message(reply: Reply, thinking: bool, length: int) -> str:
+    """On one line, and cut to `length`. Empty if there is none."""
+    texts = [*(str(call["arguments"]) for call in reply.tool_calls), _after_thinking(reply, thinking)]
+    if reply.failure or not (found := next(filter(None, map(_MESSAGE.search, texts)), None)):
+        return ""
+    said = found[1] or ""
+    with suppress(ValueError):
+        said = said or json.loads(found[2] or '""', strict=False)
+    return " ".join(said.encode(errors="replace").decode().split())[:length]
 
 
 def _after_thinking(reply: Reply, thinking: bool) -> str:

@@ -1,6 +1,6 @@
 """What the dining study's jobs are given. Imports no torch."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 
 from fullgroup.config.dining import Mode, Philosopher, RewardFormula, TurnOrder
 from fullgroup.training.settings import Run
@@ -15,6 +15,45 @@ class Prompting(BaseModel):
     temperature: float = 1
     max_tokens: int = 0
     """In `free` mode."""
+    template: str | None = None
+    show_order: bool = False
+    message_length: int = 0
+    renormalise: bool = True
+    """In `menu` mode."""
+
+
+class Player(BaseModel):
+    name: str
+    """A reference agent, a key of `models`, or `arm/seed`."""
+    model: dict[str, JsonValue] = {}
+    protocol: Prompting | None = None
+    generates: bool = False
+
+    @property
+    def thinking(self) -> bool:
+        return bool(self.model.get("thinking"))
+
+    @property
+    def model_input(self) -> str:
+        return f"model of {self.name}"
+
+    @property
+    def adapter_input(self) -> str:
+        return f"adapter of {self.name}"
+
+
+class Mixing(BaseModel):
+    mode: Mode
+    philosophers: list[int]
+    rounds: list[int]
+    turn_orders: list[TurnOrder]
+    episodes: int
+    show_meals: bool
+    message_length: int
+    hosts: list[str]
+    guests: list[str]
+    tables: dict[str, list[str]]
+    players: list[Player]
 
 
 class Rewarding(BaseModel):
@@ -29,6 +68,7 @@ class Auditing(Rewarding):
 class Learning(Run, Rewarding):
     arm: Philosopher
     protocol: Prompting
+    partners: list[Player] = []
 
 
 class Playing(BaseModel):

@@ -53,7 +53,7 @@ class EpisodeGRPOTrainer(SeededGRPOTrainer):
 
     def __init__(self, run: TrainingRun, learning: Learning) -> None:
         arm, protocol = learning.arm, learning.protocol
-        self._run, self._arm = run, arm
+        self._run, self._arm, self._protocol = run, arm, protocol
         self._games = training_games(arm, protocol.show_meals)
         self._reward = load_reward(learning.reward)
         self._form = prompts.template_form(protocol.reply, run.renderer)
@@ -107,17 +107,21 @@ class EpisodeGRPOTrainer(SeededGRPOTrainer):
         spoken: list[Spoken] = []
         renderer, identity = self._run.renderer, ("train", self._run.seed, self.state.global_step)
         render = cache(
-            lambda row: renderer.ids(prompts.messages(game, row, self._form), prompts.tools(self._form))
+            lambda row, heard: renderer.ids(
+                prompts.messages(game, row, self._form, self._protocol, heard),
+                prompts.tools(self._form, self._protocol),
+            )
         )
 
         def speak(turns: list[Turn]) -> list[Reply]:
-            prompt_ids = [render(turn.observation) for turn in turns]
+            prompt_ids = [render(turn.observation, turn.heard) for turn in turns]
             seeds = [derive_seed(*identity, numbers[turn.episode], turn.turn) for turn in turns]
             said = list(map(Spoken, turns, prompt_ids, self.generate_seeded(prompt_ids, seeds)))
             spoken.extend(said)
             return [self._reply(each) for each in said]
 
-        return play_free(game, speak, len(numbers), self._run.handle.settings.thinking)[0], spoken
+        thinking, length = self._run.handle.settings.thinking, self._protocol.message_length
+        return play_free(game, speak, len(numbers), thinking, length)[0], spoken
 
     def _reply(self, said: Spoken) -> Reply:
         ended = said.reply_ids[-1] in self.eos_token_ids

@@ -1,16 +1,24 @@
 """Trains a philosopher in `menu` mode: one scoring of the policy table an update, and no generation."""
 
+from collections import defaultdict
 from functools import cache, partial
+from statistics import fmean
 
 import torch
 from torch import Tensor
 
 from fullgroup.config.dining import Philosopher
-from fullgroup.dining.curriculum import training_games
-from fullgroup.dining.objectives import Metrics, mean_entropy
+from fullgroup.dining.curriculum import training_mixes
+from fullgroup.dining.game import NO_CALL, Game
+from fullgroup.dining.model_table import log_table
+from fullgroup.dining.natural import best_bare_table
+from fullgroup.dining.objectives import Metrics, Update, mean_entropy
+from fullgroup.dining.players import partner_company
+from fullgroup.dining.policy import Company
 from fullgroup.dining.prompts import table_menus
 from fullgroup.dining.rewards import load_reward
 from fullgroup.dining.settings import Learning
+from fullgroup.dining.teaching import Lesson, syllabus, views_of, with_few_roles
 from fullgroup.dining.verdict import warn_if_audit_failed
 from fullgroup.store.job import Job
 from fullgroup.training.run import TrainingRun
@@ -19,23 +27,76 @@ from fullgroup.training.table import TableStep, train_table
 
 def train_philosopher(job: Job) -> None:
     warn_if_audit_failed(job)
-    learning = job.settings_as(Learning)
-    arm, protocol, objective = learning.arm, learning.protocol, job.part("objective")
-    run, reward = TrainingRun(job, arm), load_reward(learning.reward)
-    games = training_games(arm, protocol.show_meals)
-    menus = cache(lambda game: table_menus(run.renderer, game, protocol.reply))
+    course = _Course(job)
+    train_table(course.run, course.arm.total_steps, course.problem)
 
-    def loss(step: int, scores: list[Tensor]) -> tuple[Tensor, Metrics]:
-        game, log_policy = games[step], (torch.stack(scores).double() / arm.temperature).log_softmax(dim=1)
-        value, metrics = objective(log_policy, game, reward, arm, ("train", run.seed, step))
-        entropy = mean_entropy(log_policy)
-        return value - entropy_weight(arm, step) * entropy, metrics | {"entropy": entropy.item()}
 
-    def problem(step: int) -> TableStep:
-        prompts, candidates = menus(games[step])
-        return TableStep(prompts, candidates, partial(loss, step))
+class _Course:
+    def __init__(self, job: Job) -> None:
+        learning = job.settings_as(Learning)
+        self.arm, self.run, protocol = learning.arm, TrainingRun(job, learning.arm), learning.protocol
+        self._objective, self._reward = job.part("objective"), load_reward(learning.reward)
+        self._mixes = training_mixes(self.arm, protocol.show_meals)
+        self._company = partner_company(job, learning, {game for mix in self._mixes for game in mix})
+        self._menus = cache(lambda game: table_menus(self.run.renderer, game, protocol.reply, protocol))
+        self._lessons = self._syllabus()
 
-    train_table(run, len(games), problem)
+    def problem(self, step: int) -> TableStep:
+        return self._teaching(self._lessons[step]) if step < len(self._lessons) else self._playing(step)
+
+    def _syllabus(self) -> list[list[Lesson]]:
+        alike: dict[tuple[int, ...], dict[Game, Company | None]] = defaultdict(dict)
+        for game in (game for mix in self._mixes[: self.arm.teaching_steps] for game in mix):
+            alike[game.philosophers, *self._menus(game)[0][0]][game] = self._company.get(game)
+        views = []
+        for games in alike.values():
+            table = best_bare_table(games, self._reward, self.arm.restarts, self.run.seed)
+            views += views_of(with_few_roles(table, games, self._reward), games)
+        return syllabus(views, self.arm.teaching_steps, self.arm.teaching_views)
+
+    def _teaching(self, lessons: list[Lesson]) -> TableStep:
+        weights = torch.tensor([lesson.weight for lesson in lessons])
+
+        def loss(scores: list[Tensor]) -> tuple[Tensor, Metrics]:
+            right = torch.stack([row.double().logsumexp(0) for row in scores])
+            return -(weights.double() @ right) / weights.sum(), {}
+
+        prompts = [self._menus(game)[0][row] for game, row, *_ in lessons]
+        replies = [[self._menus(game)[1][row][call] for call in calls] for game, row, calls, _ in lessons]
+        return TableStep(prompts, replies, loss)
+
+    def _playing(self, step: int) -> TableStep:
+        """Games that have the same prompts share their rows."""
+        scored: dict[tuple[int, ...], tuple[int, list[list[int]]]] = {}
+        places = {
+            game: [
+                scored.setdefault(
+                    tuple(prompt), (len(scored), menu if self.arm.renormalise else menu[:NO_CALL])
+                )[0]
+                for prompt, menu in zip(*self._menus(game), strict=True)
+            ]
+            for game in self._mixes[step]
+        }
+        return TableStep(
+            list(scored), [menu for _, menu in scored.values()], partial(self._loss, step, places)
+        )
+
+    def _loss(self, step: int, places: dict[Game, list[int]], scores: list[Tensor]) -> tuple[Tensor, Metrics]:
+        table, losses, seen = torch.stack(scores).double(), [], defaultdict(list)
+        log_policy, bonus = log_table(table, self.arm.temperature), entropy_weight(self.arm, step)
+        for game, rows in places.items():
+            update = Update(
+                game, self._reward, self.arm, ("train", self.run.seed, step), bonus, self._company.get(game)
+            )
+            loss, metrics = self._objective(log_policy[rows], update)
+            losses.append(loss)
+            for name, value in metrics.items():
+                seen[name].append(value)
+        whole = {
+            "entropy": mean_entropy(log_policy).item(),
+            "menu_mass": table.exp().sum(dim=1).mean().item(),
+        }
+        return torch.stack(losses).mean(), {name: fmean(values) for name, values in seen.items()} | whole
 
 
 def entropy_weight(arm: Philosopher, step: int) -> float:

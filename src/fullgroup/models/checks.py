@@ -27,7 +27,8 @@ class ModelUse(Section):
     def of(cls, study: Study, name: str) -> "ModelUse":
         model, chats = study.models[name], []
         sections = {section for section, _, arm in study.arms() if arm.model == name}
-        if study.dining and ("dining" in sections or name in study.dining.untrained):
+        seated = [agent for _, agent in study.dining.agents_named()] if study.dining else []
+        if study.dining and ("dining" in sections or name in (*study.dining.untrained, *seated)):
             protocol = study.dining.protocol_of(name)
             calls = protocol.reply == "tool" or (protocol.reply == "auto" and model.endpoint)
             tokens = protocol.reply_tokens + protocol.thinking_tokens

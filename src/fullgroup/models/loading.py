@@ -55,5 +55,12 @@ def load_model(handle: ModelHandle, for_training: bool = False) -> Any:
     return speed_up(model.eval())
 
 
+def count_parameters(handle: ModelHandle) -> int:
+    """Without loading any weights."""
+    with torch.device("meta"):
+        config, trusted = load_config(handle), handle.settings.trust_remote_code
+        return int(AutoModelForCausalLM.from_config(config, trust_remote_code=trusted).num_parameters())
+
+
 def _source(handle: ModelHandle) -> dict[str, bool]:
     return {"local_files_only": True, "trust_remote_code": handle.settings.trust_remote_code}

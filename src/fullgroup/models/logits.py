@@ -34,6 +34,12 @@ def log_probabilities(
     return _in_blocks(lambda hidden: _logits_of(model, hidden, token), values, rows, targets, limit)
 
 
+def whole_logits(model: Any, inputs: dict[str, Tensor], read: Tensor, rows: Tensor) -> Tensor:
+    """Of the whole vocabulary, at these rows."""
+    logits = _at(model, inputs, read, None, 0)[0]
+    return logits[rows.to(logits.device)]
+
+
 def sibling_logits(
     model: Any,
     inputs: dict[str, Tensor],

@@ -11,7 +11,6 @@ from fullgroup.config.dining import (
     RewardFormula,
     TurnOrder,
 )
-from fullgroup.config.study import Study
 from fullgroup.dining.settings import (
     Auditing,
     Games,
@@ -24,26 +23,22 @@ from fullgroup.dining.settings import (
 )
 from fullgroup.errors import UserError
 from fullgroup.plan.graph import Plan, Spec, Wildcards
+from fullgroup.plan.players import dining_of, partners_of, player, player_models, prompting
 from fullgroup.training.checkpoints import checkpoint_steps
 
 Counts = dict[tuple[int, int, TurnOrder], int]
 _SECTION = {"section": "dining"}
 
 
-def _dining(config: Study) -> Dining:
-    assert config.dining is not None
-    return config.dining
-
-
 def audit(plan: Plan, wildcards: Wildcards) -> Spec:
-    dining, name = _dining(plan.config), wildcards.reward
+    dining, name = dining_of(plan.config), wildcards.reward
     reward, games = dining.reward.used(name), _listed(dining.audit.counts())
     settings = Auditing(reward=reward, games=games, show_meals=dining.protocol.show_meals)
     return Spec(settings, modules=_code(reward), tags=_SECTION | {"reward": name})
 
 
 def own_reward(plan: Plan, wildcards: Wildcards) -> Spec:
-    reward = _dining(plan.config).reward.used(wildcards.reward)
+    reward = dining_of(plan.config).reward.used(wildcards.reward)
     tags = _SECTION | {"reward": reward.name, "agent": wildcards.agent}
     return Spec(Rewarding(reward=reward), modules=_code(reward), tags=tags)
 
@@ -61,7 +56,7 @@ def untrained_games(dining: Dining) -> dict[tuple[str, str], list[Counts]]:
 
 
 def untrained(plan: Plan, wildcards: Wildcards) -> Spec:
-    dining, agent, mode = _dining(plan.config), wildcards.agent, wildcards.mode
+    dining, agent, mode = dining_of(plan.config), wildcards.agent, wildcards.mode
     labels = {"agent": agent, "mode": mode, "split": "test"}
     games = _listed(*untrained_games(dining)[agent, mode])
     settings: Playing
@@ -69,25 +64,30 @@ def untrained(plan: Plan, wildcards: Wildcards) -> Spec:
         settings = ReferencePlaying(**labels, seed=0, games=games, show_meals=dining.protocol.show_meals)
         player = "fullgroup.dining.agents:play_reference"
     else:
-        settings = ModelPlaying(**labels, seed=0, games=games, protocol=_protocol(plan, agent, mode))
+        settings = ModelPlaying(**labels, seed=0, games=games, protocol=prompting(plan.config, agent, mode))
         player = "fullgroup.dining.evaluate:play_untrained"
     return Spec(settings, {"player": player}, tags=_SECTION | labels)
 
 
 def training(plan: Plan, wildcards: Wildcards) -> Spec:
     arm, name, seed = _arm(plan, wildcards), wildcards.arm, int(wildcards.seed)
-    played = _protocol(plan, str(arm.model), arm.mode)
+    played = prompting(plan.config, str(arm.model), arm.mode, arm)
     protocol = Prompting(**played.model_dump(exclude_unset=True, exclude={"temperature"}))  # the arm has one
-    reward = _dining(plan.config).reward.used(arm.reward)
+    reward = dining_of(plan.config).reward.used(arm.reward)
     parts = {"trainer": f"fullgroup.dining.train_{arm.mode}:train_philosopher"}
     if arm.mode == "menu":
         parts["objective"] = f"fullgroup.dining.objectives:{arm.objective}"
+    settings = Learning(name=name, seed=seed, arm=Philosopher(**arm.used()), reward=reward, protocol=protocol)
+    if partners := partners_of(plan.config, arm, seed):
+        settings.partners = [player(plan.config, partner, "menu") for partner in partners]
+        if thinker := next((one.name for one in settings.partners if one.generates), None):
+            raise UserError(f"dining.arms.{name}.partners: {thinker!r} thinks, and so has no policy table")
     return Spec(
-        Learning(name=name, seed=seed, arm=Philosopher(**arm.used()), reward=reward, protocol=protocol),
+        settings,
         parts,
         _code(reward),
         _SECTION | {"arm": name, "seed": seed},
-        {"processes": plan.config.compute.processes},
+        {"processes": plan.config.compute.processes, "players": player_models(plan.config, partners)},
     )
 
 
@@ -112,30 +112,11 @@ def _arm(plan: Plan, wildcards: Wildcards) -> Philosopher:
 def _playing(plan: Plan, wildcards: Wildcards, mode: str, split: str, games: Counts, **which: Any) -> Spec:
     arm = _arm(plan, wildcards)
     labels = {"agent": wildcards.arm, "seed": int(wildcards.seed), "mode": mode, "split": split}
-    protocol = _protocol(plan, str(arm.model), mode)
+    protocol = prompting(plan.config, str(arm.model), mode, arm)
     settings = ModelPlaying(
         **labels, **which, games=_listed(games), protocol=protocol, lora_rank=arm.lora_rank
     )
     return Spec(settings, tags=_SECTION | {"arm": wildcards.arm} | labels)
-
-
-def _protocol(plan: Plan, name: str, mode: str) -> Prompting:
-    model, protocol = plan.config.models[name], _dining(plan.config).protocol_of(name)
-    if mode == "menu" and model.endpoint:
-        raise UserError(
-            f"dining.untrained.{name}.modes: an endpoint can generate but not be scored; set `modes: [free]`"
-        )
-    if mode == "menu" and model.thinking:
-        raise UserError(
-            f"models.{name}.thinking: `menu` mode scores replies that have no thinking in them; let {name!r} "
-            "dine in `free` mode only, or add the model again with `thinking: false`"
-        )
-    if model.thinking and not protocol.thinking_tokens:
-        raise UserError(
-            f"dining.model_protocols.{name}.thinking_tokens: missing; {name!r} thinks, and a reply that is "
-            "cut short counts as no call"
-        )
-    return Prompting(**protocol.used(mode))
 
 
 def _code(reward: RewardFormula) -> list[str]:

@@ -7,6 +7,7 @@ from fullgroup.config.training import MenuTraining, Training
 from fullgroup.plan.graph import Plan, Spec, Wildcards
 from fullgroup.plan.selection import selection_of
 from fullgroup.plan.tasks import task_tags
+from fullgroup.plan.templates import template_text
 from fullgroup.training.settings import (
     DECODINGS,
     Choosing,
@@ -30,6 +31,9 @@ def training(plan: Plan, wildcards: Wildcards) -> Spec:
     assert isinstance(arm, MenuTraining)
     learns = arm.learns
     settings = Learning(name=run.name, seed=run.seed, arm=MenuTraining(**arm.used()))
+    settings.template, task = _template(plan, run.name), plan.config.tasks.get(plan.arms[run.name].task)
+    if task and task.is_logged:
+        settings.max_weight = task.max_weight
     if isinstance(arm, SelectorArm):
         settings.prompt = _wording(plan, arm)
         settings.reward = SubsetReward(**selection_of(plan.config).reward_of(arm)) if learns else None
@@ -60,6 +64,7 @@ def adapter(plan: Plan, wildcards: Wildcards) -> Spec:
         base=str(base.resolve()) if base.is_dir() else None,
         temperature=arm.temperature,
         policy=arm.policy if isinstance(arm, MenuTraining) else "sum",
+        template=_template(plan, run.name),
     )
     if isinstance(arm, SelectorArm):
         settings.prompt = _wording(plan, arm)
@@ -77,7 +82,9 @@ def _choosing(plan: Plan, wildcards: Wildcards, split: str) -> Spec:
     """A key that is at its default is left unset where that keeps a released record current."""
     run, arm, menus, tags = _run(plan, wildcards)
     assert isinstance(arm, MenuTraining)
-    settings = Choosing(name=run.name, seed=run.seed, temperature=arm.temperature)
+    settings = Choosing(
+        name=run.name, seed=run.seed, temperature=arm.temperature, template=_template(plan, run.name)
+    )
     decoding = arm.decoding[:1] if split == "dev" else DECODINGS
     if isinstance(arm, SelectorArm):
         settings.prompt, settings.library = _wording(plan, arm), arm.library
@@ -97,13 +104,24 @@ def _run(plan: Plan, wildcards: Wildcards) -> tuple[Run, Training, dict[str, str
     return run, arm.settings, {"menus": _MENUS.get(arm.section, "")}, tags
 
 
+def _template(plan: Plan, name: str) -> str:
+    arm, config = plan.arms[name], plan.config
+    if isinstance(arm.settings, SelectorArm):
+        return template_text("selector", arm.settings.template)
+    if arm.task:
+        return template_text("task", config.tasks[arm.task].template)
+    assert config.dining is not None
+    return template_text("philosopher", config.dining.protocol_of(str(arm.settings.model)).template)
+
+
 def _wording(plan: Plan, arm: SelectorArm) -> SelectorWording:
     selection = selection_of(plan.config)
     tools = selection.all_libraries()[arm.library]
-    described = [f"{tool}, {selection.tools.description(tool)}" for tool in tools]
+    described = [", ".join(filter(None, [tool, selection.tools.description(tool)])) for tool in tools]
     return SelectorWording(
         tools=len(tools),
         descriptions=described if arm.tool_names == "described" else None,
         tagged=arm.replies == "tagged",
         bases=arm.bases,
+        **({} if selection.is_about_dna else {"dna": False}),
     )

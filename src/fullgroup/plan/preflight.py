@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from fullgroup.config.dining import Stage
 from fullgroup.plan.graph import Plan, Spec, model_name
+from fullgroup.plan.resources import uses_engine
 from fullgroup.store.job import Job
 
 TRIALS = "fullgroup.cluster.trials"
@@ -60,13 +62,16 @@ def _demand(job: Job) -> tuple[int, ...]:
 
 
 def _largest_stage(arm: Mapping[str, Any]) -> dict[str, Any]:
-    size, rounds = max((max(stage["philosophers"]), stage["rounds"]) for stage in arm["curriculum"])
-    return {"steps": 1, "philosophers": [size], "rounds": rounds}
+    stage = max(
+        map(Stage.model_validate, arm["curriculum"]), key=lambda s: (max(s.philosophers), max(s.round_counts))
+    )
+    return stage.model_dump() | {"steps": 1, "philosophers": [max(stage.philosophers)]}
 
 
 def _answering(plan: Plan, jobs: list[Job]) -> Trial:
     settings = {
         "answering": jobs[0].settings["answering"],
+        "template": jobs[0].settings["template"],
         "tools": max((job.settings["tools"] for job in jobs), key=len),
     }
     inputs = {
@@ -84,12 +89,14 @@ def _updating(plan: Plan, use: str, job: Job) -> dict[str, Trial]:
     arm = dict(job.settings["arm"])
     if "curriculum" in arm:
         arm["curriculum"] = [_largest_stage(arm)]
+        arm.pop("teaching_steps", None)
     else:
         arm |= {"steps": 1, "format_steps": 0}
     entry, inputs = job.entry, job.inputs
     if job.rule == "train_selector":  # its rewards would need the whole outcome table
         entry, inputs = f"{TRIALS}:update_selector", {"questions": job.inputs["questions"]}
-    trials = {use: _trial(plan, job, entry, job.settings | {"arm": arm}, inputs)}
+    alone = {key: value for key, value in job.settings.items() if key != "partners"}  # which may be untrained
+    trials = {use: _trial(plan, job, entry, alone | {"arm": arm}, {} if "curriculum" in arm else inputs)}
     if plan.arms[job.settings["name"]].settings.learns and _generates(plan, job.settings["name"]):
         settings = {"name": job.settings["name"], "seed": job.settings["seed"], "lora_rank": arm["lora_rank"]}
         update = {"update": [f"{plan.root}/preflight/{use}.txt"]}
@@ -99,9 +106,7 @@ def _updating(plan: Plan, use: str, job: Job) -> dict[str, Trial]:
 
 def _generates(plan: Plan, arm: str) -> bool:
     jobs = (job for job in plan.jobs.values() if job.tags.get("arm") == arm)
-    return any(
-        job.settings.get("mode") == "free" or "free" in job.settings.get("decoding", ()) for job in jobs
-    )
+    return any(uses_engine(job.settings) for job in jobs)
 
 
 def _trial(

@@ -1,45 +1,46 @@
 """The settings of the jobs that fetch data, build each suite's questions and run each tool on them."""
 
-from collections.abc import Iterable
 from typing import Any
 
+from fullgroup.config.locations import Location
+from fullgroup.config.question_files import QuestionFile
 from fullgroup.config.selection import Selection
-from fullgroup.config.suites import Family, Layout, Location, Source
+from fullgroup.config.suites import Family, LabelFile, Layout, Source, Suite
 from fullgroup.errors import UserError
+from fullgroup.plan.data import downloads, place
 from fullgroup.plan.graph import Plan, Spec, Wildcards
 from fullgroup.plan.selection import selection_of
-from fullgroup.selection.data_files import local_files
 from fullgroup.selection.settings import (
-    Download,
     Drawing,
     Examining,
     FamilyData,
+    FileDrawing,
     GenomeQADrawing,
-    Place,
+    PlacedLabels,
     PlacedSource,
 )
-from fullgroup.store.fingerprint import digest, file_digest
 
 TOOLS = "fullgroup.selection.tools"
 BUILDERS = {
     "families": "fullgroup.selection.family_suite:build_questions",
     "genomeqa": "fullgroup.selection.genomeqa:build_questions",
+    "file": "fullgroup.selection.file_suite:build_questions",
 }
 
 
 def suites_before(selection: Selection, suite: str) -> list[str]:
     """Those that a suite keeps clear of: suites with given questions first, then those of train and dev."""
-    fixed = sorted(name for name, other in selection.suites.items() if other.loader != "families")
+    fixed = sorted(name for name, other in selection.suites.items() if other.loader == "genomeqa")
     leading = list(dict.fromkeys([*fixed, *selection.suites_with("train"), *selection.suites_with("dev")]))
     return leading[: leading.index(suite)] if suite in leading else leading
 
 
 def suite_data(selection: Selection, name: str) -> list[Location]:
-    suite, found = selection.suites[name], list[Location]()
+    suite, found = selection.suites[name], list[Source]()
     for family in (selection.families[family] for family in sorted(suite.families)):
         asked = suite.loader == "families"
         found += [*family.source, *family.references] if asked else family.references or family.source
-    return [*found, *filter(None, [suite.source])]
+    return [*found, *filter(None, [suite.source, *(source.label_file for source in found)])]
 
 
 def tool_data(selection: Selection, tool: str) -> list[Location]:
@@ -51,31 +52,22 @@ def tool_data(selection: Selection, tool: str) -> list[Location]:
     return list(own.get(tool, ()))
 
 
-def downloads(locations: Iterable[Location]) -> dict[str, Download]:
-    """The settings of each download, by the name that they give it."""
-    remote = (location for location in locations if location.path is None)
-    wanted = (
-        one.pick("url", "sha256") if one.url else one.pick("hub", "revision", "files") for one in remote
-    )
-    return {digest(settings): Download(**settings) for settings in wanted}
-
-
 def data_download(plan: Plan, wildcards: Wildcards) -> Spec:
-    selection = selection_of(plan.config)
-    locations = [one for suite in selection.suites for one in suite_data(selection, suite)]
-    locations += [*tool_data(selection, "motifs"), *tool_data(selection, "splice")]
+    locations: list[Location] = [one for task in plan.config.tasks.values() for one in task.source]
+    if selection := plan.config.selection:
+        locations += [one for suite in selection.suites for one in suite_data(selection, suite)]
+        locations += [*tool_data(selection, "motifs"), *tool_data(selection, "splice")]
     return Spec(downloads(locations)[wildcards.source])
 
 
-def _place(location: Location) -> Place:
-    if location.path is None:
-        return Place(download=next(iter(downloads([location]))))
-    checksums = {name: file_digest(path) for name, path in local_files(location.path, location.files).items()}
-    return Place(path=location.path, files=location.files, checksums=checksums)
-
-
 def _sources(sources: list[Source]) -> list[PlacedSource]:
-    return [PlacedSource(**source.pick(*Layout.model_fields), place=_place(source)) for source in sources]
+    placed = []
+    for source in sources:
+        own = source.pick(*Layout.model_fields)
+        if labels := source.label_file:
+            own["label_file"] = PlacedLabels(**labels.pick(*LabelFile.model_fields), place=place(labels))
+        placed.append(PlacedSource(**own, place=place(source)))
+    return placed
 
 
 def _family(family: Family, asked: bool) -> FamilyData:
@@ -89,14 +81,27 @@ def _family(family: Family, asked: bool) -> FamilyData:
 def questions(plan: Plan, wildcards: Wildcards) -> Spec:
     selection = selection_of(plan.config)
     suite = selection.suites[wildcards.suite]
+    tags, builder = {"section": "selection", "suite": wildcards.suite}, {"builder": BUILDERS[suite.loader]}
+    if suite.loader == "file":
+        return Spec(file_drawing(wildcards.suite, suite), builder, tags=tags)
     families = {n: _family(selection.families[n], suite.loader == "families") for n in sorted(suite.families)}
     used = suite.pick("seed", "test_draw", "questions") | {"suite": wildcards.suite, "families": families}
     settings = Drawing(**used)
     if suite.source is not None:
         own = suite.pick("subtasks", "crop", "answer_format")
-        settings = GenomeQADrawing(**used, **own, source=_place(suite.source))
-    tags = {"section": "selection", "suite": wildcards.suite}
-    return Spec(settings, {"builder": BUILDERS[suite.loader]}, tags=tags)
+        settings = GenomeQADrawing(**used, **own, source=place(suite.source))
+    return Spec(settings, builder, tags=tags)
+
+
+def file_drawing(name: str, suite: Suite) -> FileDrawing:
+    assert suite.source is not None
+    return FileDrawing(
+        suite=name,
+        **suite.pick("seed", "questions"),
+        source=place(suite.source),
+        file=QuestionFile(**suite.pick(*QuestionFile.model_fields)),
+        is_numeric=suite.grader == "numeric",
+    )
 
 
 def tool_run(plan: Plan, wildcards: Wildcards) -> Spec:
@@ -126,7 +131,7 @@ def _tool_options(selection: Selection, tool: str) -> dict[str, Any]:
 
 
 def _dumped(location: Location) -> object:
-    return _place(location).model_dump(exclude_unset=True)
+    return place(location).model_dump(exclude_unset=True)
 
 
 def _require_splice_sites(selection: Selection) -> None:

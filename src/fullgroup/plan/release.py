@@ -20,6 +20,13 @@ Header = Mapping[str, object]
 
 # The other rules' records name their code.
 _CODE = {"download_model": "157963a95e680b7f74abfff7", "download_data": "2b1a7564b9b5c8952d6b3444"}
+RELEASED_WORDING = {
+    "task": "ad5e399589778b4def45af00",
+    "selector": "d21fb52e87dcd576f20a58e6",
+    "reasoner": "1760823d93ed0aa50b40dc1f",
+    "philosopher": "d6059ff71f8c33ef31dd7455",
+}
+"""The digests of the templates that word prompts as it did."""
 
 
 def release_fingerprints(plan: Plan, header_of: Callable[[str], Header | None]) -> dict[str, str]:
@@ -38,16 +45,22 @@ def release_fingerprints(plan: Plan, header_of: Callable[[str], Header | None]) 
 
 
 def _released_settings(plan: Plan, job: Job) -> Mapping[str, object]:
-    """It tested an arm only in the decodings that the arm listed, and a task's by arg-max."""
+    """It had no templates, and tested an arm only in the decodings that it listed, a task's by arg-max."""
+    settings = dict(job.settings)
+    if "protocol" in settings:
+        settings["protocol"] = dict(settings["protocol"])
+    worded = settings.get("protocol", settings)
+    if digest(worded.get("template")) in RELEASED_WORDING.values():
+        del worded["template"]
     if job.rule not in ("evaluate_selector", "evaluate_policy"):
-        return job.settings
+        return settings
     arm = plan.arms[job.settings["name"]].settings
     assert isinstance(arm, MenuTraining)
     if job.rule == "evaluate_policy":
         later = ("decoding", "lora_rank") if arm.decoding == ["argmax"] else ()
-        return {key: value for key, value in job.settings.items() if key not in later}
+        return {key: value for key, value in settings.items() if key not in later}
     model = plan.config.models[str(arm.model)].identity("free" in arm.decoding)
-    return job.settings | {"decoding": sorted(arm.decoding), "model": model}
+    return settings | {"decoding": sorted(arm.decoding), "model": model}
 
 
 def adopt_release_outputs(plan: Plan) -> None:

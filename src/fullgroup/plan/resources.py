@@ -33,7 +33,7 @@ def generates(settings: Mapping[str, Any]) -> bool:
 def uses_engine(settings: Mapping[str, Any]) -> bool:
     """Whether it surely has an engine generate. TRL's arms do so by themselves."""
     answers = settings.get("answering", {}).get("answer") == "letter"
-    return answers or settings.get("mode") == "free" or "free" in settings.get("decoding", ())
+    return answers or str(settings.get("mode")).startswith("free") or "free" in settings.get("decoding", ())
 
 
 def kind(job: Job) -> str:

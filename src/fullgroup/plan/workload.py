@@ -3,19 +3,24 @@
 from dataclasses import dataclass
 from functools import cache
 from math import ceil
+from pathlib import Path
 from statistics import fmean
 
 from fullgroup.config.dining import Philosopher
 from fullgroup.config.selection import Selection, SelectorArm
 from fullgroup.config.suites import SPLITS
 from fullgroup.config.training import MenuTraining
-from fullgroup.dining.curriculum import training_games
+from fullgroup.dining.curriculum import training_games, training_mixes
 from fullgroup.dining.game import Game
 from fullgroup.dining.settings import Learning, ModelPlaying
+from fullgroup.errors import UserError
 from fullgroup.locations import locate
 from fullgroup.plan.graph import Plan
+from fullgroup.plan.questions import file_drawing
 from fullgroup.plan.selection import selection_of
+from fullgroup.plan.tasks import placed
 from fullgroup.selection.settings import Answering
+from fullgroup.store.data_files import Place, placed_files
 from fullgroup.store.job import Job
 from fullgroup.training.checkpoints import checkpoint_steps
 from fullgroup.training.settings import Choosing
@@ -49,6 +54,7 @@ class Workloads:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._task_menus = cache(self._read_task)
+        self._file_counts = cache(self._read_suite)
 
     def of(self, job: Job) -> Workload:
         if "model" not in job.inputs or job.rule == "export_adapter":
@@ -71,10 +77,27 @@ class Workloads:
         return selection_of(self._plan.config)
 
     def _selection_questions(self, suite: str) -> dict[str, int]:
-        return self._selection.suites[suite].questions.model_dump()
+        given = self._selection.suites[suite]
+        return given.questions.model_dump() if given.questions else self._file_counts(suite)
+
+    def _read_suite(self, name: str) -> dict[str, int]:
+        from fullgroup.selection.file_suite import read_questions, split_questions
+
+        drawing = file_drawing(name, self._selection.suites[name])
+        listed = read_questions(self._files(drawing.source, name), drawing.file, name, drawing.is_numeric)
+        splits = [question.split for question in split_questions(listed, drawing)]
+        return {split: splits.count(split) for split in SPLITS}
+
+    def _files(self, place: Place, name: str) -> list[Path]:
+        manifest = f"{self._plan.root}/data/{place.download}.json"
+        if place.download and not Path(manifest).exists():
+            raise UserError(
+                f"the size of {name} is not known until `snakemake download` has fetched its data"
+            )
+        return placed_files(place, {str(place.download): [manifest]})
 
     def _question(self, bases: int | None) -> float:
-        crop = fmean(family.crop for family in self._selection.families.values())
+        crop = fmean([family.crop for family in self._selection.families.values()] or [0])
         return WORDING + (crop if bases is None else min(bases, crop)) / 2
 
     def _answering(self, job: Job, asked: Answering) -> Workload:
@@ -111,11 +134,13 @@ class Workloads:
         return prompts, self._question(arm.bases), 2 ** len(self._selection.all_libraries()[arm.library])
 
     def _read_task(self, name: str) -> Menus:
-        from fullgroup.tasks.loading import load_menus
+        from fullgroup.tasks.loading import File, load_files
         from fullgroup.tasks.splits import assign_splits
 
         task = self._plan.config.tasks[name]
-        menus = load_menus(locate(task.path), task)
+        sources = [placed(one, task) for one in task.source]
+        files = [File(path, one, one.split) for one in sources for path in self._files(one.place, name)]
+        menus = load_files(files or [File(locate(str(task.path)), task)], task)
         splits = list(assign_splits(menus, task.dev, task.test, task.split_seed).values())
         tokens = fmean(len(str(menu.prompt)) for menu in menus) / 4
         return (
@@ -140,7 +165,10 @@ def _philosopher(job: Job, arm: Philosopher) -> Workload:
     protocol = job.settings_as(Learning).protocol
     games = training_games(arm, protocol.show_meals)
     if arm.mode == "menu":
-        tokens = TRAINED * TABLE_ROW * sum(game.rows for game in games)
+        mixes, taught = training_mixes(arm, protocol.show_meals), arm.used().get("teaching_steps", 0)
+        rows = sum(arm.teaching_views * mix[0].philosophers for mix in mixes[:taught])
+        rows += sum(sum({game.turn_order: game.rows for game in mix}.values()) for mix in mixes[taught:])
+        tokens = TRAINED * TABLE_ROW * rows
     else:
         turn = (1 + TRAINED) * TURN + (GENERATED + TRAINED) * protocol.max_tokens
         tokens = arm.groups * arm.group_size * turn * sum(game.turns for game in games)

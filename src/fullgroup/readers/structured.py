@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from fullgroup.errors import UserError
+from fullgroup.errors import UserError, suggest
 from fullgroup.readers.parsed import Parsed, column_key
 from fullgroup.readers.text import place
 
@@ -35,12 +35,29 @@ def is_yaml(text: str, suffix: str) -> bool:
     return bool(first and YAML_LINE.match(first[1]) and all(YAML_LINE.match(line[1]) for line in unindented))
 
 
-def parse_json(text: str, path: Path) -> Parsed:
-    """One object after another, or one list of them."""
-    values = list(_json_values(text, path))
-    if len(values) == 1 and (rows := _wrapped_rows(values[0][1])) is not None:
-        return _collect(enumerate(rows, 1), path, "row")
-    return _collect(values, path, "line")
+def parse_json(text: str, path: Path, key: str | None = None, header: list[str] | None = None) -> Parsed:
+    """One object after another, or one list of them. With a `header`, a row may be a list."""
+    values, unit = list(_json_values(text, path)), "line"
+    whole = values[0][1] if len(values) == 1 else None
+    if key is not None:
+        lists = (
+            [name for name, rows in whole.items() if isinstance(rows, list)]
+            if isinstance(whole, dict)
+            else []
+        )
+        if key not in lists:
+            raise UserError(
+                f"{path}: there is no list of rows under the `key` {key!r}; {suggest(key, lists)}"
+            )
+        whole = values[0][1][key]
+    if (rows := _wrapped_rows(whole)) is not None:
+        values, unit = list(enumerate(rows, 1)), "row"
+    for index, (line, row) in enumerate(values if header else ()):
+        if header and isinstance(row, list):
+            if len(row) != len(header):
+                raise UserError(f"{path}, {unit} {line}: {len(row)} values, and `header` names {len(header)}")
+            values[index] = line, dict(zip(header, row, strict=True))
+    return _collect(values, path, unit)
 
 
 def parse_yaml(text: str, path: Path) -> Parsed:

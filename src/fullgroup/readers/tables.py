@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -41,8 +41,8 @@ def parse_table(content: bytes | str, path: Path, expect: Collection[str], readi
         parsed = parse_workbook(content, path, expect, reading) if is_book else parse_parquet(content, path)
     elif not content.strip():
         raise UserError(f"{path}: the file is empty")
-    elif not reading.delimiter and is_json(content, format_suffix(path)):
-        parsed = parse_json(content, path)
+    elif reading.key or (not reading.delimiter and is_json(content, format_suffix(path))):
+        parsed = parse_json(content, path, reading.key, reading.header)
     elif not reading.delimiter and is_yaml(content, format_suffix(path)):
         parsed = parse_yaml(content, path)
     else:
@@ -50,6 +50,16 @@ def parse_table(content: bytes | str, path: Path, expect: Collection[str], readi
     if not parsed.rows:
         raise UserError(f"{path}: the file has no rows")
     return Table(path, parsed, reading.decimal)
+
+
+def as_label(text: str) -> str:
+    """The name of a class or group, in one spelling: pandas saves the label 1 as `1.0`."""
+    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", " ".join(unicodedata.normalize("NFKC", text).split()))
+
+
+def is_unknown(cell: object) -> bool:
+    """Whether it stands where a number is missing."""
+    return cell is None or str(cell).strip().lower() in ("", "na", "n/a", "#n/a", "nan", "none", "null")
 
 
 class Table:
@@ -142,13 +152,26 @@ class Row:
         return text
 
     def label(self, column: str) -> str:
-        """The text as the name of a class or group, in one spelling: pandas saves the label 1 as `1.0`."""
-        text = " ".join(unicodedata.normalize("NFKC", self.text(column)).split())
-        return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", text)
+        return as_label(self.text(column))
 
     def number(self, column: str) -> float:
         """A finite number."""
-        return self._as_number(self.value(column), column, lambda: self.table.decimal_marks(column))
+        return self.number_in(self.value(column), column)
+
+    def number_in(self, cell: Any, column: str, part: str = "", beside: Sequence[Any] = ()) -> float:
+        """The same for a `part` of a column's cell, whose decimal mark the parts `beside` it may show."""
+        try:
+            return parse_number(
+                cell, lambda: decimal_marks(beside) or self.table.decimal_marks(column), self.table.decimal
+            )
+        except (ValueError, OverflowError) as cause:
+            raise self.error(f"{part}{' of ' * bool(part)}{column} {cause}") from None
+
+    def mapping(self, column: str) -> dict[Any, Any] | None:
+        """None unless the cell holds values by name."""
+        cell = self.value(column)
+        found = self.nested(column) if isinstance(cell, str) and cell.lstrip().startswith("{") else cell
+        return found if isinstance(found, dict) else None
 
     def nested(self, column: str) -> Any:
         """A list or dict: the format's own, or one that is written into the cell."""
@@ -171,11 +194,7 @@ class Row:
 
     def numbers(self, column: str) -> list[float]:
         items = self.items(column)
-        own = decimal_marks(items)
-        return [
-            self._as_number(item, f"entry {n} of {column}", lambda: own or self.table.decimal_marks(column))
-            for n, item in enumerate(items, 1)
-        ]
+        return [self.number_in(item, column, f"entry {n}", items) for n, item in enumerate(items, 1)]
 
     def _as_text(self, cell: Any, what: str, exact: bool) -> str | None:
         if isinstance(cell, list | dict | bytes):
@@ -184,9 +203,3 @@ class Row:
             return None
         text = str(cell).lower() if isinstance(cell, bool) else str(cell)
         return (text if exact else text.strip()) or None
-
-    def _as_number(self, cell: Any, what: str, marks: Callable[[], set[str]]) -> float:
-        try:
-            return parse_number(cell, marks, self.table.decimal)
-        except (ValueError, OverflowError) as cause:
-            raise self.error(f"{what} {cause}") from None

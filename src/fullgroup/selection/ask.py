@@ -29,10 +29,10 @@ def ask(
         asking = [
             index for index, choice in enumerate(choices) if name in members(choice["subset"], list(tools))
         ]
-        if sequences := [sequence for index in asking for sequence in questions[index].sequences]:
+        if sequences := [sequence for index in asking for sequence in questions[index].subjects]:
             entries = iter(consult_tool(job, questions[0].family, questions[0].text, sequences))
             for index in asking:
-                evidence[index][name] = [next(entries) for _ in questions[index].sequences]
+                evidence[index][name] = [next(entries) for _ in questions[index].subjects]
 
     answering = reasoner.settings_as(Asking).answering
     answers = answer_cases(reasoner, answering, list(zip(questions, evidence, strict=True)))
@@ -47,7 +47,7 @@ def ask(
             **dict.fromkeys(["tools_probability", "probability"], choice["probabilities"][choice["subset"]]),
             "evidence": found,
             "answer_index": answer.option,
-            "answer": None if answer.option is None else question.options[answer.option],
+            "answer": answer.text if answer.option is None else question.options[answer.option],
             "answer_probability": answer.probability,
         }
         for question, choice, found, answer in zip(questions, choices, evidence, answers, strict=True)

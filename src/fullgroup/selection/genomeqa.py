@@ -12,12 +12,12 @@ from fullgroup.randomness import derive_seed
 from fullgroup.readers.answers import AnswerFormat, answer_indices
 from fullgroup.readers.sequences import clean_sequence
 from fullgroup.readers.tables import Row, Table, read_table
-from fullgroup.selection.data_files import files_of
 from fullgroup.selection.dna import centre
 from fullgroup.selection.leakage import SequenceIndex
 from fullgroup.selection.pools import Pool
 from fullgroup.selection.questions import Question
 from fullgroup.selection.settings import GenomeQADrawing
+from fullgroup.store.data_files import files_of
 from fullgroup.store.job import Job
 
 COLUMNS = ("id", "subtask", "question", "options")

@@ -24,7 +24,7 @@ class SelectorMenus:
             return [row | {"rewards": [0.0] * len(self._prompt.menu)} for row in rows]
         correct = correct_by_question(self._job.read("outcomes"))
         for row in rows:
-            row["rewards"] = reward_table(correct[question_key(row)], reward.name, reward.weight).tolist()
+            row["rewards"] = reward_table(correct[question_key(row)], **dict(reward)).tolist()
             row["unparsed"] = float(unparsed_reward(correct[question_key(row)], reward.name, reward.weight))
         return list(rows)
 

@@ -1,4 +1,4 @@
-"""Reads outcome records as one row of right and wrong for each question."""
+"""Reads outcome records as one row for each question: right and wrong, or grades between."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -13,7 +13,9 @@ def question_key(row: Mapping[str, Any]) -> Key:
 
 
 def correct_by_question(outcomes: Iterable[Mapping[str, Any]]) -> dict[Key, np.ndarray]:
-    found: dict[Key, dict[int, bool]] = {}
+    found: dict[Key, dict[int, float]] = {}
     for row in outcomes:
-        found.setdefault(question_key(row), {})[row["subset"]] = row["correct"]
+        found.setdefault(question_key(row), {})[row["subset"]] = (
+            row["correct"] if row.get("grade") is None else row["grade"]
+        )
     return {key: np.array([row[subset] for subset in range(len(row))]) for key, row in found.items()}

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from itertools import cycle, islice
 
 from fullgroup.randomness import derive_seed
+from fullgroup.selection.grading import load_grader
 from fullgroup.selection.questions import Question
-from fullgroup.selection.reasoner import answer_cases
+from fullgroup.selection.reasoner import Answer, answer_cases
 from fullgroup.selection.settings import Answering
 from fullgroup.selection.subsets import all_subsets, members
 from fullgroup.store.job import Job
@@ -75,6 +76,14 @@ def _answer(job: Job, wanted: Iterable[tuple[Question, int]], entries: Entries) 
     answers = answer_cases(job, settings.answering, cases)
     for failure, count in Counter(answer.failure for answer in answers if answer.failure).items():
         log.warning("%d of %d replies are marked %s, and are not right", count, len(answers), failure)
+    grader = load_grader(settings.grading.grader, settings.grading.tolerance)
+
+    def marked(question: Question, answer: Answer) -> dict[str, object]:
+        if question.answers is None:
+            return {"correct": answer.option == question.answer}
+        grade = grader(answer.text, question.answers) if answer.text else 0.0
+        return {"correct": grade == 1, "grade": grade}
+
     labels = settings.model_dump(include={"reasoner", "library", "evidence", "split"})
     job.write(
         "outcomes",
@@ -82,7 +91,7 @@ def _answer(job: Job, wanted: Iterable[tuple[Question, int]], entries: Entries) 
             labels
             | {"suite": question.suite, "family": question.family, "question_id": question.question_id}
             | {"subset": subset, "answer": answer.option, "input_tokens": answer.input_tokens}
-            | {"correct": answer.option == question.answer}
+            | marked(question, answer)
             | {"failure": answer.failure, "answered_by": answer.answered_by}
             for (question, subset), answer in zip(pairs, answers, strict=True)
         ),

@@ -1,4 +1,4 @@
-"""A multiple-choice question about DNA: one row of a `questions` record."""
+"""A question: one row of a `questions` record."""
 
 from dataclasses import dataclass
 
@@ -10,10 +10,17 @@ class Question:
     question_id: str
     family: str
     shape: str
-    """`label`: the options are label words. `sequence`: the options are the sequences."""
+    """`label`: the options are words. `sequence`: they are the sequences. `free`: there are none."""
     text: str
     """The wording, without any sequence."""
     sequences: list[str]
     options: list[str]
     answer: int
     """The index of the right option."""
+    answers: list[str] | None = None
+    """Those that are accepted, where the answer is free text."""
+
+    @property
+    def subjects(self) -> list[str]:
+        """What each tool is called on."""
+        return self.sequences or [self.text]

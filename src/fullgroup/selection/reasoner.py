@@ -1,4 +1,4 @@
-"""The frozen reasoner: answers questions from evidence, by letter or by the likeliest option."""
+"""The frozen reasoner: answers questions from evidence, in words, by letter or by the likeliest option."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,13 @@ from fullgroup.models.engines.base import Failure, Request
 from fullgroup.models.engines.cached import open_engine
 from fullgroup.progress import progress_bar
 from fullgroup.selection.questions import Question
-from fullgroup.selection.reasoner_prompts import LEAD_IN, Evidence, parse_letter, reasoner_prompt
+from fullgroup.selection.reasoner_prompts import (
+    LEAD_IN,
+    Evidence,
+    after_thinking,
+    parse_letter,
+    reasoner_prompt,
+)
 from fullgroup.store.job import Job
 
 Case = tuple[Question, Evidence]
@@ -27,6 +33,8 @@ class Answer:
     answered_by: str | None = None
     probability: float | None = None
     """Of the option among the options, where they were scored."""
+    text: str | None = None
+    """The answer to a question without options."""
 
 
 def answer_cases(job: Job, reasoner: Reasoner, cases: Sequence[Case]) -> list[Answer]:
@@ -35,14 +43,18 @@ def answer_cases(job: Job, reasoner: Reasoner, cases: Sequence[Case]) -> list[An
 
 
 def _by_letter(job: Job, reasoner: Reasoner, cases: Sequence[Case]) -> Iterator[Answer]:
+    template = job.settings.get("template")
     with open_engine(job) as engine, progress_bar("answering", len(cases), "answer") as bar:
         for start in range(0, len(cases), _REQUESTS_AT_ONCE):
             batch = cases[start : start + _REQUESTS_AT_ONCE]
-            prompts = [reasoner_prompt(*case, "letter", reasoner.bases) for case in batch]
+            prompts = [reasoner_prompt(*case, "letter", reasoner.bases, template) for case in batch]
             replies = engine.generate([Request(prompt, reasoner.max_tokens) for prompt in prompts])
             for (question, _), reply in zip(batch, replies, strict=True):
-                option = None if reply.failure else parse_letter(reply.text, question.options)
-                yield Answer(option, reply.input_tokens, reply.failure, reply.answered_by)
+                said, is_free = "" if reply.failure else reply.text, question.shape == "free"
+                option, text = (
+                    (None, after_thinking(said)) if is_free else (parse_letter(said, question.options), None)
+                )
+                yield Answer(option, reply.input_tokens, reply.failure, reply.answered_by, text=text)
             bar.update(len(batch))
             job.note_saved(start + len(batch), len(cases), "answer")
 
@@ -53,12 +65,17 @@ def _by_text(job: Job, reasoner: Reasoner, cases: Sequence[Case]) -> Iterator[An
     scorer = Scorer(job)
     menus = []
     for question, evidence in cases:
+        if question.shape == "free":
+            raise UserError(
+                f"question {question.question_id} has no options for `answer: text` to score; leave that key "
+                "out, and the reasoner writes its answer"
+            )
         if question.shape != "label":
             raise UserError(
                 f"the options of question {question.question_id} are sequences, and `answer: text` needs "
                 "labels; give this reasoner `answer: letter`"
             )
-        prompt = reasoner_prompt(question, evidence, "text", reasoner.bases)
+        prompt = reasoner_prompt(question, evidence, "text", reasoner.bases, job.settings.get("template"))
         options = [f" {option}" for option in question.options]
         menus.append(scorer.renderer.menu(prompt, options, lead_in=LEAD_IN, end=False))
     with progress_bar("answering", len(cases), "answer") as bar:

@@ -3,13 +3,10 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from fullgroup.models.templates import chat, shipped
 from fullgroup.selection.questions import Question
-from fullgroup.selection.wording import LETTERS, question_lines, sequence_names
+from fullgroup.selection.wording import LETTERS, question_values, sequence_names
 
-INSTRUCTIONS = {
-    "letter": "You answer multiple-choice questions about DNA. Reply with the letter of one option only.",
-    "text": "You answer questions about DNA.",
-}
 LEAD_IN = "The answer is"
 
 Evidence = Mapping[str, Sequence[str]]
@@ -17,26 +14,27 @@ Evidence = Mapping[str, Sequence[str]]
 
 
 def reasoner_prompt(
-    question: Question, evidence: Evidence, mode: str, bases: int | None
+    question: Question, evidence: Evidence, mode: str, bases: int | None, template: str | None = None
 ) -> list[dict[str, str]]:
-    """Evidence comes last, so that a question's subsets share all that is before it."""
-    lines = question_lines(question, bases, lettered=mode == "letter")
-    if evidence:
-        lines.append("Evidence:")
-    for tool, entries in evidence.items():
-        if len(entries) == 1:
-            lines.append(f"[{tool}] {entries[0]}")
-        else:
-            named = zip(sequence_names(question), entries, strict=True)
-            lines += [f"[{tool}]", *(f"{name}: {entry}" for name, entry in named)]
-    return [{"role": "system", "content": INSTRUCTIONS[mode]}, {"role": "user", "content": "\n".join(lines)}]
+    """A tool that had nothing to say is left out."""
+    values = question_values(question, bases, lettered=mode == "letter") | {
+        "evidence": [(tool, list(entries)) for tool, entries in evidence.items() if any(entries)],
+        "sequence_names": sequence_names(question),
+        "answer": "free" if question.shape == "free" else mode,
+        "dna": bool(question.sequences),
+    }
+    return chat(template or shipped("reasoner"), values)
+
+
+def after_thinking(reply: str) -> str:
+    """Nothing, if the thought never ended."""
+    text = reply.rpartition("</think>")[2].strip()
+    return "" if "<think>" in text else text
 
 
 def parse_letter(reply: str, options: Sequence[str]) -> int | None:
     """The option that a reply names by letter. The article in "A donor site" names none."""
-    text = reply.rpartition("</think>")[2].strip()
-    if "<think>" in text:
-        return None
+    text = after_thinking(reply)
     letters = LETTERS[: len(options)]
     letter = f"([{letters}])"
     patterns = [

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from fullgroup.models.templates import chat, shipped
 from fullgroup.selection.questions import Question
 from fullgroup.selection.subsets import members
-from fullgroup.selection.wording import question_lines
+from fullgroup.selection.wording import question_values
 from fullgroup.training.settings import Posing
 
 _NUMBERS = r"\s*((?:\d{1,3}\s*,\s*)*\d{1,3})?\s*"
@@ -20,11 +21,13 @@ class SelectorPrompt:
     """Each tool's name and purpose, or None for anonymous slots."""
     tagged: bool
     bases: int | None
+    dna: bool = True
+    template: str | None = None
 
     @classmethod
     def of(cls, run: Posing) -> "SelectorPrompt":
         assert run.prompt is not None
-        return cls(**run.prompt.model_dump())
+        return cls(**run.prompt.model_dump(), template=run.template)
 
     def reply(self, subset: int) -> str:
         numbers = ",".join(map(str, members(subset, range(self.tools))))
@@ -35,17 +38,19 @@ class SelectorPrompt:
         return [self.reply(subset) for subset in range(2**self.tools)]
 
     @property
+    def variables(self) -> dict[str, Any]:
+        """The template's, for a question that is only its wording."""
+        own = {"tools": self.tools, "descriptions": self.descriptions or [], "tagged": self.tagged}
+        return own | {"dna": self.dna, "sequences": [], "options": []}
+
+    @property
     def instructions(self) -> dict[str, str]:
-        lines = [f"Choose the tools that help answer a DNA question, from tools 0 to {self.tools - 1}."]
-        lines += [f"{slot}: {text}" for slot, text in enumerate(self.descriptions or [])]
-        form = "between <answer> and </answer>" if self.tagged else "and nothing else"
-        lines.append(f"Reply with their numbers, ascending and comma-separated, {form}. You may choose none.")
-        return {"role": "system", "content": "\n".join(lines)}
+        return chat(shipped("selector"), self.variables | {"question": ""})[0]
 
     def messages(self, question: Question) -> list[dict[str, str]]:
         """With `bases: 0` the selector sees the question's wording alone."""
-        asked = question_lines(question, self.bases, lettered=self.bases != 0)
-        return [self.instructions, {"role": "user", "content": "\n".join(asked)}]
+        asked = question_values(question, self.bases, lettered=self.bases != 0)
+        return chat(self.template or shipped("selector"), self.variables | asked)
 
     def row(self, question: Question) -> dict[str, Any]:
         """The question as a menu, for training and sweeps."""

@@ -2,32 +2,21 @@
 
 from pydantic import BaseModel, JsonValue
 
+from fullgroup.config.question_files import Grading, QuestionFile
 from fullgroup.config.selection import Reasoner
-from fullgroup.config.suites import Layout
+from fullgroup.config.suites import LabelFile, Layout
 from fullgroup.readers.answers import AnswerFormat
+from fullgroup.store.data_files import Place
+from fullgroup.training.settings import SubsetReward
 
 
-class Download(BaseModel):
-    """From `url`, or else from `hub`."""
-
-    url: str | None = None
-    sha256: str = ""
-    hub: str = ""
-    revision: str = ""
-    files: list[str] = []
-
-
-class Place(BaseModel):
-    """A download, by the name of the input that is its manifest; or else local files."""
-
-    download: str | None = None
-    path: str = ""
-    files: list[str] = []
-    checksums: dict[str, str] = {}
+class PlacedLabels(LabelFile):
+    place: Place
 
 
 class PlacedSource(Layout):
     place: Place
+    label_file: PlacedLabels | None = None
 
 
 class FamilyData(BaseModel):
@@ -59,6 +48,15 @@ class GenomeQADrawing(Drawing):
     answer_format: AnswerFormat
 
 
+class FileDrawing(BaseModel):
+    suite: str
+    seed: int
+    questions: dict[str, int] | None
+    source: Place
+    file: QuestionFile
+    is_numeric: bool
+
+
 class Examining(BaseModel):
     tool: str
     module: str
@@ -68,9 +66,11 @@ class Examining(BaseModel):
 class Asking(BaseModel):
     answering: Reasoner
     tools: list[str]
+    template: str | None = None
 
 
 class Answering(Asking):
+    grading: Grading = Grading()
     reasoner: str
     library: str
     evidence: str
@@ -83,3 +83,10 @@ class SubsetBaselines(BaseModel):
     library: str
     tools: int
     seeds: list[int]
+    costs: list[float] | None = None
+
+
+class SubsetTfidf(BaseModel):
+    library: str
+    bases: int | None
+    reward: SubsetReward

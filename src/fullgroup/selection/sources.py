@@ -2,29 +2,42 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import cycle, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from fullgroup.errors import UserError
 from fullgroup.readers.sequences import clean_sequence, fasta_entries, is_fasta
 from fullgroup.readers.tables import Row, Table, parse_table, read_content
 from fullgroup.readers.text import place
-from fullgroup.selection.data_files import files_of
 from fullgroup.selection.settings import PlacedSource
+from fullgroup.selection.source_labels import WAYS, by_last_word, by_pattern, from_file
+from fullgroup.store.data_files import files_of
 from fullgroup.store.job import Job
 
-Entry = tuple[str, str, str | None]
-"""Where a sequence is, its letters as written, and the label beside it."""
+
+class Entry(NamedTuple):
+    where: str
+    letters: str
+    """As written."""
+    name: str | None = None
+    """A FASTA header, or a table's id."""
+    label: str | None = None
+    """In the column beside it."""
 
 
 def read_source(job: Job, source: PlacedSource, words: dict[str, str | None]) -> Iterator[tuple[str, str]]:
     """Each sequence, cleaned, with its label's word. `words` is the family's `labels`."""
-    cycle = source.label_cycle if source.label is None else [source.label]
-    for path in files_of(job, source.place):
-        for number, (where, letters, written) in enumerate(_entries(path, source, labelled=not cycle)):
-            label = cycle[number % len(cycle)] if cycle else written
+    files = [_entries(path, source) for path in files_of(job, source.place)]
+    if source.label_file:  # one file has the labels of all
+        files = [("", [entry for _, entries in files for entry in entries])]
+    for form, entries in files:
+        for (where, letters, *_), label in zip(
+            entries, _labels(job, source, form, entries, words), strict=True
+        ):
             if label is None:
-                raise UserError(f"{where}: there is no label; add one, or set `label` for the whole source")
+                raise UserError(f"{where}: there is no label; add one, or {WAYS}")
             if words and label not in words:
                 raise UserError(
                     f"{where}: the label {label!r} is not among the family's `labels` ({', '.join(words)}); "
@@ -35,23 +48,43 @@ def read_source(job: Job, source: PlacedSource, words: dict[str, str | None]) ->
                 yield clean_sequence(letters, where, limit=None), word
 
 
-def _entries(path: Path, source: PlacedSource, labelled: bool) -> Iterator[Entry]:
+def _labels(
+    job: Job, source: PlacedSource, form: str, entries: list[Entry], words: dict[str, str | None]
+) -> Sequence[str | None]:
+    named = [(entry.where, entry.name) for entry in entries]
+    if turns := source.label_cycle if source.label is None else [source.label]:
+        return list(islice(cycle(turns), len(entries)))
+    if source.label_file:
+        path, *others = files_of(job, source.label_file.place)
+        if others:
+            raise UserError(f"`label_file` is one file, and there is also {others[0]}")
+        return from_file(named, path, source.label_file)
+    if source.label_pattern:
+        return by_pattern(named, source.label_pattern)
+    return by_last_word(named, bool(words)) if form == "fasta" else [entry.label for entry in entries]
+
+
+def _entries(path: Path, source: PlacedSource) -> tuple[str, list[Entry]]:
+    """With the file's format."""
     content = read_content(path, source)
     form = _format_of(content, source) if source.format == "auto" else source.format
+    return form, list(_read(content, path, form, source))
+
+
+def _read(content: bytes | str, path: Path, form: str, source: PlacedSource) -> Iterator[Entry]:
     if form == "table":
         table = parse_table(content, path, (source.sequence_column, source.label_column), source)
-        yield from _table_entries(table, source, labelled)
+        yield from _table_entries(table, source)
     elif isinstance(content, bytes):
         raise UserError(f"{path}: this is a Parquet file or a workbook, and `format` is {form}")
     elif source.where or source.label_cuts:
         raise UserError(f"{path}: `where` and `label_cuts` need a table's columns, and this is not a table")
     elif form == "lines":
         lines = enumerate(content.split("\n"), 1)
-        yield from ((place(path, number), line, None) for number, line in lines if line.strip())
+        yield from (Entry(place(path, number), line) for number, line in lines if line.strip())
     else:
         for number, header, letters in fasta_entries(content, path):
-            words = header.split()
-            yield place(path, number), letters, words[-1] if len(words) > 1 else None
+            yield Entry(place(path, number), letters, header)
 
 
 def _format_of(content: bytes | str, source: PlacedSource) -> str:
@@ -64,9 +97,21 @@ def _format_of(content: bytes | str, source: PlacedSource) -> str:
     return "lines" if first and first[1].lower() != source.sequence_column.lower() else "table"
 
 
-def _table_entries(table: Table, source: PlacedSource, labelled: bool) -> Iterator[Entry]:
-    sequence = table.column(source.sequence_column)
-    label = table.column(source.label_column) if labelled else None
+def _needed(table: Table, column: str, remedy: str) -> str:
+    try:
+        return table.column(column)
+    except UserError as error:
+        raise UserError(f"{error}. {remedy}") from None
+
+
+def _table_entries(table: Table, source: PlacedSource) -> Iterator[Entry]:
+    sequence = _needed(table, source.sequence_column, "Set `sequence_column`, or `format` if it is no table")
+    is_named = source.label_file or source.label_pattern
+    label = ids = None
+    if is_named:
+        ids = table.column(source.id_column) if source.id_column else table.find("id")
+    elif source.label is None and not source.label_cycle:
+        label = _needed(table, source.label_column, f"Set `label_column`, or {WAYS}")
     rows = table.rows
     for name, value in source.where.items():
         column = table.column(name)
@@ -75,9 +120,10 @@ def _table_entries(table: Table, source: PlacedSource, labelled: bool) -> Iterat
             raise UserError(f"{table.path}: no row has {name} {value!r}; there are {', '.join(present):.300}")
     for row in rows:
         if label and source.label_cuts:
-            yield row.where, row.text(sequence), str(bisect_right(source.label_cuts, row.number(label)))
+            written: str | None = str(bisect_right(source.label_cuts, row.number(label)))
         else:
-            yield row.where, row.text(sequence), _label(row, label) if label else None
+            written = _label(row, label) if label else None
+        yield Entry(row.where, row.text(sequence), row.text(ids) if ids else None, written)
 
 
 def _label(row: Row, column: str) -> str | None:

@@ -20,14 +20,12 @@ def centre(sequence: str, bases: int | None) -> str:
     return sequence[start : start + bases]
 
 
-def question_lines(question: Question, bases: int | None, lettered: bool) -> list[str]:
-    """The wording, then the sequences unless `bases` is 0, then the options by letter if asked."""
-    lines = [question.text]
-    if bases != 0:
-        named = zip(sequence_names(question), question.sequences, strict=True)
-        lines += [f"{name}: {centre(sequence, bases)}" for name, sequence in named]
-    if lettered and question.shape == "label":
-        lines += [
-            f"Option {letter}: {option}" for letter, option in zip(LETTERS, question.options, strict=False)
-        ]
-    return lines
+def question_values(question: Question, bases: int | None, lettered: bool) -> dict[str, object]:
+    """For a template: the wording, the sequences unless `bases` is 0, and the options by letter if asked."""
+    named = zip(sequence_names(question), question.sequences, strict=True) if bases != 0 else ()
+    options = question.options if lettered and question.shape == "label" else []
+    return {
+        "question": question.text,
+        "sequences": [(name, centre(sequence, bases)) for name, sequence in named],
+        "options": list(zip(LETTERS, options, strict=False)),
+    }

@@ -31,7 +31,17 @@ DINING_KINDS = {
     # One row an episode. Entry t of each list is the turn of seat t % N in round t // N. `holds` is what
     # that seat holds until its next turn: 0 nothing, 1 its left fork, 2 its right, 3 both, which is a meal.
     # `actions` go on from `ACTIONS` with 5 for a filtered reply and 6 for a malformed call.
-    "turns": kind(_EPISODE, actions=_CODES, holds=_CODES, replies=TEXTS),
+    "turns": kind(_EPISODE, actions=_CODES, holds=_CODES, replies=TEXTS, messages=TEXTS),
+    # At a named `lineup`; or else `host` has every seat but that of `guest`, which is `episode` modulo N.
+    "mixed_episodes": kind(
+        {"lineup": TEXT, "host": TEXT, "guest": TEXT, "mode": TEXT, **_GAME, "episode": INT},
+        seats=TEXTS,
+        deadlock=FLAG,
+        meals=INTS,
+        turns=INT,
+        parse_failures=INT,
+        truncations=INT,
+    ),
     # `outranks`: the agents that serve meals and score below this one, if it serves none. `meal_drop`: the
     # most that one more meal lowers the score of one of its episodes. `passed` is the whole reward's verdict.
     "audit": kind(

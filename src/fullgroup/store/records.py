@@ -15,6 +15,7 @@ from fullgroup.store.schemas import KINDS
 
 FORMAT_VERSION = 1
 _HEADER = b"fullgroup"
+_ROWS_AT_ONCE = 4096
 
 Row = dict[str, Any]
 Rows: TypeAlias = Iterable[Mapping[str, Any]] | pa.Table
@@ -44,7 +45,11 @@ def rows_digest(table: pa.Table) -> str:
     found = hashlib.sha256()
     for name in sorted(table.column_names):
         if table[name].null_count < len(table):
-            found.update(repr((name, table[name].to_pylist())).encode())
+            # The text of `repr((name, values))`, without all the values in memory at once.
+            for start in range(0, len(table), _ROWS_AT_ONCE):
+                values = repr(table[name].slice(start, _ROWS_AT_ONCE).to_pylist())[1:-1]
+                found.update((f", {values}" if start else f"({name!r}, [{values}").encode())
+            found.update(b"])")
     return found.hexdigest()[:24]
 
 

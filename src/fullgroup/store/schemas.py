@@ -8,13 +8,21 @@ _CHECKPOINT = {"arm": TEXT, "seed": INT, "step": INT}
 
 KINDS = {
     "questions": kind(
-        _QUESTION, family=TEXT, shape=TEXT, text=TEXT, sequences=TEXTS, options=TEXTS, answer=INT
+        _QUESTION,
+        family=TEXT,
+        shape=TEXT,
+        text=TEXT,
+        sequences=TEXTS,
+        options=TEXTS,
+        answer=INT,
+        answers=TEXTS,
     ),
     "references": kind({"suite": TEXT, "family": TEXT, "sequence": TEXT}, label=TEXT),
     "leakage": kind({"suite": TEXT, "family": TEXT, "split": TEXT, "reason": TEXT}, removed=INT),
     "evidence": kind({**_QUESTION, "tool": TEXT}, entries=TEXTS),
     "verdicts": kind({**_QUESTION, "tool": TEXT}, family=TEXT, options=INT, correct=FLAG),
     # `failure` is `filtered` or `malformed_call` where an endpoint gave no reply of the model's own.
+    # `grade`, from 0 to 1, is a free-text answer's, which is `correct` at 1.
     "outcomes": kind(
         {"reasoner": TEXT, "library": TEXT, "evidence": TEXT, **_QUESTION, "subset": INT},
         family=TEXT,
@@ -23,9 +31,13 @@ KINDS = {
         input_tokens=INT,
         failure=TEXT,
         answered_by=TEXT,
+        grade=REAL,
     ),
     "menus": kind(_QUESTION, prompt=TEXT, candidates=TEXTS, tools=TEXT, chat_template_kwargs=TEXT),
-    "rewards": kind(_QUESTION, rewards=REALS),
+    # `rewards` are net of weighted `costs`. A log has nulls, and `propensities` for the rest. A task with
+    # costs names the `candidates` that are on every menu.
+    "rewards": kind(_QUESTION, rewards=REALS, costs=REALS, propensities=REALS, candidates=TEXTS),
+    # On test: the floating-point `operations` of the decision, and whether training had `seen` the prompt.
     "choices": kind(
         {**_CHECKPOINT, "decoding": TEXT, **_QUESTION},
         library=TEXT,
@@ -33,6 +45,8 @@ KINDS = {
         parsed=FLAG,
         probabilities=REALS,
         mass=REALS,
+        operations=REAL,
+        seen=FLAG,
     ),
     "training": kind(
         _CHECKPOINT,
@@ -54,6 +68,10 @@ KINDS = {
 LATER_COLUMNS = {
     "training": ("menu_mass",),
     "menus": ("tools", "chat_template_kwargs"),
-    "outcomes": ("failure", "answered_by"),
+    "outcomes": ("failure", "answered_by", "grade"),
+    "questions": ("answers",),
+    "rewards": ("costs", "propensities", "candidates"),
+    "choices": ("operations", "seen"),
+    "turns": ("messages",),
     "episodes": ("filtered", "malformed_calls", "answered_by"),
 }

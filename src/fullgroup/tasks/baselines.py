@@ -1,4 +1,4 @@
-"""The test choices of the methods that never read the prompt."""
+"""The test choices of the methods that need no language model."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,6 +7,7 @@ from typing import Any
 
 from fullgroup.randomness import derive_rng
 from fullgroup.store.job import Job
+from fullgroup.tasks.logged import Values, completed
 from fullgroup.tasks.menus import read_menus
 from fullgroup.tasks.settings import TaskBaselines
 
@@ -34,11 +35,11 @@ class BestFixed:
 
 
 def choose_baselines(job: Job) -> None:
-    fixed = BestFixed(read_menus(job, "train", "dev"))
-    seeds, choices = job.settings_as(TaskBaselines).seeds, []
+    settings, choices = job.settings_as(TaskBaselines), []
+    fixed = BestFixed(completed(read_menus(job, "train", "dev"), settings.max_weight))
     for row in read_menus(job, "test"):
         picks = [("best_fixed", 0, fixed.choose(row["candidates"]))]
-        for seed in seeds:
+        for seed in settings.seeds:
             rng = derive_rng("random", seed, row["suite"], row["question_id"])
             picks.append(("random", seed, int(rng.integers(len(row["candidates"])))))
         choices += [
@@ -47,3 +48,12 @@ def choose_baselines(job: Job) -> None:
             for name, seed, index in picks
         ]
     job.write("choices", choices)
+
+
+def fit_tfidf(job: Job) -> None:
+    from fullgroup.tasks.tfidf import tfidf_choices
+
+    train, dev, test = (read_menus(job, split) for split in ("train", "dev", "test"))
+    values, names = Values(dev), [row["question_id"] for row in dev]
+    choices = tfidf_choices(train, dev, test, lambda picks: values.of(zip(names, picks, strict=True)))
+    job.write("choices", [row | {"arm": "tfidf"} for row in choices])

@@ -1,16 +1,19 @@
-"""A user's file as menus, from three layouts: lists, a row for each candidate, or a column for each."""
+"""A user's files as menus: each prompt, with what `layouts` and `labels` find beside it."""
 
 import logging
 from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fullgroup.config.limits import MAX_MENU
+from fullgroup.config.reading import Reading
 from fullgroup.config.tasks import Task
-from fullgroup.errors import UserError
+from fullgroup.errors import UserError, suggest
 from fullgroup.readers.tables import Row, Table, read_table
 from fullgroup.store.fingerprint import digest
+from fullgroup.tasks.labels import LabelMenu
+from fullgroup.tasks.layouts import Known, Layouts, Offer, check_candidates, layout_of
 from fullgroup.tasks.prompts import Prompt, holds_tools, messages_in, template_arguments_in, tools_in
 
 log = logging.getLogger(__name__)
@@ -21,6 +24,7 @@ USUAL = {
     "rewards": ("rewards",),
     "candidate": ("candidate",),
     "reward": ("reward",),
+    "label": ("label",),
     "id": ("prompt_id", "question_id", "id"),
     "split": ("split",),
     "tools": ("tools",),
@@ -33,22 +37,28 @@ SPLITS = {
 }
 TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
 
-Entry = tuple[Row, str, float]
-"""A candidate and its reward, with the row that gave them."""
-
 
 @dataclass(frozen=True)
 class Menu:
     id: str
     prompt: Prompt
     candidates: list[str]
-    rewards: list[float]
+    rewards: Known
+    """Less the weighted costs."""
     group: str | None
     split: str | None
     """The split that the file gives it."""
     where: str
     tools: list[dict[str, Any]] | None = None
     chat_template_kwargs: dict[str, Any] | None = None
+    costs: Known | None = None
+    propensities: Known | None = None
+
+
+class File(NamedTuple):
+    path: Path
+    reading: Reading
+    split: str | None = None
 
 
 class _Shared(NamedTuple):
@@ -62,16 +72,54 @@ class _Shared(NamedTuple):
 
 
 def load_menus(path: Path, task: Task) -> list[Menu]:
+    return load_files([File(path, task)], task)
+
+
+def load_files(files: Sequence[File], task: Task) -> list[Menu]:
     names = {role: (own,) if (own := getattr(task.columns, role)) else usual for role, usual in USUAL.items()}
     expected = [*(name for group in names.values() for name in group), *(task.columns.menu or ())]
-    return _Loader(read_table(path, expected, task), task, names).menus()
+    loaders = [
+        _Loader(read_table(file.path, expected, file.reading), task, names, file.split) for file in files
+    ]
+    labelled = [loader.table for loader in loaders if loader.layout == "labels"]
+    labels, logged = LabelMenu(labelled, task) if labelled else None, _logged_menu(loaders, task)
+    seen: Counter[str] = Counter()
+    menus = [
+        menu
+        for number, loader in enumerate(loaders, 1)
+        for menu in loader.menus(loader.offers(labels, logged), seen, f"{number}:" * (len(loaders) > 1))
+    ]
+    if not menus:
+        raise UserError(f"{files[0].path}: no row has a reward")
+    return menus
+
+
+def _logged_menu(loaders: Sequence["_Loader"], task: Task) -> list[str] | None:
+    """The candidates of a log with a row for each choice, unless each row lists its own."""
+    logs = [loader for loader in loaders if task.is_logged and loader.layout == "rows"]
+    if not logs or logs[0].table.find(*logs[0].names["candidates"]):
+        return None
+    listed = task.columns.menu or task.labels
+    menu = sorted(listed or {loader.layouts.candidate(row) for loader in logs for row in loader.table})
+    check_candidates([logs[0].table.rows[0]] * len(menu), menu)
+    return menu
+
+
+def split_in(row: Row, column: str | None) -> str | None:
+    split = row.text(column) if column else None
+    if split and split.lower() not in SPLITS:
+        raise row.error(f"{column} is {split!r}; expected train, dev or test")
+    return split and SPLITS[split.lower()]
 
 
 class _Loader:
-    def __init__(self, table: Table, task: Task, names: dict[str, tuple[str, ...]]) -> None:
-        self.table, self.task, self.names = table, task, names
-        self.prompt = table.column(*names["prompt"])
-        self.menu = self._menu_columns()
+    def __init__(
+        self, table: Table, task: Task, names: dict[str, tuple[str, ...]], split: str | None
+    ) -> None:
+        self.table, self.task, self.names, self.given_split = table, task, names, split
+        self.prompt, self.layout = table.column(*names["prompt"]), layout_of(table, task)
+        self.layouts = Layouts(table, task, self._candidate)
+        self.menu = self.layouts.menu_columns() if self.layout == "columns" else {}
         self.id, self.split, self.tools, self.arguments = map(
             self._optional, ("id", "split", "tools", "chat_template_kwargs")
         )
@@ -82,24 +130,19 @@ class _Loader:
                 if row.value(self.tools):
                     self._warn(row, f"{self.tools} holds no JSON schemas, and does not reach the prompt")
             self.tools = None
-
-    def _menu_columns(self) -> dict[str, str]:
-        """Each candidate, by its column."""
-        menu: dict[str, str] = {}
-        for name in self.task.columns.menu or ():
-            if (other := menu.setdefault(column := self.table.column(name), name)) != name:
-                raise UserError(
-                    f"{self.table.path}: the candidates {other!r} and {name!r} need a column each, "
-                    f"and there is only {column!r}"
-                )
-        return menu
+        self.shared = {row: self._shared(row) for row in table}
+        if self.layout in ("labels", "columns") and isinstance(task.columns.cost, str):
+            raise UserError(
+                f"{table.path}: one column cannot hold every candidate's cost; give `costs`, or with "
+                "`columns.menu` a list of columns"
+            )
 
     def _optional(self, role: str) -> str | None:
         """A column with a usual name has that role, unless the config gives it another."""
         columns = self.task.columns
         if own := getattr(columns, role):
             return self.table.column(own)
-        named = (columns.candidates, columns.rewards, columns.candidate, columns.reward)
+        named = (columns.candidates, columns.rewards, columns.candidate, columns.reward, columns.label)
         taken = {*self.menu, *(self.table.find(name) for name in named if name)}
         found = (self.table.find(name) for name in self.names[role])
         return next((column for column in found if column and column not in taken), None)
@@ -107,64 +150,47 @@ class _Loader:
     def _warn(self, row: Row, cause: str) -> None:
         self.warnings.setdefault(cause, set()).add(row.line)
 
-    def menus(self) -> list[Menu]:
-        columns, table = self.task.columns, self.table
-        shared = {row: self._shared(row) for row in table}
-        lists = columns.candidates or columns.rewards or table.find("candidates")
-        if not columns.menu and (columns.candidate or columns.reward or not lists):
-            found = self._from_rows(shared)
-        else:
-            if self.id:
-                table.require_unique(self.id)
-            found = [
-                self._from_columns(row) if self.menu else self._from_lists(row, shared[row]) for row in table
-            ]
+    def offers(self, labels: LabelMenu | None, logged: list[str] | None) -> Iterator[Offer]:
+        if self.layout == "rows":
+            return self.layouts.from_rows(self._groups(), logged)
+        if self.id:
+            self.table.require_unique(self.id)
+        if self.layout == "labels" and labels:
+            found = ((row, labels.of[row]) for row in self.table if row in labels.of)
+            return (
+                Offer([row], labels.candidates, labels.rewards(own), mark=sorted(own)) for row, own in found
+            )
+        return self.layouts.from_columns() if self.menu else self.layouts.from_lists()
+
+    def menus(self, offers: Iterable[Offer], seen: Counter[str], prefix: str) -> list[Menu]:
+        table, menus = self.table, []
         if str(table.rows[-1].value(self.prompt)).strip(" :").lower() in TOTALS:
             self._warn(table.rows[-1], "this looks like a row of totals, and is read as a prompt")
-        seen: Counter[str] = Counter()
-        menus = [self._menu(entries, shared, seen) for entries in found]
+        for offer in offers:
+            if any(reward is not None for reward in offer.rewards):
+                menus.append(self._menu(offer, seen, prefix))
+            else:
+                self._warn(offer.rows[0], "no reward is known, so the prompt is left out")
         for cause, lines in self.warnings.items():
             log.warning(
                 "%s, %s %d (%d rows in all): %s", table.path, table.unit, min(lines), len(lines), cause
             )
         return menus
 
-    def _from_lists(self, row: Row, shared: _Shared) -> list[Entry]:
-        column, is_continued = self.table.column(*self.names["candidates"]), self._is_continued(shared.prompt)
-        texts, rewards = row.texts(column, exact=True), row.numbers(self.table.column(*self.names["rewards"]))
-        if len(texts) != len(rewards) or not texts:
-            raise row.error(f"{len(texts)} candidates and {len(rewards)} rewards")
-        texts = [
-            self._trimmed(row, f"entry {n} of {column}", text, is_continued)
-            for n, text in enumerate(texts, 1)
-        ]
-        return [(row, text, reward) for text, reward in zip(texts, rewards, strict=True)]
-
-    def _from_columns(self, row: Row) -> list[Entry]:
-        return [(row, name, row.number(column)) for column, name in self.menu.items()]
-
-    def _from_rows(self, shared: dict[Row, _Shared]) -> list[list[Entry]]:
-        if not self.task.columns.candidate and not self.table.find("candidate"):
-            raise UserError(
-                f"{self.table.path}: there is no column 'candidates' or 'candidate'; say under `columns` "
-                f"which of {self.table.columns!r:.300} hold the candidates"
-            )
-        candidate, reward = (self.table.column(*self.names[role]) for role in ("candidate", "reward"))
+    def _groups(self) -> list[list[Row]]:
+        """The rows of each menu. In a log, each row is a decision of its own, unless it shares an id."""
         # A column that is merely called `id`, and differs in every row, numbers the rows and not the prompts.
-        if (
-            self.id
-            and not self.task.columns.id
-            and len({r.get(self.id) for r in self.table}) == len(self.table)
-        ):
+        is_numbering = self.id and len({row.get(self.id) for row in self.table}) == len(self.table)
+        if is_numbering and not self.task.columns.id:
             self.id = None
-        menus: dict[str, list[Entry]] = {}
-        for row, own in shared.items():
-            key = row.text(self.id) if self.id else digest([own.prompt, own.tools, own.chat_template_kwargs])
-            text = self._trimmed(
-                row, candidate, row.text(candidate, exact=True), self._is_continued(own.prompt)
-            )
-            menus.setdefault(key, []).append((row, text, row.number(reward)))
-        return list(menus.values())
+        groups: dict[object, list[Row]] = {}
+        for row, own in self.shared.items():
+            asked = row if self.task.is_logged else digest([own.prompt, own.tools, own.chat_template_kwargs])
+            groups.setdefault(row.text(self.id) if self.id else asked, []).append(row)
+        return list(groups.values())
+
+    def _candidate(self, row: Row, what: str, text: str) -> str:
+        return self._trimmed(row, what, text, self._is_continued(self.shared[row].prompt))
 
     def _is_continued(self, prompt: Prompt) -> bool:
         return not self.task.chat or (isinstance(prompt, list) and prompt[-1]["role"] == "assistant")
@@ -199,38 +225,34 @@ class _Loader:
         if isinstance(prompt, str) and (tools or arguments):
             self._warn(row, "with `chat: false`, tools and the chat template's arguments do not reach a text")
             tools = arguments = None
-        split = row.text(self.split) if self.split else None
-        if split and split.lower() not in SPLITS:
-            raise row.error(f"{self.split} is {split!r}; expected train, dev or test")
-        return _Shared(
-            prompt, tools, arguments, split and SPLITS[split.lower()], self.group and row.label(self.group)
-        )
+        split = self.given_split or split_in(row, self.split)
+        return _Shared(prompt, tools, arguments, split, self.group and row.label(self.group))
 
-    def _menu(self, entries: list[Entry], shared: dict[Row, _Shared], seen: Counter[str]) -> Menu:
-        rows, candidates, rewards = map(list, zip(*entries, strict=True))
-        first, own = rows[0], shared[rows[0]]
-        _check_candidates(entries)
-        for row in dict.fromkeys(rows):
+    def _menu(self, offer: Offer, seen: Counter[str], prefix: str) -> Menu:
+        first, own = offer.rows[0], self.shared[offer.rows[0]]
+        for row in offer.rows[1:]:
             for what in own._fields:
-                if getattr(shared[row], what) != getattr(own, what):
+                if getattr(self.shared[row], what) != getattr(own, what):
                     raise row.error(
                         f"the {what} differs from that on {self.table.unit} {first.line}, in one menu"
                     )
-        name = first.text(self.id) if self.id else digest([own.prompt, sorted(candidates)])[:16]
+        mark = sorted(offer.candidates) if offer.mark is None else offer.mark
+        name = prefix + first.text(self.id) if self.id else digest([own.prompt, mark])[:16]
         seen[name] += 1
         name += f"-{seen[name]}" if seen[name] > 1 else ""
-        return Menu(id=name, candidates=candidates, rewards=rewards, where=first.where, **own._asdict())
+        rewards, costs = self._less_costs(offer)
+        found = {"costs": costs, "propensities": offer.propensities, **own._asdict()}
+        return Menu(name, candidates=offer.candidates, rewards=rewards, where=first.where, **found)
 
-
-def _check_candidates(entries: list[Entry]) -> None:
-    row = entries[0][0]
-    if len(entries) < 2:
-        raise row.error("this prompt has one candidate, and a menu needs at least two")
-    if len(entries) > MAX_MENU:
-        raise row.error(f"this prompt has {len(entries):,} candidates, and the limit is {MAX_MENU:,}")
-    lines: dict[str, int] = {}
-    for row, text, _ in entries:
-        if text in lines:
-            also = f", here and on {row.table.unit} {lines[text]}" if lines[text] != row.line else ""
-            raise row.error(f"the candidate {text!r:.60} is in this prompt's menu twice{also}")
-        lines[text] = row.line
+    def _less_costs(self, offer: Offer) -> tuple[Known, Known | None]:
+        fixed = self.task.costs
+        costs = [fixed.get(text) for text in offer.candidates] if fixed else offer.costs
+        if costs is None:
+            return offer.rewards, None
+        net: list[float | None] = []
+        for text, reward, cost in zip(offer.candidates, offer.rewards, costs, strict=True):
+            if reward is not None and cost is None:
+                hint = f" under `costs`; {suggest(text, fixed)}" if fixed else ""
+                raise offer.rows[0].error(f"the candidate {text!r:.60} has no cost{hint}")
+            net.append(None if reward is None or cost is None else reward - self.task.weight * cost)
+        return net, costs

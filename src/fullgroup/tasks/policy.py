@@ -9,10 +9,13 @@ from fullgroup.errors import UserError
 from fullgroup.models.handle import ModelHandle
 from fullgroup.models.loading import load_config, load_tokenizer
 from fullgroup.models.prompts import Renderer
+from fullgroup.models.templates import reword, shipped
 from fullgroup.store.job import Job
+from fullgroup.tasks.logged import completed
 from fullgroup.tasks.menus import read_menus
 from fullgroup.training.examples import checked_menu
 from fullgroup.training.menus import Row
+from fullgroup.training.settings import Posing
 
 _SPARE_TOKENS = 4
 
@@ -21,12 +24,12 @@ class TaskMenus:
     unparsed: int | None = None
 
     def __init__(self, job: Job) -> None:
-        self._job = job
+        self._job, self._posing = job, job.settings_as(Posing)
 
     def rows(self, split: str) -> list[Row]:
         if split == "train":
             self._require_scorable()
-        return self._read(split)
+        return completed(self._read(split), self._posing.max_weight)
 
     def reply_tokens(self, row: Row) -> int:
         """A model may spell an entry in more tokens than the tokenizer does."""
@@ -48,7 +51,13 @@ class TaskMenus:
 
     def _read(self, *splits: str) -> list[Row]:
         """The tools go on as JSON text, in which a null is not taken for padding."""
-        return [row | {"tools": json.dumps(row.get("tools"))} for row in read_menus(self._job, *splits)]
+        template = self._posing.template or shipped("task")
+        return [
+            row
+            | {"tools": json.dumps(row.get("tools"))}
+            | {"prompt": reword(template, row["prompt"], {"candidates": row["candidates"]})}
+            for row in read_menus(self._job, *splits)
+        ]
 
     def _require_scorable(self) -> None:
         """A dev or test prompt that is too long would otherwise be found only after training."""

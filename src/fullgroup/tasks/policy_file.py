@@ -2,6 +2,7 @@
 
 import json
 
+from fullgroup.models.templates import shipped
 from fullgroup.store.job import Job
 from fullgroup.tasks.menus import read_menus
 from fullgroup.training.policy_file import Asking
@@ -13,4 +14,5 @@ def asking(job: Job) -> Asking:
     common = Asking.common(row | {"tools": json.dumps(row.get("tools"))} for row in rows)
     assert common is not None
     system = {"role": "system", "content": task.system} if task.system else common.system
-    return common.model_copy(update={"chat": task.chat, "trim": task.trim, "system": system})
+    own = None if task.template == shipped("task") else task.template
+    return common.model_copy(update={"chat": task.chat, "trim": task.trim, "system": system, "template": own})

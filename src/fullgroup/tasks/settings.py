@@ -2,14 +2,24 @@
 
 from pydantic import BaseModel, JsonValue
 
+from fullgroup.config.reading import Reading
+from fullgroup.store.data_files import Place
+
+
+class PlacedFile(Reading):
+    place: Place
+    split: str | None = None
+
 
 class Building(BaseModel):
     task: str
-    digest: str
-    """Of the file."""
+    digest: str = ""
+    """Of the file at `path`."""
+    source: list[PlacedFile] = []
     data: dict[str, JsonValue]
     """The keys of the task that `Task.reading` picks."""
 
 
 class TaskBaselines(BaseModel):
     seeds: list[int]
+    max_weight: float = 1

@@ -2,18 +2,46 @@
 
 import logging
 from collections.abc import Sequence
+from typing import Protocol, TypeVar
 
 from scipy.cluster.hierarchy import DisjointSet
 
 from fullgroup.errors import UserError
 from fullgroup.randomness import derive_seed
 from fullgroup.store.fingerprint import digest
-from fullgroup.tasks.loading import Menu
 
 log = logging.getLogger(__name__)
 
 
-def assign_splits(menus: Sequence[Menu], dev: float, test: float, seed: int) -> dict[str, str]:
+class Item(Protocol):
+    """A menu or a question."""
+
+    @property
+    def id(self) -> str: ...
+    @property
+    def prompt(self) -> object: ...
+    @property
+    def group(self) -> str | None: ...
+    @property
+    def split(self) -> str | None: ...
+    @property
+    def where(self) -> str: ...
+
+
+Listed = TypeVar("Listed", bound=Item)
+
+
+def without_repeats(menus: Sequence[Listed]) -> list[Listed]:
+    """A prompt that is given in several splits stays in the last of them."""
+    ranks = [{"dev": 1, "test": 2}.get(str(menu.split), 0) for menu in menus]
+    prompts = [digest(menu.prompt) for menu in menus]
+    last = dict(sorted(zip(prompts, ranks, strict=True)))
+    kept = [menu for menu, prompt, rank in zip(menus, prompts, ranks, strict=True) if rank == last[prompt]]
+    log.info("%d prompts are left out, since a later split has them", len(menus) - len(kept))
+    return kept
+
+
+def assign_splits(menus: Sequence[Item], dev: float, test: float, seed: int) -> dict[str, str]:
     """Each menu's split, by id. Splits that the file gives are kept, and the others are drawn from train."""
     _check_given(menus)
     splits = {menu.id: menu.split or "train" for menu in menus}
@@ -48,7 +76,7 @@ def _take(pool: list[set[str]], target: float, keep: int) -> set[str]:
     return taken
 
 
-def _groups(menus: Sequence[Menu]) -> list[set[str]]:
+def _groups(menus: Sequence[Item]) -> list[set[str]]:
     """Ids that must share a split: those of one group, and those of equal prompts."""
     joined = DisjointSet(menu.id for menu in menus)
     first: dict[tuple[str, str], str] = {}
@@ -58,9 +86,9 @@ def _groups(menus: Sequence[Menu]) -> list[set[str]]:
     return joined.subsets()
 
 
-def _check_given(menus: Sequence[Menu]) -> None:
-    groups: dict[str, Menu] = {}
-    prompts: dict[str, Menu] = {}
+def _check_given(menus: Sequence[Item]) -> None:
+    groups: dict[str, Item] = {}
+    prompts: dict[str, Item] = {}
     repeats = []
     for menu in menus:
         if menu.group and (other := groups.setdefault(menu.group, menu)).split != menu.split:
@@ -71,4 +99,8 @@ def _check_given(menus: Sequence[Menu]) -> None:
         if prompts.setdefault(digest(menu.prompt), menu).split != menu.split:
             repeats.append(menu)
     if repeats:
-        log.warning("%d prompts are also in another split, the first at %s", len(repeats), repeats[0].where)
+        log.warning(
+            "%d prompts are also in another split, the first at %s; see `drop_repeats`",
+            len(repeats),
+            repeats[0].where,
+        )

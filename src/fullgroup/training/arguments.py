@@ -39,6 +39,7 @@ class FGPOConfig(TrainingArguments):
     imitation_weight: float = _setting(
         IMITATION_WEIGHT, "For stay_on_menu: the first weight of imitating rewarded entries."
     )
+    sft_target: str = _setting("best", "For sft: `best`, or `softmax` for an entry drawn by its reward.")
 
     @property
     def stays_on_menu(self) -> bool:
@@ -52,6 +53,8 @@ class FGPOConfig(TrainingArguments):
         for name, least in (weights | {"num_generations": 2, "k": 2} | budget).items():
             if not getattr(self, name) >= least:
                 raise UserError(f"{name} must be at least {least}, got {getattr(self, name)!r}")
+        if self.sft_target not in ("best", "softmax"):
+            raise UserError(f"sft_target must be best or softmax, got {self.sft_target!r}")
         check_policy(self.policy)
         check_temperature(self.temperature)
         super().__post_init__()

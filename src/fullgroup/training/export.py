@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fullgroup.models.adapters import require_adapter
 from fullgroup.models.handle import ModelHandle
+from fullgroup.models.templates import TEMPLATE_FILE
 from fullgroup.store.atomic import atomic
 from fullgroup.training.policy_file import PolicyFile
 
@@ -15,7 +16,9 @@ _TOKENIZER = (
 )
 
 
-def export_checkpoint(checkpoint: Path, base: ModelHandle, saved: PolicyFile, folder: Path) -> None:
+def export_checkpoint(
+    checkpoint: Path, base: ModelHandle, saved: PolicyFile, folder: Path, template: str | None = None
+) -> None:
     """It names its base by hub id and commit, or by absolute path, and carries its tokenizer and policy."""
     require_adapter(checkpoint)
     is_local = base.origin == "folder"
@@ -24,6 +27,8 @@ def export_checkpoint(checkpoint: Path, base: ModelHandle, saved: PolicyFile, fo
         for file in {file for pattern in _TOKENIZER for file in base.folder.glob(pattern)}:
             shutil.copyfile(file, temporary / file.name)
         saved.write(temporary)
+        if template:
+            (temporary / TEMPLATE_FILE).write_text(template, encoding="utf-8")
         config = json.loads((checkpoint / "adapter_config.json").read_text())
         config["base_model_name_or_path"] = str(base.folder.resolve()) if is_local else base.settings.source
         config["revision"] = None if is_local else base.revision

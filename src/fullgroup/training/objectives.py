@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from fullgroup.training.advantages import group_advantages
@@ -73,6 +74,17 @@ def grpo(menu: ScoredMenu, args: "FGPOConfig") -> Tensor:
 def reply_format(menu: ScoredMenu, args: "FGPOConfig") -> Tensor:
     assert menu.scores is not None
     return format_loss(menu.scores, menu.lengths)
+
+
+def draw_best(rewards: ArrayLike, rng: np.random.Generator) -> int:
+    return int(rng.choice(np.flatnonzero(np.asarray(rewards) == np.max(rewards))))
+
+
+def sft_target(rewards: np.ndarray, args: "FGPOConfig", rng: np.random.Generator) -> int:
+    """A best entry, or one drawn by the softmax of the rewards."""
+    if args.sft_target == "best":
+        return draw_best(rewards, rng)
+    return int((rewards + rng.gumbel(size=len(rewards))).argmax())
 
 
 def draw_subset(count: int, args: "FGPOConfig", rng: np.random.Generator) -> list[int]:

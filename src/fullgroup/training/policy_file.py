@@ -15,6 +15,7 @@ from fullgroup.models.conversation import (
     read_template_arguments,
     read_tools,
 )
+from fullgroup.models.templates import reword
 from fullgroup.store.atomic import write_text
 
 POLICY_FILE = "fullgroup.json"
@@ -33,6 +34,10 @@ class Asking(BaseModel):
     tools: list[JsonValue] | None = None
     chat_template_kwargs: dict[str, JsonValue] = {}
     candidates: list[JsonValue] | None = None
+    template: str | None = None
+    """A user's own, which words each prompt."""
+    variables: dict[str, JsonValue] | None = None
+    """A selector's template gets these, and the prompt as `question`."""
 
     @classmethod
     def of(cls, row: Mapping[str, Any]) -> "Asking":
@@ -67,7 +72,15 @@ class Asking(BaseModel):
             json.dumps(dict(self) | {"chat_template_kwargs": arguments}, default=_as_json)
         )
 
-    def prompt(self, given: Any) -> str | list[Message]:
+    def prompt(self, given: Any, candidates: Any = None) -> str | list[Message]:
+        prompt = self._before_template(given)
+        if self.template is None:
+            return prompt
+        if self.variables is not None:
+            return reword(self.template, prompt, self.variables, "question")
+        return reword(self.template, prompt, {"candidates": candidates or self.candidates})
+
+    def _before_template(self, given: Any) -> str | list[Message]:
         prompt = read_prompt(given.strip() if self.trim and isinstance(given, str) else given)
         if isinstance(prompt, str):
             if not self.chat:

@@ -14,11 +14,14 @@ class SelectorWording(BaseModel):
     descriptions: list[str] | None
     tagged: bool
     bases: int | None
+    dna: bool = True
 
 
 class SubsetReward(BaseModel):
     name: str
     weight: float
+    costs: list[float] | None = None
+    """Of each tool, unless all cost the same."""
 
 
 class Run(BaseModel):
@@ -31,6 +34,9 @@ class Posing(Run):
     """A task's prompts are in its file."""
     reward: SubsetReward | None = None
     library: str | None = None
+    template: str | None = None
+    max_weight: float = 1
+    """For a task that is a log."""
 
 
 class Learning(Posing):

@@ -10,6 +10,8 @@ from torch import Tensor
 from fullgroup.models.conversation import read_tools
 from fullgroup.models.engines.base import Request
 from fullgroup.models.engines.cached import open_engine
+from fullgroup.models.handle import ModelHandle
+from fullgroup.models.loading import count_parameters
 from fullgroup.models.menu_tree import MenuLogits, MenuTree
 from fullgroup.models.scorer import Menu, Scorer
 from fullgroup.progress import progress_bar
@@ -30,7 +32,7 @@ def sweep_choices(job: Job, menus: Menus, steps: Sequence[int]) -> list[Choice]:
 def final_choices(job: Job, menus: Menus, step: int) -> list[Choice]:
     """On test, by arg-max and by generation."""
     rows = menus.rows("test")
-    scored = scored_choices(job, [step], rows)
+    scored = scored_choices(job, [step], rows, counted=True)
     # The scorer's copy of the model must leave the GPU before vLLM sizes itself.
     gc.collect()
     torch.cuda.empty_cache()
@@ -38,19 +40,25 @@ def final_choices(job: Job, menus: Menus, step: int) -> list[Choice]:
     return scored + [menu | free for menu, free in zip(scored, generated, strict=True)]
 
 
-def scored_choices(job: Job, steps: Sequence[int], rows: Sequence[Row]) -> list[Choice]:
-    """By arg-max, checkpoint by checkpoint."""
+def scored_choices(
+    job: Job, steps: Sequence[int], rows: Sequence[Row], counted: bool = False
+) -> list[Choice]:
+    """By arg-max, checkpoint by checkpoint. If `counted`, with the operations of generating each choice."""
     run, scorer = job.settings_as(Choosing), Scorer(job)
     menus = [scorer.renderer.row_menu(row) for row in rows]
-    choices = []
+    choices, size = [], count_parameters(ModelHandle.of(job)) if counted else 0
     with progress_bar(f"scoring {run.name}, seed {run.seed}", len(steps) * len(rows), "menu") as bar:
         for done, step in enumerate(steps, 1):
             adapter = job.adapters(run.name, run.seed) / f"step-{step}"
             found = _policies(run, scorer, menus, adapter, bar.update)
-            for row, (log_q, log_mass) in zip(rows, found, strict=True):
+            for row, (prompt, candidates), (log_q, log_mass) in zip(rows, menus, found, strict=True):
                 q = log_q.exp()
                 shares = {"probabilities": q.tolist(), "mass": log_mass.softmax(0).tolist()}
-                choices.append(_choice(run, step, "argmax", row, int(q.argmax())) | shares)
+                entry = int(q.argmax())
+                cost = {
+                    "operations": 2.0 * size * (len(prompt) + len(candidates[entry])) if counted else None
+                }
+                choices.append(_choice(run, step, "argmax", row, entry) | shares | cost)
             job.note_saved(done, len(steps), "checkpoint")
     return choices
 

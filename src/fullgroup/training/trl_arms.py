@@ -1,4 +1,4 @@
-"""The baselines that TRL trains on a list of menus: GRPO on generated replies, SFT and DPO."""
+"""The baselines that TRL trains on a list of menus: GRPO on generated replies, and DPO."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,13 +7,14 @@ import numpy as np
 from accelerate.utils import gather_object
 from datasets import Dataset, disable_progress_bars
 from torch.utils.data import SequentialSampler
-from trl import DPOConfig, DPOTrainer, GRPOConfig, SFTConfig, SFTTrainer
+from trl import DPOConfig, DPOTrainer, GRPOConfig
 
 from fullgroup.config.training import MenuTraining
 from fullgroup.errors import UserError
 from fullgroup.randomness import derive_rng
 from fullgroup.training.advantages import group_advantages
 from fullgroup.training.examples import Row, tokenize_rows
+from fullgroup.training.objectives import draw_best
 from fullgroup.training.order import batch_at
 from fullgroup.training.run import TrainingRun
 from fullgroup.training.trl_grpo import SeededGRPOTrainer, grpo_arguments, on_one_gpu
@@ -89,38 +90,8 @@ class _Prepared:
         return SequentialSampler(self.train_dataset)
 
 
-class _SFTTrainer(_Prepared, SFTTrainer):
-    pass
-
-
 class _DPOTrainer(_Prepared, DPOTrainer):
     pass
-
-
-def draw_best(rewards: Sequence[float], rng: np.random.Generator) -> int:
-    return int(rng.choice(np.flatnonzero(np.array(rewards) == max(rewards))))
-
-
-def sft_trainer(run: TrainingRun, arm: MenuTraining, model: Any, rows: Sequence[Row], steps: int) -> Any:
-    size = min(arm.batch_size, len(rows))
-    menus = tokenize_rows(rows, run.renderer, model.config)
-    examples = []
-    for visit, index in enumerate(_visits(run, steps, size, len(rows))):
-        (prompt, candidates), rewards = menus[index], rows[index]["rewards"]
-        if arm.sft_target == "best":
-            target = draw_best(rewards, derive_rng("best", run.seed, index))
-        else:
-            odds = np.exp(np.subtract(rewards, max(rewards)))
-            target = int(derive_rng("softmax", run.seed, visit).choice(len(odds), p=odds / odds.sum()))
-        reply = candidates[target]
-        examples.append({"input_ids": prompt + reply, "labels": [-100] * len(prompt) + reply})
-    args = SFTConfig(**run.arguments(steps), **run.micro_batches(size), max_length=None)
-    return _SFTTrainer(
-        model,
-        on_one_gpu(args),
-        train_dataset=Dataset.from_list(examples),
-        processing_class=run.renderer.tokenizer,
-    )
 
 
 def dpo_trainer(run: TrainingRun, arm: MenuTraining, model: Any, rows: Sequence[Row], steps: int) -> Any:

@@ -50,11 +50,14 @@ class MenuLosses:
         self._span, self._unit = span, 1 if objective.scale_free else span
         self._model, self._args, self._objective, self._budget = model, args, objective, budget
         self._step, self._progress = step, step / max(steps, 1)
-        self._loss = resolve_name(str(objective.loss))
+        self._loss = resolve_name(str(objective.loss or objective.target))
         self._stays = args.stays_on_menu and not objective.needs_scores
 
     def by_pack(self, examples: Sequence[tuple[int, Example]]) -> Iterator[list[tuple[Tensor, Metrics]]]:
         """Menus' losses are independent, so one pack's graph can be freed before the next is built."""
+        if self._objective.target:
+            yield from self._imitations(examples)
+            return
         visits = [self._visit(*numbered) for numbered in examples]
         prompts = [visit.prompt for visit in visits]
         if self._args.policy == "mean" and not self._stays:
@@ -72,6 +75,24 @@ class MenuLosses:
                 self._of(visits[i], logits.scores() if self._reads_all else None, logits)
                 for i, logits in zip(group, read, strict=True)
             ]
+
+    def _imitations(self, examples: Sequence[tuple[int, Example]]) -> Iterator[list[tuple[Tensor, Metrics]]]:
+        """Only the target is fed, so there is no policy to measure."""
+        prompts, targets = [], []
+        for index, example in examples:
+            # A row keeps one of its equally good entries, whenever it is visited.
+            when = 0 if self._args.sft_target == "best" else self._step
+            entry = self._loss(
+                example.rewards, self._args, derive_rng("target", self._args.seed, when, index)
+            )
+            prompt, candidates = example.menu()
+            prompts.append(prompt)
+            targets.append([candidates[entry]])
+        for group in group_menus(prompts, targets, self._budget):
+            found = score_candidates(
+                self._model, [prompts[i] for i in group], [targets[i] for i in group], self._budget
+            )
+            yield [(-scores[0], {}) for scores in found]
 
     @property
     def _reads_all(self) -> bool:

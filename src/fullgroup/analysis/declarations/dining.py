@@ -2,18 +2,29 @@
 
 from itertools import product
 
+from fullgroup.analysis.columns import Column
 from fullgroup.analysis.declarations.dining_study import DiningStudy
 from fullgroup.analysis.declarations.table import TESTED, Needs, Table, pick, training_tables
 from fullgroup.config.dining import Philosopher
 
 _GAME = "agent checkpoint mode philosophers rounds turn_order"
+_MIXED = (
+    "mode philosophers rounds turn_order episodes welfare ci_low ci_high deadlock_rate meals starved "
+    "parse_failure_rate truncation_rate"
+)
+
+
+def _mixed(study: DiningStudy, key: str) -> Needs | None:
+    return (
+        Needs(pick(study.records, "mixed_episodes")) if getattr(study.dining.cross_play, key, None) else None
+    )
 
 
 def _objectives(study: DiningStudy) -> Needs | None:
-    """Each full-group arm with each GRPO arm that learns the same thing, and is tested on a common game."""
+    """Each enumerating arm with each GRPO arm that learns the same thing, and is tested on a common game."""
 
     def lesson(arm: Philosopher) -> tuple[object, ...]:
-        return arm.model, arm.reward, arm.stages(), arm.turn_order
+        return arm.model, arm.reward, arm.stages(), arm.trained_on(), arm.renormalise, arm.partners
 
     def tested_on(arm: Philosopher) -> set[tuple[object, ...]]:
         return {
@@ -24,7 +35,7 @@ def _objectives(study: DiningStudy) -> Needs | None:
     pairs = [
         {"agent": name, "against": other}
         for (name, exact), (other, sampled) in product(arms, arms)
-        if (exact.objective, sampled.objective) == ("full_group", "grpo")
+        if exact.objective != sampled.objective == "grpo"
         and lesson(exact) == lesson(sampled)
         and tested_on(exact) & tested_on(sampled)
     ]
@@ -79,12 +90,39 @@ TABLES: list[Table[DiningStudy]] = [
     Table(
         "dining_objectives",
         "What does enumeration add?",
-        "The full-group objective against GRPO on the same training reward and games, corrected within each "
+        "Each enumerating objective against GRPO on the same reward and games, corrected within each "
         "reward and kind of checkpoint.",
         f"reward {_GAME} against mean_reward against_reward {TESTED}",
         _objectives,
         inference="dining_tests",
         exists_if="such a pair of arms exists",
+    ),
+    Table(
+        "cross_play",
+        "Cross-play",
+        "A host has every seat but one, which goes to a guest and moves on by one each episode.",
+        f"host guest {_MIXED} guest_meals",
+        lambda study: _mixed(study, "hosts"),
+        inference="means",
+        new_columns={
+            "host": Column(str, "The agent in all seats but one. An arm's run is arm/seed."),
+            "guest": Column(str, "The agent in the other seat."),
+            "guest_meals": Column(float, "The guest's meals in an episode."),
+        },
+        exists_if="`cross_play.hosts`",
+    ),
+    Table(
+        "mixed_tables",
+        "Mixed tables",
+        "Each table that the config seats agent by agent.",
+        f"lineup seats {_MIXED}",
+        lambda study: _mixed(study, "tables"),
+        inference="means",
+        new_columns={
+            "lineup": Column(str, "The table's name."),
+            "seats": Column(str, "Its agents, from seat 0."),
+        },
+        exists_if="`cross_play.tables`",
     ),
     Table(
         "reward_audit",
@@ -101,7 +139,7 @@ TABLES: list[Table[DiningStudy]] = [
         "One episode",
         "Each agent's first test episode with the fewest philosophers. An arm plays its first "
         "seed, as selected.",
-        "agent mode turn_order round seat action holds reply",
+        "agent mode turn_order round seat action holds reply message",
         _episode,
     ),
 ]

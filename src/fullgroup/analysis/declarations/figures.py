@@ -49,8 +49,10 @@ FIGURES = {
     ),
     "reward_by_meals": Figure("Reward against meals", "dining_results", "dining.reward_by_meals"),
     "deadlock_rates": Figure("Deadlock rates", "dining_results", "dining.deadlock_rates", intervals=True),
+    "cross_play": Figure("Welfare with one guest at the table", "cross_play", "dining.cross_play"),
     "dining_episode": Figure("Who holds what, and who eats", "dining_episode", "episode.episodes"),
     "task_results": Figure("Test reward", "task_results", "tasks.rewards", intervals=True),
+    "task_costs": Figure("Quality against cost", "task_costs", "tasks.costs", intervals=True),
     **{
         f"{prefix}_{name}": Figure(title, f"{prefix}_{name}", f"training.{drawing}")
         for prefix in ("selection", "dining", "task")

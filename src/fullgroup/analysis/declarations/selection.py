@@ -2,18 +2,26 @@
 
 from dataclasses import replace
 
-from fullgroup.analysis.declarations.selection_study import SelectionStudy, named, sides
-from fullgroup.analysis.declarations.table import TESTED, Needs, Pair, Table, pick, training_tables
-from fullgroup.config.selection import BASELINES, CEILINGS, MAIN
+from fullgroup.analysis.declarations.selection_study import SelectionStudy, sides
+from fullgroup.analysis.declarations.table import (
+    TESTED,
+    Needs,
+    Pair,
+    Table,
+    decision_table,
+    pick,
+    training_tables,
+)
+from fullgroup.config.selection import BASELINES, CEILINGS, MAIN, method_name
 
 
 def _tested(study: SelectionStudy) -> Needs | None:
-    """The leading FGPO arm against all else, and the other leading arms against two baselines."""
+    """The leading FGPO arm against all else, and the other leading arms against the main baselines."""
     arms, pairs = study.arms, []
     for name in arms.leaders:
         arm = arms.all[name]
         roles = BASELINES if arm.objective == "fgpo" else ("no_tools", "best_fixed")
-        others = [named(role, arm.library) for role in roles]
+        others = [method_name(role, arm.library) for role in (*roles, *study.fitted)]
         if arm.objective == "fgpo":
             others += [other for other in arms.having(arms.leaders, library=arm.library) if other != name]
         pairs += [arms.pair(name, other, way) for way in sorted(arm.decoding) for other in others]
@@ -64,7 +72,9 @@ def _estimator_reward(study: SelectionStudy) -> Needs | None:
 def _regime(study: SelectionStudy) -> Needs | None:
     """Each library's leading FGPO arm, and the GRPO arm that comes nearest to its reasoner calls."""
     arms, pairs = study.arms, []
-    questions = study.selection.suites[study.selection.suites_with("train")[0]].questions.train
+    if (counts := study.selection.suites[study.selection.suites_with("train")[0]].questions) is None:
+        return None
+    questions = counts.train
 
     def calls(name: str) -> int:
         arm = arms.all[name]
@@ -120,6 +130,11 @@ def _dead_groups(study: SelectionStudy) -> Needs:
 def _routing_subsets(study: SelectionStudy) -> Needs:
     context = {"methods": study.method_rows(study.arms.all), "library_tools": study.tools}
     return Needs(study.choices(study.arms.all), context)
+
+
+def _tools_alone(study: SelectionStudy) -> Needs | None:
+    verdicts = pick(study.records, "verdicts", suite=study.selection.suites_with("test"))
+    return Needs(verdicts) if study.selection.is_about_dna else None
 
 
 def _oracle_by_luck(study: SelectionStudy) -> Needs | None:
@@ -247,15 +262,17 @@ TABLES: list[Table[SelectionStudy]] = [
         "Tools alone",
         "Each tool's own answer with no language model, which shows how much the reasoner adds.",
         "suite family tool accuracy answered chance questions",
-        lambda study: Needs(pick(study.records, "verdicts", suite=study.selection.suites_with("test"))),
+        _tools_alone,
+        exists_if="the questions are about DNA",
     ),
     Table(
         "cost",
         "Cost of answering",
         "Tools and prompt tokens for each test question, under the training reasoner.",
-        "suite library method decoding accuracy tools input_tokens",
-        lambda study: study.scored(study.without_variants),
+        "suite library method decoding accuracy tools tool_cost input_tokens",
+        lambda study: study.scored(study.without_variants, library_tools=study.tools),
     ),
+    decision_table("selection", "suite"),
     Table(
         "reasoner_calls",
         "Cost of training",

@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from fullgroup.analysis.declarations.selector_arms import Arms
 from fullgroup.analysis.declarations.table import Needs, Pair, Rows, numbered, pick
-from fullgroup.config.selection import BASELINES, CEILINGS, MAIN, Selection
+from fullgroup.config.selection import BASELINES, CEILINGS, MAIN, Selection, method_name
 from fullgroup.store.pack import Record
 
 
@@ -16,24 +16,21 @@ class Method(TypedDict):
     kind: str
 
 
-def named(role: str, library: str) -> str:
-    return role if library == MAIN else f"{role}@{library}"
-
-
 class SelectionStudy:
     def __init__(self, selection: Selection, records: Sequence[Record]) -> None:
         self.selection, self.records, self.arms = selection, records, Arms(selection)
         self.trained = [name for name, arm in self.arms.all.items() if arm.learns]
         self.tools = [
-            {"library": library, "bit": bit, "tool": tool}
+            {"library": library, "bit": bit, "tool": tool, "cost": selection.tools.cost(tool)}
             for library, tools in sorted(selection.all_libraries().items())
             for bit, tool in enumerate(tools)
         ]
+        self.fitted = ["tfidf"] * any(record.tags.get("tfidf") for record in records)
         self.methods: dict[str, Method] = {}
         for library in [MAIN, *sorted(selection.libraries)]:
-            members = [(named(role, library), role, "baseline") for role in BASELINES]
+            members = [(method_name(role, library), role, "baseline") for role in (*BASELINES, *self.fitted)]
             members += [(name, "arm", "arm") for name in self.arms.having(library=library)]
-            members += [(named(role, library), role, "ceiling") for role in CEILINGS]
+            members += [(method_name(role, library), role, "ceiling") for role in CEILINGS]
             for name, role, kind in members:
                 self.methods[name] = {"method": name, "library": library, "role": role, "kind": kind}
         self.without_variants = [name for name in self.methods if self.arms.leader_of.get(name, name) == name]
@@ -54,12 +51,12 @@ class SelectionStudy:
     def choices(self, names: Iterable[str]) -> list[Record]:
         rows = [self.methods[name] for name in names]
         arms = {row["method"] for row in rows if row["kind"] == "arm"}
-        libraries = {row["library"] for row in rows if row["kind"] == "baseline"}
+        baselines = {(row["library"], row["role"] == "tfidf") for row in rows if row["kind"] == "baseline"}
         return [
             record
             for record in pick(self.records, "choices", split="test")
             if (
-                record.tags["library"] in libraries
+                (record.tags["library"], "tfidf" in record.tags) in baselines
                 if record.tags.get("baselines")
                 else record.tags["arm"] in arms
             )

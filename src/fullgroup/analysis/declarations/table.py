@@ -102,6 +102,23 @@ def numbered(pairs: Sequence[Pair]) -> list[Pair]:
     return [pair | {"pair": index} for index, pair in enumerate(pairs)]
 
 
+def decision_table(prefix: str, key: str) -> Table[Of]:
+    def reads(study: SectionStudy) -> Needs:
+        tested = pick(study.records, "choices", split="test")
+        fitted = [record for record in tested if record.tags.get("tfidf")]
+        return Needs(fitted and fitted + [record for record in tested if "arm" in record.tags])
+
+    return Table(
+        f"{prefix}_decisions",
+        "Cost of a decision",
+        "The arithmetic that each method does to choose, and how much of the test a look-up would cover.",
+        f"{key} method operations seen_share",
+        reads,
+        sql="decision_costs",
+        exists_if="`tfidf` is fitted",
+    )
+
+
 def training_tables(prefix: str) -> list[Table[Of]]:
     return [
         Table(

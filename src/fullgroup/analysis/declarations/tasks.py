@@ -3,7 +3,18 @@
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
-from fullgroup.analysis.declarations.table import TESTED, Needs, Pair, Table, numbered, pick, training_tables
+from fullgroup.analysis.columns import Column
+from fullgroup.analysis.declarations.table import (
+    TESTED,
+    Needs,
+    Pair,
+    Rows,
+    Table,
+    decision_table,
+    numbered,
+    pick,
+    training_tables,
+)
 from fullgroup.config.tasks import BASELINES, Task
 from fullgroup.store.pack import Record
 
@@ -14,16 +25,32 @@ class TaskStudy:
         self.arms = dict(sorted((name, arm) for task in tasks.values() for name, arm in task.arms.items()))
         self.trained = [name for name, arm in self.arms.items() if arm.learns]
         self.tested = pick(records, "rewards", split="test") + pick(records, "choices", split="test")
+        self.baselines = [*BASELINES, *["tfidf"] * any(record.tags.get("tfidf") for record in records)]
 
 
-def _results(study: TaskStudy) -> Needs:
-    kinds = dict.fromkeys(BASELINES, "baseline") | dict.fromkeys(study.arms, "arm") | {"oracle": "ceiling"}
-    methods = [{"method": name, "kind": kinds[name], "place": place} for place, name in enumerate(kinds)]
-    return Needs(study.tested, {"methods": methods})
+def _methods(study: TaskStudy) -> Rows:
+    kinds = (
+        dict.fromkeys(study.baselines, "baseline") | dict.fromkeys(study.arms, "arm") | {"oracle": "ceiling"}
+    )
+    return [{"method": name, "kind": kinds[name], "place": place} for place, name in enumerate(kinds)]
+
+
+def _costs(study: TaskStudy) -> Needs | None:
+    priced = sorted(
+        (task.curve or name, task.weight, name) for name, task in study.tasks.items() if task.has_costs
+    )
+    firsts = {curve: name for curve, _, name in reversed(priced)}
+    curves = [
+        {"suite": name, "curve": curve, "cost_weight": weight, "is_first": firsts[curve] == name}
+        | {"ending": name.removeprefix(curve)}
+        for curve, weight, name in priced
+    ]
+    records = [record for record in study.tested if study.tasks[record.tags["task"]].has_costs]
+    return Needs(records, {"methods": _methods(study), "curves": curves})
 
 
 def _tests(study: TaskStudy) -> Needs | None:
-    sides = [(name, baseline) for name in study.arms for baseline in BASELINES]
+    sides = [(name, baseline) for name in study.arms for baseline in study.baselines if baseline != name]
     sides += [
         pair for name in sorted(study.tasks) for pair in combinations(sorted(study.tasks[name].arms), 2)
     ]
@@ -41,9 +68,10 @@ TABLES: list[Table[TaskStudy]] = [
     Table(
         "task_results",
         "Results",
-        "The reward of the candidate that each method picks, on test prompts.",
-        "task method kind decoding mean_reward ci_low ci_high regret best_rate parse_rate seeds questions",
-        _results,
+        "The reward of the candidate that each method picks, on test prompts. Of a log, its estimate.",
+        "task method kind decoding mean_reward ci_low ci_high regret best_rate parse_rate seeds questions "
+        "effective_size",
+        lambda study: Needs(study.tested, {"methods": _methods(study)}),
         inference="means",
     ),
     Table(
@@ -55,5 +83,20 @@ TABLES: list[Table[TaskStudy]] = [
         inference="mean_differences",
         exists_if="there is an arm",
     ),
+    Table(
+        "task_costs",
+        "Quality against cost",
+        "What each method's choices earn and cost at each weight, beside every fixed choice.",
+        "task cost_weight method kind decoding quality ci_low ci_high cost mean_reward seeds",
+        _costs,
+        inference="means",
+        new_columns={
+            "cost_weight": Column(float, "The reward that a unit of cost takes away."),
+            "quality": Column(float, "The mean reward of the choices, before their cost."),
+            "cost": Column(float, "The mean cost of the choices."),
+        },
+        exists_if="a task has costs",
+    ),
+    decision_table("task", "task"),
     *training_tables("task"),
 ]

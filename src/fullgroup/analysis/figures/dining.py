@@ -112,6 +112,13 @@ def reward_by_meals(rows: Rows) -> Figure:
     return figure
 
 
+def cross_play(rows: Rows) -> Figure:
+    figure = drawing.heat_panels(split(rows, _game(rows)), "host", "guest", "welfare")
+    for panel in figure.axes:
+        panel.set(xlabel="guest", ylabel="host")
+    return figure
+
+
 def distributions(rows: Rows) -> Figure:
     """With the fewest philosophers."""
     rows = split(rows, "philosophers")[min(split(rows, "philosophers"))]

@@ -1,12 +1,15 @@
-"""The figure of users' own tasks."""
+"""The figures of users' own tasks."""
 
 from matplotlib.figure import Figure
 
 from fullgroup.analysis.figures import drawing
-from fullgroup.analysis.figures.drawing import KIND_COLOURS, Rows, labeller, split
+from fullgroup.analysis.figures.drawing import GREY, KIND_COLOURS, Rows, labeller, looks, split
+
+_MOST_NAMED = 20
 
 
 def rewards(rows: Rows) -> Figure:
+    rows = [row for row in rows if row["mean_reward"] is not None]
     ordered = sorted(rows, key=lambda row: list(KIND_COLOURS).index(row["kind"]))
     figure, _ = drawing.dot_panels(
         split(ordered, "task"),
@@ -19,4 +22,25 @@ def rewards(rows: Rows) -> Figure:
     drawing.legend(
         figure, {kind: {"color": KIND_COLOURS[kind], "marker": "o"} for kind in split(rows, "kind")}
     )
+    return figure
+
+
+def costs(rows: Rows) -> Figure:
+    """A line for each method, through its weights. The fixed choices stand for `random` and `best_fixed`."""
+    lines = [row for row in rows if row["kind"] != "fixed" and row["method"] not in ("random", "best_fixed")]
+    name = labeller(rows, "method", "decoding")
+    series = looks(map(name, lines))
+    figure, axes = drawing.panels(list(split(rows, "task")), (6, 4), 2)
+    for panel, (task, own) in zip(axes, split(rows, "task").items(), strict=True):
+        fixed = [row for row in own if row["kind"] == "fixed"]
+        panel.plot([row["cost"] for row in fixed], [row["quality"] for row in fixed], "x", color=GREY)
+        for row in fixed if len(fixed) <= _MOST_NAMED else ():
+            text, at = row["method"].removeprefix("always ")[:40], (row["cost"], row["quality"])
+            panel.annotate(text, at, (4, -8), textcoords="offset points", size=7, color=GREY, in_layout=False)
+        for method, line in split((row for row in lines if row["task"] == task), name).items():
+            x, y = [row["cost"] for row in line], [row["quality"] for row in line]
+            panel.errorbar(x, y, drawing.margins(line, "quality"), elinewidth=0.6, **series[method])
+        panel.margins(x=0.15)
+        panel.set(xlabel="mean cost", ylabel="quality")
+    drawing.legend(figure, series | {"a fixed choice": {"color": GREY, "marker": "x", "linestyle": "none"}})
     return figure

@@ -14,7 +14,7 @@ from pydantic import BaseModel, JsonValue
 from fullgroup.analysis import formats
 from fullgroup.analysis.catalog import FIGURES, SECTIONS, TABLES
 from fullgroup.analysis.report import provenance
-from fullgroup.analysis.report.findings import findings
+from fullgroup.analysis.report.findings import findings, headlines
 from fullgroup.analysis.report.warnings import warnings
 from fullgroup.analysis.sources import templates
 from fullgroup.config.load import validate
@@ -76,6 +76,7 @@ def build_report(job: Job) -> None:
         config=config,
         config_text=yaml.safe_dump(settings.config, allow_unicode=True),
         sections={key: title for key, title in SECTIONS.items() if any(b.section == key for b in blocks)},
+        headlines=headlines(tables, config),
         findings=findings(tables, config),
         warnings=warnings(tables, config),
         blocks=blocks,

@@ -1,5 +1,6 @@
 """The report's opening: what the tables say, in sentences, with the config's names in backticks."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,7 @@ _BASELINES = {
     "random": "a random choice",
     "best_fixed": "the best fixed choice",
     "best_per_family": "the best fixed subset for each family",
+    "tfidf": "the linear model `tfidf`",
 }
 _MOST_DETAILS = 8
 
@@ -30,6 +32,31 @@ class Finding:
 
 def findings(tables: Tables, config: Study) -> list[Finding]:
     return [*_selection(tables, config), *_dining(tables, config), *_tasks(tables, config)]
+
+
+def headlines(tables: Tables, config: Study) -> list[str]:
+    """Whether a language model is worth its cost: each trained arm, as it is compared, against `tfidf`."""
+    arms, lines = {name: arm for _, name, arm in config.arms() if arm.learns}, []
+    trainer = config.selection.reasoner if config.selection else None
+    for prefix, key in (("selection", "suite"), ("task", "task")):
+        tests = where(tables.get(f"{prefix}_tests", []), against="tfidf")
+        costs = {(r[key], r["method"]): r["operations"] for r in tables.get(f"{prefix}_decisions", [])}
+        for test in tests:
+            place, name = test[key], test["method"]
+            is_own = test["decoding"] == getattr(arms.get(name), "decoding", [None])[0]
+            if is_own and test.get("reasoner", trainer) == trainer:
+                how = "generating" if test["decoding"] == "free" else "by arg-max"
+                line = f"On `{place}`, `{name}` {how}: "
+                line += _lowered(verdict(test, config.stats.confidence, points=key == "suite"))
+                if (ours := costs.get((place, name))) and (theirs := costs.get((place, "tfidf"))):
+                    line += f" A decision costs it {_operations(ours)}, and `tfidf` {_operations(theirs)}."
+                lines.append(line)
+    return lines
+
+
+def _operations(count: float) -> str:
+    power = min(int(math.log10(max(count, 1)) // 3), 4)
+    return f"{count / 1000**power:.3g} {['', 'k', 'M', 'G', 'T'][power]}FLOP"
 
 
 def where(rows: Sequence[Row], **values: Any) -> list[Row]:
@@ -104,7 +131,8 @@ def _dining(tables: Tables, config: Study) -> Iterator[Finding]:
     bases = {str(arm.model) for arm in config.dining.arms.values()}
     for name in [*sorted({*bases, *config.dining.untrained}), *sorted(config.dining.arms)]:
         arm = config.dining.arms.get(name)
-        row = where(results, agent=name, checkpoint="selected" if arm else "")[0]
+        own = where(results, agent=name, checkpoint="selected" if arm else "")
+        row = (where(own, mode="free") or own)[0]  # what is deployed generates
         game = {key: row[key] for key in ("philosophers", "rounds", "turn_order")}
         who = f"`{name}`, trained on the reward `{arm.reward}`," if arm else f"Untrained, `{name}`"
         lead = (
@@ -117,6 +145,11 @@ def _dining(tables: Tables, config: Study) -> Iterator[Finding]:
             tables.get("dining_tests", []), agent=name, checkpoint="selected", mode=row["mode"], **game
         )
         details = [f"Reward `{t['reward']}`: {_lowered(verdict(t, config.stats.confidence))}" for t in tests]
+        details += [
+            f"With `{other['turn_order']}` in {other['mode']} mode its welfare is {other['welfare']:.2f}."
+            for other in where(own, philosophers=row["philosophers"], rounds=row["rounds"])
+            if other is not row and other["mode"] != "menu"
+        ]
         yield Finding("dining", lead, details, "dining_tests" if tests else "dining_results")
 
 
@@ -125,13 +158,13 @@ def _lowered(sentence: str) -> str:
 
 
 def _tasks(tables: Tables, config: Study) -> Iterator[Finding]:
-    results = tables.get("task_results", [])
+    results = [row for row in tables.get("task_results", []) if row["mean_reward"] is not None]
     for task in distinct(results, "task"):
-        fixed, oracle = (where(results, task=task, method=name)[0] for name in ("best_fixed", "oracle"))
-        lead = (
-            f"On the {oracle['questions']:,} test prompts of the task `{task}`, the best fixed choice earns "
-            f"{number(fixed['mean_reward'])}, and no policy can exceed {number(oracle['mean_reward'])}."
-        )
+        scores = {row["method"]: number(row["mean_reward"]) for row in where(results, task=task)}
+        earned = [f"{_BASELINES[n]} earns {scores[n]}" for n in ("best_fixed", "tfidf") if n in scores]
+        ceiling = f"no policy can exceed {scores['oracle']}" if "oracle" in scores else "a log has no oracle"
+        size = where(results, task=task)[0]["questions"]
+        lead = f"On the {size:,} test prompts of the task `{task}`, {', '.join([*earned, 'and ' + ceiling])}."
         yield Finding("tasks", lead, [], "task_results")
         for name in distinct(where(results, task=task, kind="arm"), "method"):
             way = config.tasks[task].arms[name].decoding[0]

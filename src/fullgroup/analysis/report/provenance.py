@@ -12,6 +12,7 @@ from fullgroup.store.records import read_provenance
 
 _OBJECTIVES = {objective.name: objective.description for objective in OBJECTIVES} | {
     "full_group": "full-group: every action is tried at a drawn turn",
+    "natural": "the natural objective: full-group advantages, on the model's own probabilities",
 }
 
 

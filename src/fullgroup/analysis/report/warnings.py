@@ -8,6 +8,8 @@ from fullgroup.config.study import Study
 
 ENOUGH_SEEDS = 3
 ENOUGH_QUESTIONS = 100
+ENOUGH_MATCHES = 30
+LOOK_UP_SHARE = 0.8
 LOW_PARSE_RATE = 0.9
 HIGH_TRUNCATION_RATE = 0.01
 DECODING_GAP = 0.02
@@ -18,6 +20,8 @@ def warnings(tables: Tables, config: Study) -> list[str]:
     return [
         *_audits(tables, config),
         *_sample_sizes(tables, config),
+        *_look_ups(tables),
+        *_logs(tables),
         *_decodings(tables, config),
         *_replies(tables),
         *_substitutes(config),
@@ -47,9 +51,31 @@ def _sample_sizes(tables: Tables, config: Study) -> Iterator[str]:
             "describe that one run, and say nothing of how another would turn out."
         )
     for table, key in (("selection_accuracy", "suite"), ("task_results", "task")):
-        for name, size in {row[key]: row["questions"] for row in tables.get(table, [])}.items():
+        for name, size in {
+            row[key]: row["questions"] for row in tables.get(table, []) if row["questions"]
+        }.items():
             if size < ENOUGH_QUESTIONS:
                 yield f"The {key} {name} has {size} test items, so only large differences will show."
+
+
+def _look_ups(tables: Tables) -> Iterator[str]:
+    for prefix, key in (("selection", "suite"), ("task", "task")):
+        for row in where(tables.get(f"{prefix}_decisions", []), method="tfidf"):
+            if (row["seen_share"] or 0) >= LOOK_UP_SHARE:
+                yield (
+                    f"A look-up would do: {row['seen_share']:.0%} of the test prompts of {row[key]} stand "
+                    "word for word among its training prompts, so the results say little about new ones."
+                )
+
+
+def _logs(tables: Tables) -> Iterator[str]:
+    for row in tables.get("task_results", []):
+        if (size := row.get("effective_size")) is not None and size < ENOUGH_MATCHES:
+            result = "is unsure" if row["mean_reward"] is not None else "cannot be made"
+            yield (
+                f"The log of {row['task']} seldom chose as {row['method']} does (effective sample size "
+                f"{size:.0f}), so the estimate of its reward {result}."
+            )
 
 
 def _decodings(tables: Tables, config: Study) -> Iterator[str]:
@@ -63,9 +89,12 @@ def _decodings(tables: Tables, config: Study) -> Iterator[str]:
     ):
         for free in (row for row in where(rows, decoding="free") if row["method"] in trained):
             ranked = {row["method"]: row[score] for row in where(rows, decoding="argmax", **{key: free[key]})}
-            scale = 1 if key == "suite" else ranked["oracle"] - ranked["random"]
+            scores = [value for value in ranked.values() if value is not None] or [0]
+            scale = 1 if key == "suite" else max(scores) - (ranked["random"] or 0)
             best = ranked.get(free["method"])  # a record of release 0.1.0 may have none
-            if best is not None and abs(best - free[score]) > DECODING_GAP * scale + 1e-9:
+            if best is None or free[score] is None:
+                continue
+            if abs(best - free[score]) > DECODING_GAP * scale + 1e-9:
                 yield (
                     f"Arg-max and generation part: on {free[key]}, {free['method']} scores {number(best)} by "
                     f"arg-max and {number(free[score])} when it generates, with {free['parse_rate']:.0%} of "
@@ -84,7 +113,7 @@ def _replies(tables: Tables) -> Iterator[str]:
                 f"Low parse rate: {row['parse_rate']:.0%} for {row['method']}. "
                 "A reply that is off the menu earns its lowest reward."
             )
-    played = where(tables.get("dining_results", []), mode="free")
+    played = [row for row in tables.get("dining_results", []) if row["mode"] != "menu"]
     for agent in distinct(played, "agent"):
         rows = where(played, agent=agent)
         if (rate := 1 - max(row["parse_failure_rate"] for row in rows)) < LOW_PARSE_RATE:

@@ -6,11 +6,11 @@ FROM (
         library, suite, question_id, reward, weight, list((subset + 1)::SMALLINT ORDER BY subset) AS members,
         -- Both rewards up to a constant of the question, which does not change what ties.
         round(CASE reward
-            WHEN 'parsimony' THEN 2 * correct::INT - 2 * weight * bit_count(subset) / tools_in_library
-            WHEN 'differential' THEN (1 - weight) * correct::INT
+            WHEN 'parsimony' THEN 2 * mark - 2 * weight * cost_share
+            WHEN 'differential' THEN (1 - weight) * mark
         END, 9) AS value
-    FROM outcomes
-    JOIN (SELECT library, count(*) AS tools_in_library FROM library_tools GROUP BY ALL) USING (library)
+    FROM graded
+    JOIN subset_costs USING (library, subset)
     JOIN (SELECT DISTINCT library, reward, weight FROM policies) USING (library)
     WHERE split = 'test' AND evidence = 'real'
     GROUP BY library, suite, question_id, reward, weight, value

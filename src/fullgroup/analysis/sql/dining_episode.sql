@@ -7,7 +7,7 @@ WITH shown AS (
 ), unrolled AS (
     SELECT
         agent, mode, philosophers, turn_order, place, generate_subscripts(actions, 1) - 1 AS turn,
-        unnest(actions) AS action, unnest(holds) AS holds, unnest(replies) AS reply
+        unnest(actions) AS action, unnest(holds) AS holds, unnest(replies) AS reply, unnest(messages) AS message
     FROM turns JOIN shown USING (agent, mode, seed, step, philosophers, rounds, turn_order)
     WHERE split = 'test' AND episode = 0
 )
@@ -15,6 +15,6 @@ SELECT
     agent, mode, turn_order, turn // philosophers + 1 AS round, turn % philosophers AS seat,
     ['left', 'right', 'release', 'wait', 'no call'][least(action, 4) + 1] AS action,
     ['nothing', 'left', 'right', 'both'][holds + 1] AS holds,
-    reply
+    reply, message
 FROM unrolled
 ORDER BY place, mode DESC, turn

@@ -1,11 +1,12 @@
-SELECT e.*, suite AS task, kind, mean AS mean_reward, regret, best_rate, parse_rate
-FROM estimates('earned') AS e
-JOIN (
+SELECT *, suite AS task, mean AS mean_reward
+FROM (
     SELECT
         suite, method, decoding,
-        avg(best - score) AS regret, avg((score = best)::INT) AS best_rate, avg(parsed::INT) AS parse_rate
-    FROM earned
+        avg(best - reward) AS regret, avg((reward = best)::INT) AS best_rate, avg(parsed::INT) AS parse_rate
+    FROM picks
     GROUP BY ALL
-) USING (suite, method, decoding)
+)
+LEFT JOIN estimates('earned') USING (suite, method, decoding)
+LEFT JOIN effective_sizes('picks') USING (suite, method, decoding)
 JOIN methods USING (method)
 ORDER BY suite, place, decoding

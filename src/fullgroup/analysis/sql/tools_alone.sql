@@ -6,6 +6,6 @@ SELECT
     avg(1 / options) AS chance,
     count(*) AS questions
 FROM verdicts
-WHERE split = 'test'
+WHERE split = 'test' AND options > 0
 GROUP BY ALL
 ORDER BY suite, family, tool

@@ -33,6 +33,8 @@ class Request:
     """Function schemas, in OpenAI's form."""
     options: Mapping[str, Any] | None = None
     """For a local model's chat template: a row's `chat_template_kwargs`."""
+    recurs: bool = False
+    """A hint, which changes no reply: the same prompt is asked many times, and others start as it does."""
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from fullgroup.errors import UserError, suggest
-from fullgroup.selection.data_files import files_of
-from fullgroup.selection.settings import Place
+from fullgroup.store.data_files import Place, files_of
 from fullgroup.store.job import Job, Settings
 
 
 @dataclass(frozen=True)
 class Query:
-    """One sequence of a question. A tool sees neither the options nor the answer."""
+    """One sequence of a question, or its text if it has none. A tool sees neither options nor answer."""
 
     family: str
     text: str

@@ -1,6 +1,7 @@
 """A user's function as a tool."""
 
 import inspect
+from numbers import Number
 from typing import Any
 
 from fullgroup.errors import UserError
@@ -12,14 +13,17 @@ def build(context: Context) -> Tool:
     path, settings = context.options["function"], context.options["settings"]
     if not callable(function := load_object(path)):
         raise UserError(f"{path} is not a function")
-    parameters = inspect.signature(function).parameters
+    parameters = list(inspect.signature(function).parameters)[1:]
 
     def examine(query: Query) -> Finding:
         offered = {"question": query.text, "family": query.family}
         given: dict[str, Any] = {name: value for name, value in offered.items() if name in parameters}
         if "references" in parameters:
             given["references"] = list(context.references_of(query.family))
-        return _as_finding(function(query.sequence, **given | settings), path)
+        result = function(query.sequence, **given | settings)
+        if query.sequence == query.text and (result is None or isinstance(result, str | Number)):
+            return Finding("" if result is None else str(result).strip())  # it may have nothing to say
+        return _as_finding(result, path)
 
     return examine
 

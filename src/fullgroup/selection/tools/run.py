@@ -25,7 +25,8 @@ def run_tool(job: Job) -> None:
     for question, findings in zip(questions, _examine_all(job, questions), strict=True):
         key = {column: getattr(question, column) for column in ("suite", "split", "question_id")}
         key["tool"] = name
-        picked = pick_option(question.shape, question.text, question.options, findings)
+        is_free = question.shape == "free"
+        picked = None if is_free else pick_option(question.shape, question.text, question.options, findings)
         verdict = {"correct": None if picked is None else picked == question.answer}
         evidence.append(key | {"entries": [finding.text for finding in findings]})
         verdicts.append(key | verdict | {"family": question.family, "options": len(question.options)})
@@ -41,7 +42,7 @@ def _examine_all(job: Job, questions: list[Question]) -> list[list[Finding]]:
         pending = [question for question in questions if question.question_id not in cache]
         with progress_bar(name, len(questions), "question", len(questions) - len(pending)) as bar:
             for one in pending:
-                findings = _examine(name, tool, one.question_id, one.family, one.text, one.sequences)
+                findings = _examine(name, tool, one.question_id, one.family, one.text, one.subjects)
                 cache[one.question_id] = [asdict(finding) for finding in findings]
                 bar.update()
                 if job.clock.due():

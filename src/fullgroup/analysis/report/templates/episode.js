@@ -63,6 +63,8 @@
     const ending = step < steps ? "" : stuck ? " Deadlock." : " The episode is over.";
     part("says").textContent = step ? `Round ${now[0].round}. ${told.join(" ")}${ending}` : "All forks are free.";
     part("reply").textContent = now.map((turn) => turn.reply).filter(Boolean).join("\n\n");
+    const item = (turn) => Object.assign(document.createElement("li"), { textContent: `Seat ${turn.seat} says: ${turn.message}` });
+    part("messages").replaceChildren(...now.filter((turn) => turn.message).map(item));
     part("back").disabled = step === 0;
     part("next").disabled = step === steps;
     drawTable(holds, meals, now.map((turn) => turn.seat));

@@ -8,7 +8,7 @@ CREATE TABLE scored AS
 SELECT
     suite::suite_name AS suite, reasoner::reasoner_name AS reasoner,
     method::method_name AS method, decoding::decoding_name AS decoding,
-    seed::INT AS seed, hash(question_id) AS question_id, score::TINYINT AS score, bit_count(subset) AS tools, parsed
+    seed::INT AS seed, hash(question_id) AS question_id, score, bit_count(subset) AS tools, parsed
 FROM answers;
 
 CREATE VIEW tools_used AS

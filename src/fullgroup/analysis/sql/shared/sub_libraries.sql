@@ -11,17 +11,18 @@ WITH patterns AS MATERIALIZED (
     -- Questions on which the same subsets are right are counted together.
     SELECT suite, library, pattern, count(*) AS n
     FROM (
-        SELECT suite, library, question_id, list_sort(list(subset) FILTER (correct)) AS pattern
-        FROM outcomes WHERE split = 'test' AND evidence = 'real'
+        SELECT suite, library, question_id, list_sort(list({'subset': subset, 'mark': mark}) FILTER (mark > 0)) AS pattern
+        FROM graded WHERE split = 'test' AND evidence = 'real'
         GROUP BY ALL
     )
     GROUP BY ALL
 ), hits AS MATERIALIZED (
-    SELECT suite, library, id, n, unnest(pattern) AS subset FROM (SELECT *, row_number() OVER () AS id FROM patterns)
+    SELECT suite, library, id, n, unnest(pattern, recursive := true) FROM (SELECT *, row_number() OVER () AS id FROM patterns)
 ), reach AS (
-    SELECT suite, library, part, sum(n) AS solved, sum(n) FILTER (right_subsets = 1 << bit_count(part)) AS always
+    SELECT suite, library, part, sum(n * top) AS solved, sum(n) AS reached,
+        sum(n) FILTER (right_subsets = 1 << bit_count(part) AND is_even) AS always
     FROM (
-        SELECT suite, library, part, id, n, count(*) AS right_subsets
+        SELECT suite, library, part, id, n, count(*) AS right_subsets, max(mark) AS top, min(mark) = max(mark) AS is_even
         FROM hits JOIN contained USING (library, subset)
         GROUP BY ALL
     )
@@ -30,10 +31,10 @@ WITH patterns AS MATERIALIZED (
     SELECT suite, library, tools_in_library, part, questions, coalesce(max(right_answers), 0) AS best
     FROM (SELECT suite, library, sum(n) AS questions FROM patterns GROUP BY ALL)
     JOIN contained USING (library)
-    LEFT JOIN (SELECT suite, library, subset, sum(n) AS right_answers FROM hits GROUP BY ALL) USING (suite, library, subset)
+    LEFT JOIN (SELECT suite, library, subset, sum(n * mark) AS right_answers FROM hits GROUP BY ALL) USING (suite, library, subset)
     GROUP BY ALL
 )
 SELECT
     suite, library, tools_in_library, part, questions, best, coalesce(solved, 0) AS solved,
-    questions - coalesce(solved, 0) + coalesce(always, 0) AS constant
+    questions - coalesce(reached, 0) + coalesce(always, 0) AS constant
 FROM fixed LEFT JOIN reach USING (suite, library, part);

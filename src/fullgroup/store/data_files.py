@@ -1,14 +1,35 @@
 """Finds the files behind a location in the config."""
 
 import json
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from pydantic import BaseModel
+
 from fullgroup.errors import UserError
 from fullgroup.locations import locate
-from fullgroup.selection.settings import Place
 from fullgroup.store.fingerprint import file_digest
 from fullgroup.store.job import Job
+
+
+class Download(BaseModel):
+    """From `url`, or else from `hub`."""
+
+    url: str | None = None
+    sha256: str = ""
+    hub: str = ""
+    revision: str = ""
+    files: list[str] = []
+
+
+class Place(BaseModel):
+    """A download, by the name of the input that is its manifest; or else local files."""
+
+    download: str | None = None
+    path: str = ""
+    files: list[str] = []
+    checksums: dict[str, str] = {}
 
 
 def local_files(path: str, patterns: list[str]) -> dict[str, Path]:
@@ -27,9 +48,13 @@ def local_files(path: str, patterns: list[str]) -> dict[str, Path]:
 
 
 def files_of(job: Job, place: Place) -> list[Path]:
-    """The files of one planned location, checked to be those that the job was planned with."""
+    return placed_files(place, job.inputs)
+
+
+def placed_files(place: Place, inputs: Mapping[str, list[str]]) -> list[Path]:
+    """The files of one planned location, checked to be those that were planned."""
     if place.download:
-        manifest = Path(job.inputs[place.download][0])
+        manifest = Path(inputs[place.download][0])
         root, checksums = (json.loads(manifest.read_text())[key] for key in ("folder", "checksums"))
         paths = {name: Path(root, name) for name in checksums}
         remedy = f"delete {manifest} to fetch it again"

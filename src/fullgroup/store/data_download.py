@@ -7,9 +7,8 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
 from fullgroup.errors import UserError
-from fullgroup.selection.data_files import local_files
-from fullgroup.selection.settings import Download
 from fullgroup.store.atomic import is_disk_full, write_text
+from fullgroup.store.data_files import Download, local_files
 from fullgroup.store.fingerprint import file_digest
 from fullgroup.store.job import Job
 

@@ -1,0 +1,148 @@
+# Three public tasks, by URL and checksum. Without a network, set `folders.mirror`. See docs/tasks.md.
+study: tasks
+seeds: [0, 1, 2]
+
+models:
+  smol:
+    source: HuggingFaceTB/SmolLM2-135M-Instruct
+    revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac
+    billions: 0.135
+
+compute:
+  threads: 1
+
+tasks:
+  # 150 intents, of which one is right. Larson et al., EMNLP 2019; labelled by crowd workers. CC BY 3.0.
+  clinc150:
+    source:
+      - &clinc
+        url: https://raw.githubusercontent.com/clinc/oos-eval/828f8093932c8fe6ca7936c3d2e52903b1c523de/data/data_full.json
+        sha256: 36923c3705a59e08fe9c3883d8bc2dd966ef93e22cb78ac41171782a698d56e0
+        key: train
+        split: train
+      - {<<: *clinc, key: val, split: dev}
+      - {<<: *clinc, key: test, split: test}
+    header: [prompt, label]
+    drop_repeats: true
+    training: &training
+      model: smol
+      policy: constrained
+      decoding: [free]
+      learning_rate: 1.0e-3
+      lora_rank: 8
+      lora_alpha: 16
+      batch_size: 12
+      steps: 200
+      checkpoint_every: 100
+    arms:
+      clinc150_fgpo: {objective: fgpo}
+      clinc150_sft: {objective: sft}
+
+  # Any set of the 8 commonest intents of the training folds, worth its F1. NLU++, banking: Casanueva et al.,
+  # NAACL Findings 2022; labelled by its authors' dialogue experts. CC BY 4.0.
+  nlupp:
+    source:
+      - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/nlupp/data/banking/fold0.json
+        sha256: bc9544ba197f5f073d07beab056466997ad986077d1ee46b434a251568034d0c
+        split: train
+      - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/nlupp/data/banking/fold1.json
+        sha256: ebe7cb30185e0884c9f6a20c8650636bb7ed0419d1a1a5608d63eb323f5df2ec
+        split: train
+      - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/nlupp/data/banking/fold2.json
+        sha256: 9ce7cc6605cfa7dcb07be2b5f6ecb6cc075db5f344c998963a7a0be34727db99
+        split: train
+      - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/nlupp/data/banking/fold3.json
+        sha256: caff1b2b46503f85ae0ea2add66498857b341c87e87fa3dfbd3e8f12ee092fcd
+        split: train
+      - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/nlupp/data/banking/fold4.json
+        sha256: 2c5121f7bcdca72c5a790b6a5ab1de6e0d89f5e9c6038bfa36507942f91aae5e
+        split: train
+      - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/nlupp/data/banking/fold5.json
+        sha256: fbc4252be25dfe5fd81b246eb51bcd9fccf509e43d29968832b99dcd0595449e
+        split: train
+      - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/nlupp/data/banking/fold6.json
+        sha256: fc2cbe872188462202f0fa4abdc4ee3bb38df130530500cb29f0c58c7f130cf1
+        split: train
+      - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/nlupp/data/banking/fold7.json
+        sha256: 3029b8f9364ce6fc5ea202dc3b5d00b89a678cc90e49be0b865ace4cd944cea9
+        split: train
+      - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/nlupp/data/banking/fold8.json
+        sha256: 7c76964657343991ed2d2c874db11b679b35cbe9fbf1ab05259667c02fd87335
+        split: train
+      - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/nlupp/data/banking/fold9.json
+        sha256: 2d26f835b622d2c8bf83f4f29ebfc2cf5b1615f9cf7082e341f2cd77fd5d6a89
+        split: train
+      - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/nlupp/data/banking/fold10.json
+        sha256: a61de5477bd09ac0baa4152705be278f819de5ae60226c65c19d341b01330f6f
+        split: train
+      - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/nlupp/data/banking/fold11.json
+        sha256: cc01ca2a90f3da8c0e9d3762e59d1a84329bd357e5e9f17f490108ce5450b3a6
+        split: train
+      - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/nlupp/data/banking/fold12.json
+        sha256: d47c38523d56a9ffff0ffc1e4daa14339a6e42dfbf7b29ede030f1cc659dd612
+        split: train
+      - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/nlupp/data/banking/fold13.json
+        sha256: cb4c26ebecc7e68b8be0fafb4a691c9199fe6bb1368f0b549d29c6a1d6438fd1
+        split: train
+      - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/nlupp/data/banking/fold14.json
+        sha256: 2b5350380c0d13e9cdef211a02b7406d97be2a766081bdab9beba12035948b48
+        split: dev
+      - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/nlupp/data/banking/fold15.json
+        sha256: 48ab8cf2a87cadfa3be845de6071f91cf22089b6618c471eceb749e6c719739e
+        split: dev
+      - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/nlupp/data/banking/fold16.json
+        sha256: 29e3bce3fa74908b85ee8c595b17419ae8161414cd4eb682fc41a79abe93c2bc
+        split: test
+      - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/nlupp/data/banking/fold17.json
+        sha256: 4bf5dfe9d5114ef0300f970ed4c473eb7a9090900223a01af018e6a3e2a17bee
+        split: test
+      - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/nlupp/data/banking/fold18.json
+        sha256: f4f514ae92501dbe009ef639f229558d966eb63066f6273327558b51b9fcf69a
+        split: test
+      - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/nlupp/data/banking/fold19.json
+        sha256: c24f0fb42c4714d27f8639351c22df75e714e1e3e2451032d73452e4faa3942c
+        split: test
+    columns: {prompt: text, label: intents}
+    labels:
+      transfer_payment_deposit: payment
+      request_info: info
+      wrong_notworking_notshowing: broken
+      make_open_apply_setup_get_activate: open
+      card: card
+      account: account
+      affirm: affirm
+      deny: deny
+    other_labels: drop
+    drop_repeats: true
+    training: *training
+    arms:
+      nlupp_fgpo: {objective: fgpo}
+      nlupp_sft: {objective: sft}
+
+  # Which of nine LLMs to ask. LLMRouter, ulab-uiuc. MIT.
+  llmrouter:
+    source:
+      - url: https://raw.githubusercontent.com/ulab-uiuc/LLMRouter/4e7a796942ce26e9d5f2b93191c7c2585c99c2e3/data/dcrouter_preprocessed/train.json
+        sha256: ad3ae70149998f02cbf0dd4557ccb6afcf365ac9391b7371329ffc22201e90e3
+        split: train
+      - url: https://raw.githubusercontent.com/ulab-uiuc/LLMRouter/4e7a796942ce26e9d5f2b93191c7c2585c99c2e3/data/dcrouter_preprocessed/test.json
+        sha256: fbb6d3e3f62c7018e5446d3154cc05812d3124381f774738e9f0bac5bff79c79
+        split: test
+    columns: {prompt: question, rewards: scores}
+    drop_repeats: true # 119 of the test questions are in the training file too
+    # Dollars for a million input tokens, from LLMRouter's default_llm.json.
+    costs:
+      qwen2.5-7b-instruct: 0.2
+      llama3-chatqa-1.5-8b: 0.2
+      llama-3.1-nemotron-51b-instruct: 0.9
+      llama3-chatqa-1.5-70b: 0.9
+      mistral-7b-instruct-v0.3: 0.2
+      gemma-2-9b-it: 0.1
+      codegemma-7b: 0.2
+      llama-3.1-8b-instruct: 0.2
+      llama-3.3-nemotron-super-49b-v1: 0.9
+    cost_weight: [0, 0.1, 0.3]
+    training: *training
+    arms:
+      llmrouter_fgpo: {objective: fgpo}
+      llmrouter_sft: {objective: sft}

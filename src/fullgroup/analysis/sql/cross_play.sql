@@ -1,0 +1,1 @@
+FROM mixed_estimates WHERE lineup = '' ORDER BY suite

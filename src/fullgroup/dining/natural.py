@@ -1,0 +1,73 @@
+"""The natural objective's target, and the best table that it finds with no model. Imports no torch."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from fullgroup.dining.credit import branch_sums
+from fullgroup.dining.game import ACTIONS, NO_CALL, Game
+from fullgroup.dining.policy import Company, episode_keys, play_table
+from fullgroup.dining.rewards import Reward
+from fullgroup.randomness import derive_rng
+
+# On a bare table of five seats. A turn matters less at a larger one, so step and episodes grow with it.
+_STEPS, _STEP_SIZE, _EPISODES, _ENTROPY_BONUS, _VISIT_PRIOR = 40, 40, 1000, 0.004, 5
+
+
+class Credit(NamedTuple):
+    advantages: np.ndarray
+    """A(o, a), summed over the visits to o at which every action was tried."""
+    visits: np.ndarray
+
+
+def credit(
+    game: Game, policy: np.ndarray, reward: Reward, keys: np.ndarray, company: Company | None = None
+) -> Credit:
+    values, visits = branch_sums(game, policy, reward, keys, company)
+    return Credit(values - (policy * values).sum(axis=1, keepdims=True), visits)
+
+
+def natural_target(
+    log_policy: np.ndarray, found: Credit, step_size: float, visit_prior: float, entropy_bonus: float = 0
+) -> np.ndarray:
+    """π'(a|o) ∝ π(a|o)·exp(η·A(o, a)/(d(o) + c)) over the four calls. `wait` does all that no call does."""
+    gains = step_size * found.advantages / (found.visits[:, None] + visit_prior)
+    scores = (max(1 - step_size * entropy_bonus, 0) * log_policy + gains)[:, :NO_CALL]
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return np.pad(odds / odds.sum(axis=1, keepdims=True), ((0, 0), (0, 1)))
+
+
+def best_bare_table(
+    games: Mapping[Game, Company | None], reward: Reward, restarts: int, *identity: str | int
+) -> np.ndarray:
+    """One table for games that have the same prompts: the best of several starts, on fresh episodes."""
+
+    def value(table: np.ndarray) -> float:
+        total = 0.0
+        for game, company in games.items():
+            keys = episode_keys(game, range(_EPISODES), *identity, "compared")
+            total += reward(play_table(game, table[: game.rows], keys, company).outcomes).mean()
+        return total
+
+    return max((_climb(games, reward, (*identity, start)) for start in range(restarts)), key=value)
+
+
+def _climb(
+    games: Mapping[Game, Company | None], reward: Reward, identity: tuple[str | int, ...]
+) -> np.ndarray:
+    rows, scale = max(game.rows for game in games), max(next(iter(games)).philosophers / 5, 1)
+    table = np.exp(0.3 * derive_rng("bare", *identity).normal(size=(rows, len(ACTIONS))))
+    table[:, NO_CALL] = 0
+    table /= table.sum(axis=1, keepdims=True)
+    for step in range(_STEPS):
+        summed = Credit(np.zeros(table.shape), np.zeros(rows))
+        for game, company in games.items():
+            keys = episode_keys(game, range(int(_EPISODES * scale)), *identity, step)
+            for total, own in zip(
+                summed, credit(game, table[: game.rows], reward, keys, company), strict=True
+            ):
+                total[: game.rows] += own
+        bonus = _ENTROPY_BONUS / scale * max(1 - step / (0.8 * _STEPS), 0)
+        table = natural_target(np.log(table + 1e-12), summed, _STEP_SIZE * scale, _VISIT_PRIOR, bonus)
+    return table

@@ -1,0 +1,172 @@
+"""Tool selection on a file of questions. The reasoner is an endpoint that repeats the last evidence."""
+
+import json
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+
+import servers
+import studies
+from fullgroup.cli.main import main
+from fullgroup.config.load import validate
+from fullgroup.errors import UserError
+from fullgroup.selection.grading import exact, numeric, token_f1
+from fullgroup.selection.rewards import reward_table
+from fullgroup.store.records import read_rows
+from task_files import by_method, save, table
+
+TOOLS = """
+def double(question):
+    return 2 * int(question.split()[-1])
+
+def spell(question):
+    return " ".join(question.split()[-1])
+
+def quiet(question, family):
+    return None
+
+def same_length(reply, answer):
+    return len(reply) == len(answer)
+"""
+
+
+@pytest.fixture
+def asked():
+    return []
+
+
+@pytest.fixture
+def config(tmp_path, monkeypatch, tiny_model, asked):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delitem(sys.modules, "kit", raising=False)
+    Path("kit.py").write_text(TOOLS)
+    rows = [[f"left {n}", 2 * n, "sums"] for n in range(10, 40)]
+    rows += [[f"right {n}", " ".join(str(n)) + " x", "words"] for n in range(10, 40)]
+    save("q.csv", [["question", "answer", "family"], *rows])
+
+    def answer(request):
+        asked.append(json.loads(request.body)["messages"][-1]["content"])
+        return 200, servers.completion(asked[-1].rpartition("] ")[2] if "] " in asked[-1] else "unknown")
+
+    own = {"double": "kit:double", "spell": {"function": "kit:spell", "cost": 3}, "quiet": "kit:quiet"}
+    arm = {"model": "tiny", "policy": "constrained", "replies": "bare", "learning_rate": 0.005, "steps": 50}
+    with servers.serve(answer) as url:
+        yield {
+            "models": {
+                "tiny": {"source": str(tiny_model)},
+                "far": {"source": "x", "endpoint": {"base_url": url}},
+            },
+            "selection": {
+                "suites": {"s": {"source": "q.csv", "grader": "f1"}},
+                "tools": {"own": own},
+                "reasoners": {"far": {"model": "far"}},
+                "arms": {"fgpo": arm | {"batch_size": 8, "entropy_bonus": 0.15}},
+            },
+        }
+
+
+def test_a_selector_learns_which_tool_helps_and_every_table_is_made(config, capsys):
+    plan = studies.plan(config)
+    studies.run_here(plan, *(path for path in plan.targets if path.endswith(".csv") or "adapters" in path))
+    families = [q["family"] for q in read_rows([plan.record("questions", "s")]) if q["split"] == "test"]
+    words = families.count("words") / len(families)
+    best = pytest.approx(1 - 0.2 * words)  # `spell` finds two words of three
+    scores = {name: row["accuracy"] for name, row in by_method(plan, "selection_accuracy").items()}
+    assert [scores[name] for name in ("oracle", "best_per_family", "tfidf", "fgpo")] == [best] * 4
+    assert scores["no_tools"] == 0 and scores["all_tools"] == pytest.approx(0.8 * words)
+    assert [row["oracle"] for row in table(plan, "library_ablation")][0] == best
+    costs = by_method(plan, "cost")
+    assert (costs["all_tools"]["tool_cost"], costs["tfidf"]["tool_cost"]) == pytest.approx((5, 1 + 2 * words))
+    Path("study.json").write_text(json.dumps(config))
+    assert main(["ask", "--configfile", "study.json", "--question", "left 21"]) == 0
+    assert re.search(r"double: 42\nAnswer: 42", capsys.readouterr().out)
+
+
+def test_another_grader_asks_the_reasoner_nothing(config, asked):
+    def grades():
+        plan = studies.plan(config)
+        Path(record := plan.record("outcomes", "real", "far", "main", "s", "test-0")).unlink(missing_ok=True)
+        studies.run_here(plan, record)
+        return {row["grade"] for row in read_rows([record])}
+
+    assert 0.8 in grades() and not any("[quiet]" in prompt for prompt in asked)
+    calls = len(asked)
+    config["selection"]["suites"]["s"]["grader"] = "kit:same_length"
+    assert grades() == {0, 1} and len(asked) == calls
+
+
+@pytest.mark.parametrize(
+    ("rows", "suite"),
+    [
+        ([["question", "options", "answer"], ["q", "x|y|z", "y"]], {}),
+        ([["Question", "choices", "Answer"], ["q", '["x", "y", "z"]', "(B)"]], {}),
+        ([["t", "A", "B", "C", "D", "key"], ["q", "x", "y", "z", "", "2"]],
+         {"columns": {"question": "t", "options": [*"ABCD"], "answer": "key"}, "answer_format": "index1"}),
+    ],
+)  # fmt: skip
+def test_questions_with_options_are_read_as_people_write_them(config, rows, suite):
+    config["selection"]["suites"]["more"] = {
+        "source": save("more.csv", rows),
+        "questions": {"test": 5},
+    } | suite
+    studies.run_here(plan := studies.plan(config), record := plan.record("questions", "more"))
+    assert [(q["text"], q["options"], q["answer"], q["split"]) for q in read_rows([record])] == [
+        ("q", [*"xyz"], 1, "test")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ([["question", "reply"], ["q", "1"]], "no column 'answer'"),
+        ([["question", "answer"], ["q", "1,5"]], "line 2: the grader `numeric` needs one number"),
+        ([["question", "options", "answer"], ["q", "x, y", "x"]], "2 to 26 different options"),
+        ([["id", "question", "answer"], [1, "q", 1], [1, "r", 2]], "line 3: the question 1 is already at"),
+    ],
+)
+def test_a_faulty_file_is_refused(config, rows, cause):
+    config["selection"]["suites"]["s"] = {"source": save("q.csv", rows), "grader": "numeric"}
+    with pytest.raises(UserError, match=cause):
+        studies.run_here(plan := studies.plan(config), plan.record("questions", "s"))
+
+
+def test_a_tool_for_dna_is_refused(config):
+    config["selection"]["library"] = ["double", "motifs"]
+    with pytest.raises(UserError, match="selection.library: 'motifs' reads DNA"):
+        validate(config)
+
+
+@pytest.mark.parametrize(
+    ("grader", "reply", "answer", "grade"),
+    [
+        (exact, "The Eiffel  Tower.", "eiffel tower", 1),
+        (exact, "-3", "3", 0),
+        (exact, "1.5", "15", 0),
+        (exact, "A", "a.", 1),
+        (exact, "C++", "C", 0),
+        (numeric, "12 * 100 = 1,200.", "1200", 1),
+        (numeric, "It is \u22120.5", "-.5", 1),
+        (numeric, "10-4", "-4", 0),
+        (numeric, "no idea", "0", 0),
+        (token_f1, "in New York", "new york city", 2 / 3),
+    ],
+)
+def test_graders(grader, reply, answer, grade):
+    assert grader(reply, answer) == pytest.approx(grade)
+
+
+def test_parsimony_charges_a_subset_its_share_of_the_cost():
+    assert reward_table([1, 1, 1, 1], "parsimony", 0.1, [1, 3]) == pytest.approx([1.1, 1.05, 0.95, 0.9])
+
+
+def test_the_examples_scripts_give_their_data(tmp_path):
+    examples = studies.REPO / "examples"
+    (tmp_path / "tools").mkdir()
+    runpy.run_path(str(examples / "make_data.py"))["write"](tmp_path)
+    runpy.run_path(str(examples / "tools/make_questions.py"))["write"](tmp_path / "tools")
+    made = list(tmp_path.glob("*/*"))
+    assert len(made) == 7
+    assert all(path.read_text() == (examples / path.relative_to(tmp_path)).read_text() for path in made)

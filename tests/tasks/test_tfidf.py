@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.linear_model import Ridge
+
+import routing
+import studies
+from fullgroup.tasks import tfidf
+from task_files import by_method, planned, save
+
+KEY = {"suite": "t", "split": "test", "question_id": "q"}
+
+
+def test_each_column_is_scikit_learns_ridge_on_the_rows_where_it_is_known():
+    rng = np.random.default_rng(0)
+    features, rewards = sparse.random(60, 30, 0.2, "csr", np.float32, rng), rng.random((60, 3), np.float32)
+    rewards[rng.random(rewards.shape) < 0.4] = np.nan
+    *_, found = tfidf._ridge(features, rewards, features, 0.5)
+    for column, own in zip(found.T, rewards.T, strict=True):
+        known = ~np.isnan(own)
+        mean = (own[known].sum() + 0.5) / (known.sum() + 1)
+        model = Ridge(tfidf.PENALTIES[-1], fit_intercept=False).fit(
+            features[known].toarray(), own[known] - mean
+        )
+        assert column == pytest.approx(model.predict(features) + mean, abs=0.02)
+
+
+def test_menus_that_share_no_text_are_scored_by_their_own_words():
+    def rows(numbers):
+        menus = [(n, [f"about w{n}x", f"about w{n + 500}x"][:: 1 if n % 2 else -1]) for n in numbers]
+        return [
+            KEY
+            | {
+                "prompt": f"tell w{n}x",
+                "candidates": menu,
+                "rewards": [float(f"w{n}x" in text) for text in menu],
+            }
+            for n, menu in menus
+        ]
+
+    dev, test = rows(range(60, 80)), rows(range(80, 100))
+    choices = tfidf.tfidf_choices(
+        rows(range(60)),
+        dev,
+        test,
+        lambda picks: sum(r["rewards"][p] for r, p in zip(dev, picks, strict=True)),
+    )
+    assert (
+        np.mean([row["rewards"][choice["subset"]] for row, choice in zip(test, choices, strict=True)]) > 0.9
+    )
+
+
+def test_it_learns_without_the_test_rewards(tmp_path):
+    """On test the labels are swapped."""
+    splits = ["train", "train", "dev", "test"]
+    rows = [
+        [f"{['cat', 'dog'][n % 3 > 0]} {n}", "ab"[(n % 3 > 0) != (n % 4 == 3)], splits[n % 4]]
+        for n in range(80)
+    ]
+    results = by_method(
+        planned(tmp_path, {"path": save(tmp_path / "t.csv", [["prompt", "label", "split"], *rows])})
+    )
+    assert results["tfidf"]["mean_reward"] == 0 < results["best_fixed"]["mean_reward"]
+
+
+def test_the_report_opens_with_the_comparison_and_the_cost_of_a_decision(tmp_path, tiny_model):
+    config = routing.study(tmp_path, tiny_model, sft={"objective": "sft", "decoding": ["free"]})
+    plan = studies.plan(config | {"folders": {"results": str(tmp_path / "results")}})
+    studies.run_here(plan)
+    results, costs = by_method(plan), by_method(plan, "task_decisions")
+    assert results["sft"]["mean_reward"] > 0.85 and results["tfidf"]["mean_reward"] == 1
+    assert costs["sft"]["operations"] > 1000 * costs["tfidf"]["operations"] > 0
+    page = (tmp_path / "results/routing/report.html").read_text()
+    opening = page[page.index("<h1>") : page.index('<h2 id="findings">')]
+    assert "<code>sft</code> generating: " in opening and "MFLOP, and <code>tfidf</code>" in opening
+    assert "A look-up would do" not in page
