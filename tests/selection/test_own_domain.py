@@ -122,7 +122,10 @@ def test_questions_with_options_are_read_as_people_write_them(config, rows, suit
     ("rows", "cause"),
     [
         ([["question", "reply"], ["q", "1"]], "no column 'answer'"),
-        ([["question", "answer"], ["q", "1,5"]], "line 2: the grader `numeric` needs one number"),
+        *(
+            ([["question", "answer"], ["q", answer]], "line 2: the grader `numeric` needs one number")
+            for answer in ("1,5", "(2)", "2-", "\u20132", "-$2", "#DIV/0!")
+        ),
         ([["question", "options", "answer"], ["q", "x, y", "x"]], "2 to 26 different options"),
         ([["id", "question", "answer"], [1, "q", 1], [1, "r", 2]], "line 3: the question 1 is already at"),
     ],

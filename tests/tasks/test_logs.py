@@ -47,6 +47,13 @@ def test_uniform_logging_gives_the_share_that_is_known(tmp_path):
         ),
         ("prompt,candidate,reward\nx,a,1\ny,b,1\n", {}, "one candidate.*columns.propensity"),
         ("prompt,a,b,p\nx,1,,0\n", WIDE, "line 2: p is 0.0; .* above 0 and at most 1"),
+        (
+            "prompt,candidate,reward,p\nx,a,1,1\ny,A,1,1\n",
+            LOG,
+            "line 3: the candidate 'A' is 'a' at .*line 2",
+        ),
+        ("prompt,candidate,reward,p\nx,a,1,1\ny,a.,1,1\n", LOG, "spell them alike"),
+        ("prompt,candidate,reward,p\nx,\u00e9,1,1\ny,e\u0301,1,1\n", LOG, "spell them alike"),
         ("prompt,a,b,p\nx,1,,25\n", WIDE, "p is 25.0"),
         ("prompt,a,b,p\nx,1,,\n", WIDE, "p is empty"),
         ("prompt,candidate,reward,p\nx,c,1,1\n", LOG | {"labels": ["a", "b"]}, "'c' is not on the menu"),

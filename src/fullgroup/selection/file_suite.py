@@ -1,5 +1,6 @@
 """Builds a suite from a file of questions about anything, with options or with free-text answers."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -28,6 +29,8 @@ USUAL = {
     "split": ("split",),
 }
 ONE_FAMILY = "all"
+# A spreadsheet's errors, and negative numbers as accountants and word processors write them.
+_NOT_AS_READ = re.compile(r"^#\D|^\(.*\)$|\d-$|^[\u2010-\u2015]|^-[^\d.]")
 
 
 @dataclass(frozen=True)
@@ -89,10 +92,10 @@ def read_questions(paths: Sequence[Path], file: QuestionFile, suite: str, is_num
             if first.question != one.question or (columns["id"] and first is not one):
                 raise UserError(f"{one.where}: the question {one.id} is already at {first.where}")
             for answer in (is_numeric and one.question.answers) or ():
-                if len(numbers(answer)) != 1:
+                if len(numbers(answer)) != 1 or _NOT_AS_READ.search(answer):
                     raise UserError(
-                        f"{one.where}: the grader `numeric` needs one number with a decimal point, and the "
-                        f"answer is {answer!r:.60}"
+                        f"{one.where}: the grader `numeric` needs one number, written like -1234.5, and "
+                        f"the answer is {answer!r:.60}"
                     )
     return list(found.values())
 

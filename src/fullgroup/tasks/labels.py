@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import combinations
 from math import comb
@@ -13,6 +13,17 @@ from fullgroup.errors import UserError, suggest
 from fullgroup.readers.tables import Row, Table, as_label
 
 Labels = frozenset[str]
+
+
+def refuse_twins(first: Mapping[str, Row], what: str) -> None:
+    """Two texts that differ as typing makes them differ would be two entries of a menu."""
+    spellings: dict[str, str] = {}
+    for text, row in first.items():
+        if (other := spellings.setdefault(as_label(text).casefold().removesuffix("."), text)) != text:
+            raise row.error(
+                f"the {what} {text!r} is {other!r} at {first[other].where}; spell them alike, or list "
+                f"the {what}s under `labels`"
+            )
 
 
 class LabelMenu:
@@ -58,14 +69,9 @@ class LabelMenu:
         for row, labels in written.items():
             for label in labels:
                 first.setdefault(label, row)
-        spellings: dict[str, str] = {}
+        refuse_twins(first, "label")
         parts = {label: set(map(str.strip, re.split("[,;]", label))) for label in first}
         for label, row in first.items():
-            if (other := spellings.setdefault(label.casefold(), label)) != label:
-                raise row.error(
-                    f"the label {label!r} is {other!r} at {first[other].where}; spell them alike, or list "
-                    "the labels under `labels`"
-                )
             if not self._task.label_separator and len(parts[label]) > 1 and parts[label] & first.keys():
                 raise row.error(
                     f"{label!r} may be one label or several; set `label_separator` to the character between "

@@ -12,7 +12,7 @@ from fullgroup.config.tasks import Task
 from fullgroup.errors import UserError, suggest
 from fullgroup.readers.tables import Row, Table, read_table
 from fullgroup.store.fingerprint import digest
-from fullgroup.tasks.labels import LabelMenu
+from fullgroup.tasks.labels import LabelMenu, refuse_twins
 from fullgroup.tasks.layouts import Known, Layouts, Offer, check_candidates, layout_of
 from fullgroup.tasks.prompts import Prompt, holds_tools, messages_in, template_arguments_in, tools_in
 
@@ -99,8 +99,13 @@ def _logged_menu(loaders: Sequence["_Loader"], task: Task) -> list[str] | None:
     logs = [loader for loader in loaders if task.is_logged and loader.layout == "rows"]
     if not logs or logs[0].table.find(*logs[0].names["candidates"]):
         return None
-    listed = task.columns.menu or task.labels
-    menu = sorted(listed or {loader.layouts.candidate(row) for loader in logs for row in loader.table})
+    if not (menu := sorted(task.columns.menu or task.labels or ())):
+        first: dict[str, Row] = {}
+        for loader in logs:
+            for row in loader.table:
+                first.setdefault(loader.layouts.candidate(row), row)
+        refuse_twins(first, "candidate")
+        menu = sorted(first)
     check_candidates([logs[0].table.rows[0]] * len(menu), menu)
     return menu
 
