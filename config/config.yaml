@@ -79,11 +79,11 @@ dining:
       turn_orders: [turns, simultaneous]
       steps: 84
       teaching_steps: 80
-      checkpoint_every: 84
+      checkpoint_every: 80
       entropy_bonus: 0
       lora_rank: 32
       lora_alpha: 64
-      learning_rate: 7.0e-4
-      schedule: linear
+      learning_rate: 5.0e-4
+      schedule: stable_decay
       warmup_steps: 3
       evaluation: {modes: [free, free_greedy, menu], menu: {turn_orders: [turns, simultaneous]}}

@@ -382,6 +382,13 @@ dining:
     r1_distill_qwen_7b:
       # Guess: the sizes and round counts of the paper's smaller experiment.
       free: &smaller_experiment {philosophers: [3, 5, 10], rounds: [5, 10, 20]}
+  # By the models' own tables, which need one model in memory at a time.
+  cross_play:
+    mode: menu
+    turn_orders: [turns, simultaneous]
+    episodes: 1000
+    hosts: [natural_welfare]
+    tables: {three_seeds: [natural_welfare/0, natural_welfare/1, natural_welfare/2, natural_welfare/0, natural_welfare/1]}
   training:
     model: qwen3_14b
     objective: grpo

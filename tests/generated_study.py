@@ -10,8 +10,10 @@ import pyarrow.compute as pc
 import studies
 from fullgroup.config.dining import REFERENCE_AGENTS
 from fullgroup.dining.game import Transcript
+from fullgroup.dining.mixed import lineups
 from fullgroup.dining.policy import episode_keys, play_table
 from fullgroup.dining.records import EpisodeLog, planned_games
+from fullgroup.dining.settings import Mixing
 from fullgroup.randomness import derive_rng
 from fullgroup.store.plugins import load_object
 from fullgroup.store.records import read_record, write_record
@@ -83,6 +85,15 @@ def with_own_code(config):
     arms = {"lou": {"objective": "fgpo"}, "max": {"objective": "grpo"}}
     training = {"model": "small", "steps": 8, "checkpoint_every": 2}
     return config | {"tasks": {"routes": {"path": "task.csv", "training": training, "arms": arms}}}
+
+
+def with_everything(config):
+    """Also costs and mixed tables."""
+    config = with_own_code(config)
+    config["tasks"]["routes"]["costs"] = {"a": 3, "b": 2, "c": 1}
+    tables = {"motley": ["joe/1", "greedy", "small"]}
+    config["dining"]["cross_play"] = {"hosts": ["joe"], "tables": tables, "episodes": 10}
+    return config
 
 
 def generate(plan):
@@ -303,7 +314,24 @@ def _leakage(plan, job, rng):
 def _rewards(plan, job, rng):
     task = job.tags["suite"]
     ids = _ids(task, "test", np.arange(count := _count(plan, task, "test")))
-    return _table(count, suite=task, split="test", question_id=ids, rewards=_lists(rng.random((count, 3))))
+    columns = {"rewards": _lists(rng.random((count, 3)))}
+    if costs := plan.config.tasks[task].costs:
+        columns |= {"costs": [list(costs.values())] * count, "candidates": [list(costs)] * count}
+    return _table(count, suite=task, split="test", question_id=ids, **columns)
+
+
+def _mixed_episodes(plan, job, rng):
+    mixing = job.settings_as(Mixing)
+    return [
+        lineup.labels
+        | {"philosophers": game.philosophers, "rounds": game.rounds, "turn_order": game.turn_order}
+        | {"mode": mixing.mode, "episode": episode, "seats": lineup.seats(game, episode), "deadlock": False}
+        | {"meals": rng.integers(3, size=game.philosophers).tolist(), "turns": game.turns}
+        | {"parse_failures": 0, "truncations": 0}
+        for lineup in lineups(mixing)
+        for game in lineup.games
+        for episode in range(mixing.episodes)
+    ]
 
 
 _MAKERS = {
@@ -315,4 +343,5 @@ _MAKERS = {
     "verdicts": _verdicts,
     "leakage": _leakage,
     "rewards": _rewards,
+    "mixed_episodes": _mixed_episodes,
 }

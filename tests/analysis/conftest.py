@@ -13,7 +13,7 @@ def generated_folder(tmp_path_factory):
     folder, before = tmp_path_factory.mktemp("generated"), Path.cwd()
     os.chdir(folder)
     try:
-        plan = studies.plan(generated_study.with_own_code(generated_study.config()))
+        plan = studies.plan(generated_study.with_everything(generated_study.config()))
         generated_study.generate(plan)
         studies.run_here(plan, *(job.name for job in plan.jobs.values() if job.rule in ("table", "pack")))
     finally:

@@ -57,6 +57,7 @@ class Study:
         config = generated_study.config(questions=(10, 4, 5))
         del config["dining"], config["selection"]["suites"]["second"], config["selection"]["libraries"]
         config["seeds"] = [0]
+        config["selection"]["tfidf"] = False
         config["selection"]["library"] = ["composition", "expert"]
         config["selection"]["arms"] = {
             "exact": {"objective": "fgpo", "train_questions": 6},

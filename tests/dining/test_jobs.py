@@ -122,7 +122,7 @@ def test_a_stopped_sweep_scores_no_table_twice(tmp_path, talker, monkeypatch):
     plan, scored, scores = planned(tmp_path, talker, {}), [], model_table.TableScorer.scores
     rows(plan, "training", "dining", "arm", "seed0")
     monkeypatch.setattr(
-        model_table.TableScorer, "scores", lambda *given: scored.append(given[-1].name) or scores(*given)
+        model_table.TableScorer, "scores", lambda *given: scored.append(given[3].name) or scores(*given)
     )
     with monkeypatch.context() as patch, pytest.raises(Stopped):
         stop_at_next_save(patch)

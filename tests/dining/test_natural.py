@@ -121,7 +121,6 @@ def test_generated_play_is_what_the_table_predicts(tmp_path, reply, arm):
         "turn_orders": ORDERS,
         "checkpoint_every": 99,
         "lora_rank": 16,
-        "step_size": 20,
     }
     raw["dining"]["arms"] = {"arm": own | arm | {"learning_rate": 0.004, "evaluation": tested}}
     plan = dining_studies.plan(raw)

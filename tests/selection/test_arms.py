@@ -111,7 +111,7 @@ def test_a_transfer_reasoner_answers_exactly_what_was_chosen(study):
 
 def test_baselines_read_no_test_outcomes(study):
     (job,) = [
-        job for job in study.jobs.values() if job.tags.get("baselines") and job.tags["library"] == "main"
+        job for job in study.jobs.values() if job.rule == "choose_baselines" and job.tags["library"] == "main"
     ]
     picks = {row["subset"] for row in rows(study, "choices", baselines=True) if row["arm"] == "best_fixed"}
     seen = read_rows(job.inputs["outcomes"])

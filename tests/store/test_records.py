@@ -21,6 +21,7 @@ from fullgroup.store.records import (
 )
 
 ROW = {"suite": "s", "split": "dev", "question_id": "q", "rewards": [0.5]}
+ROW |= {"costs": [2.0], "propensities": None, "candidates": ["a"]}
 
 
 @given(st.lists(st.tuples(st.text(), st.lists(st.floats(allow_nan=False)))))

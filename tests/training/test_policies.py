@@ -119,7 +119,8 @@ def test_a_sampled_objective_is_not_told_the_best_entry(step):
 def test_every_objective_has_a_gradient_under_the_constrained_policy(objective):
     loss, metrics = visit(objective, policy="constrained", stay_on_menu=False, k=2)
     (gradient,) = torch.autograd.grad(loss, model_named("llama").model.norm.weight)
-    assert gradient.isfinite().all() and gradient.any() and 0 < metrics["menu_mass"] < 1
+    assert gradient.isfinite().all() and gradient.any()
+    assert not metrics if objective == "sft" else 0 < metrics["menu_mass"] < 1
 
 
 @given(st.lists(st.tuples(st.floats(-5, 5), st.integers(-3, 3)), min_size=2, max_size=8))

@@ -50,3 +50,18 @@ def test_an_arm_of_trls_reports_an_adapter_without_effect(tmp_path, tiny_model):
     plan = planned(tmp_path, tiny_model, {"objective": "dpo", "learning_rate": 1e-30})
     with pytest.warns(UserWarning, match="adapter changes none"):
         studies.run_here(plan, plan.record("training", "tasks", "arm", "seed0"))
+
+
+def test_the_stable_decay_schedule_holds_the_rate_and_then_falls_evenly(tmp_path, tiny_model):
+    arm = {
+        "steps": 10,
+        "schedule": "stable_decay",
+        "learning_rate": 0.01,
+        "warmup_steps": 2,
+        "format_steps": 1,
+    }
+    plan = planned(tmp_path, tiny_model, arm)
+    (path,) = [job.outputs["training"] for job in plan.jobs.values() if "training" in job.outputs]
+    studies.run_here(plan, path)
+    rates = [100 * row["learning_rate"] for row in read_rows([path])]
+    assert rates == pytest.approx([0, 0.5, 1, 1, 1, 1, 1, 0.75, 0.5, 0.25])

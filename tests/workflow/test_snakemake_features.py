@@ -65,7 +65,9 @@ def test_the_dag_has_the_edges_that_the_rules_declare(folder):
     rule = dict(re.findall(r'(\d+)\[label = "(\w+)', dot))
     assert {(rule[one], rule[other]) for one, other in re.findall(r"(\d+) -> (\d+)", dot)} == {
         ("build_menus", "choose_task_baselines"),
+        ("build_menus", "fit_task_tfidf"),
         ("build_menus", "table"),
+        ("fit_task_tfidf", "table"),
         ("choose_task_baselines", "table"),
     }
 

@@ -35,7 +35,7 @@ class Checkout:
         self._config = tiny_study.config(model)
         self._config["selection"]["arms"]["grpo"]["reward"] = "differential"
         skipped = shutil.ignore_patterns("__pycache__", "downloads")
-        for part in ("src", "workflow", "config", "profiles", "resources/corpus"):
+        for part in ("src", "workflow", "config", "profiles", "resources/corpus", "resources/prompts"):
             shutil.copytree(studies.REPO / part, folder / part, ignore=skipped)
         self.first_run = self.run().stdout
 

@@ -24,8 +24,8 @@ class Training(Gridded):
     """The study's `seeds` if left out."""
     learning_rate: PositiveFloat = 1e-5
     """AdamW's peak learning rate."""
-    schedule: Literal["cosine", "linear", "constant"] = "cosine"
-    """How the learning rate falls."""
+    schedule: Literal["cosine", "linear", "constant", "stable_decay"] = "cosine"
+    """How the learning rate falls. `stable_decay` holds it, and is linear over the last 40% of updates."""
     warmup_steps: NonNegativeInt = 0
     """Updates over which the learning rate rises."""
     max_grad_norm: PositiveFloat = 1

@@ -35,6 +35,13 @@ _ANY_MENU = "Which is it?", [" The first", " The second", " Both of them", " Nei
 """LoRA on every linear layer changes the scores of any text."""
 
 
+def schedule_arguments(arm: Training, steps: int) -> dict[str, Any]:
+    if arm.schedule != "stable_decay":
+        return {"lr_scheduler_type": {"constant": "constant_with_warmup"}.get(arm.schedule, arm.schedule)}
+    falling = {"num_decay_steps": min(round(0.4 * steps), steps - arm.warmup_steps), "decay_type": "linear"}
+    return {"lr_scheduler_type": "warmup_stable_decay", "lr_scheduler_kwargs": falling}
+
+
 class TrainingRun:
     def __init__(self, job: Job, arm: Training) -> None:
         self.job, self.arm = job, arm
@@ -71,9 +78,7 @@ class TrainingRun:
             "output_dir": str(self.job.state / "trainer"),
             "max_steps": steps,
             "learning_rate": self.arm.learning_rate,
-            "lr_scheduler_type": {"constant": "constant_with_warmup"}.get(
-                self.arm.schedule, self.arm.schedule
-            ),
+            **schedule_arguments(self.arm, steps),
             "warmup_steps": self.arm.warmup_steps,
             "max_grad_norm": self.arm.max_grad_norm,
             "weight_decay": 0.0,

@@ -11,7 +11,7 @@ FROM (
 WHERE candidate IS NOT NULL;
 
 CREATE TABLE gross AS
-SELECT p.* REPLACE (reward + cost_weight * cost AS reward) FROM picked('offered') AS p JOIN curves USING (suite);
+SELECT p.* REPLACE (reward + cost_weight * cost AS reward) FROM looked_up('offered') AS p JOIN curves USING (suite);
 CREATE TABLE qualities AS FROM weighed('gross');
 
 SELECT

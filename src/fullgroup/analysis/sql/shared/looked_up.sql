@@ -12,7 +12,7 @@ UNION ALL
 SELECT suite, question_id, 'oracle', 'argmax', 0, NULL, list_position(rewards, list_max(rewards))
 FROM test_rewards WHERE NOT is_logged;
 
-CREATE MACRO picked(made) AS TABLE
+CREATE MACRO looked_up(made) AS TABLE
 SELECT
     suite, '' AS reasoner, method, decoding, seed, question_id, parsed, is_logged,
     CASE
