@@ -137,6 +137,14 @@ def test_generated_play_is_what_the_table_predicts(tmp_path, reply, arm):
     )
 
 
+def test_a_checkpoint_can_be_selected_by_what_it_generates(tmp_path):
+    raw = dining_studies.config(tmp_path, dining_studies.teach_action_words(tmp_path / "talker"))
+    raw["dining"]["arms"] = {"arm": {"evaluation": {"sweep_mode": "free", "sweep": {"episodes": 3}}}}
+    plan = dining_studies.plan(raw)
+    assert {row["mode"] for row in rows(plan, "episodes", "dev", "arm", "seed0")} == {"free"}
+    assert sum(row["selected"] for row in rows(plan, "checkpoints", "arm", "seed0")) == 1
+
+
 def test_grpo_can_train_on_the_same_table_beside_another_arm(tmp_path):
     raw = dining_studies.config(tmp_path, dining_studies.teach_action_words(tmp_path / "talker"))
     company = {"partners": ["full_welfare", "greedy", "tiny"], "partner_share": 0.5}

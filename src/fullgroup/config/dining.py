@@ -138,7 +138,9 @@ class Evaluation(Section):
     free: Games = Games(episodes=30)
     """Test games in `free` mode, where every turn is generated."""
     sweep: Games = Games(philosophers=[5], episodes=200)
-    """Dev games that every checkpoint plays, in the mode that it was trained in. Usually its own games."""
+    """Dev games that every checkpoint plays. Usually those that it was trained on."""
+    sweep_mode: Literal["menu", "free"] | None = None
+    """The mode of those games, if not the arm's own. `free` selects a checkpoint by what it generates."""
     peak: bool = False
     """Also test the checkpoint nearest the peak of training reward."""
 

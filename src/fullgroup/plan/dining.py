@@ -94,7 +94,8 @@ def training(plan: Plan, wildcards: Wildcards) -> Spec:
 def sweep(plan: Plan, wildcards: Wildcards) -> Spec:
     arm = _arm(plan, wildcards)
     steps = checkpoint_steps(arm.total_steps, arm.checkpoint_every)
-    return _playing(plan, wildcards, arm.mode, "dev", arm.evaluation.sweep.counts(), steps=steps)
+    mode = arm.evaluation.sweep_mode or arm.mode
+    return _playing(plan, wildcards, mode, "dev", arm.evaluation.sweep.counts(), steps=steps)
 
 
 def evaluation(plan: Plan, wildcards: Wildcards) -> Spec:
