@@ -9,7 +9,7 @@ from fullgroup.config.dining import Dining, Philosopher
 from fullgroup.config.load import validate
 from fullgroup.dining.curriculum import training_games, training_mixes
 from fullgroup.dining.game import LEFT, NO_CALL, VIEWS, Game, Outcomes
-from fullgroup.dining.natural import best_bare_table, credit, natural_target
+from fullgroup.dining.natural import Credit, best_bare_table, credit, natural_target
 from fullgroup.dining.policy import Company, episode_keys, play_table
 from fullgroup.dining.rewards import welfare
 from fullgroup.errors import UserError
@@ -43,6 +43,12 @@ def test_the_target_is_that_of_the_exact_advantages_and_visits(order):
         assert target[row] == pytest.approx([*exact / exact.sum(), 0], abs=0.025)
     before = policy[:, :NO_CALL] / policy[:, :NO_CALL].sum(axis=1, keepdims=True)
     assert abs(target[:, :NO_CALL] - before)[common].max() > 0.1
+
+
+def test_a_model_that_makes_no_call_is_not_held_to_the_call_that_is_easiest_to_spell():
+    logs = np.array([[-20.0, -60, -70, -80, 0], np.log([0.6, 0.1, 0.05, 0.05, 0.2])])
+    target = natural_target(logs, Credit(np.zeros((2, 5)), np.ones(2)), 80, 5)
+    assert target == pytest.approx(np.array([[0.25] * 4 + [0], [0.75, 0.125, 0.0625, 0.0625, 0]]))
 
 
 def test_restarts_find_the_table_in_which_seats_take_roles():
@@ -96,9 +102,9 @@ def test_a_wrong_arm_is_refused(tmp_path, arm, cause):
 @pytest.mark.parametrize(
     ("reply", "arm"),
     [
-        ("bare", {"steps": 40}),
-        ("tool", {"steps": 60, "teaching_steps": 56, "restarts": 2}),
-        pytest.param("tagged", {"steps": 60}, marks=pytest.mark.slow),
+        ("bare", {"steps": 70}),
+        ("tool", {"steps": 80, "teaching_steps": 76, "restarts": 2}),
+        pytest.param("tagged", {"steps": 90}, marks=pytest.mark.slow),
     ],
 )
 def test_generated_play_is_what_the_table_predicts(tmp_path, reply, arm):
@@ -109,7 +115,9 @@ def test_generated_play_is_what_the_table_predicts(tmp_path, reply, arm):
     model.lm_head.weight.data *= 4
     model.save_pretrained(folder)
     raw = dining_studies.config(tmp_path, folder)
-    raw["dining"]["protocol"] = {"reply": reply, "reply_tokens": 24}
+    # Two layers do not find the forks in a long prompt.
+    (template := tmp_path / "short.j2").write_text("{{ turn_order[0] }}{{ seat }} {{ left }} {{ right }}")
+    raw["dining"]["protocol"] = {"reply": reply, "reply_tokens": 24, "template": str(template)}
     games = {"philosophers": [3], "rounds": [5], "turn_orders": ORDERS}
     tested = {
         "modes": ["menu", "free", "free_greedy"],

@@ -117,7 +117,8 @@ def test_a_method_that_the_log_never_agrees_with_has_no_estimate(tmp_path):
 def test_a_policy_learns_from_a_skewed_log_whose_rewards_are_all_negative(tmp_path, tiny_model):
     """Taking an unknown reward for 0 would teach it whatever was not logged."""
     rng, odds = np.random.default_rng(0), [0.55, 0.15, 0.15, 0.15]
-    config = routing.study(tmp_path, tiny_model, router={"batch_size": 32, "learning_rate": 0.004}) | {
+    router = {"batch_size": 32, "learning_rate": 0.004, "steps": 160}
+    config = routing.study(tmp_path, tiny_model, router=router) | {
         "folders": {"results": str(tmp_path / "results")}
     }
     log = [

@@ -31,7 +31,12 @@ def credit(
 def natural_target(
     log_policy: np.ndarray, found: Credit, step_size: float, visit_prior: float, entropy_bonus: float = 0
 ) -> np.ndarray:
-    """π'(a|o) ∝ π(a|o)·exp(η·A(o, a)/(d(o) + c)) over the four calls. `wait` does all that no call does."""
+    """π'(a|o) ∝ π(a|o)·exp(η·A(o, a)/(d(o) + c)) over the four calls. `wait` does all that no call does.
+
+    A row that mostly makes no call starts from even odds. Its own reflect how the calls are spelt, and can be
+    so uneven that no advantage would bring a call back.
+    """
+    log_policy = np.where(log_policy[:, NO_CALL, None] > np.log(0.5), 0, log_policy)
     gains = step_size * found.advantages / (found.visits[:, None] + visit_prior)
     scores = (max(1 - step_size * entropy_bonus, 0) * log_policy + gains)[:, :NO_CALL]
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))
