@@ -47,11 +47,8 @@ def hub(sharded, monkeypatch):
     def answer(request):
         if state.error:
             return state.error[0], {}, {"X-Error-Code": state.error[1]}
-        if "/tree/" in request.path:
-            return 200, [
-                {"type": "file", "path": name, "size": len(content), "oid": hashlib.sha1(content).hexdigest()}
-                for name, content in state.files.items()
-            ]
+        if "/tree/" in request.path:  # as on some mirrors
+            return 404, {}
         if request.path.startswith("/api/"):
             return 200, {"id": "lab/tiny", "sha": state.commit, "siblings": list(map(listed, state.files))}
         name = request.path.partition(f"/{COMMIT}/")[2]

@@ -1,11 +1,12 @@
 """Fetches and verifies a model, and last of all writes the manifest that other jobs depend on."""
 
-import glob
 import json
 import logging
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -68,13 +69,16 @@ def fetch(source: str, revision: str, models: Path) -> str:
 
 
 def _fetch_files(source: str, commit: str, listing: dict[str, Any], folder: Path) -> None:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download
+
+    # Not as a snapshot, which lists the commit's tree again. Some mirrors do not serve that.
+    download = partial(hf_hub_download, source, revision=commit, local_dir=folder)
 
     def get(*names: str) -> Path:
         """The first file's path. The hub's client checks no content, and trusts a file that it has left."""
-        patterns = [glob.escape(name) for name in names]
         for again in (False, True):
-            snapshot_download(source, revision=commit, local_dir=folder, allow_patterns=patterns)
+            with ThreadPoolExecutor(8) as pool:
+                list(pool.map(download, names))
             found = {name: _damage(folder / name, listing[name]) for name in names}
             if not (damaged := {name: damage for name, damage in found.items() if damage}):
                 return folder / names[0]
