@@ -74,3 +74,28 @@ def test_the_report_opens_with_the_comparison_and_the_cost_of_a_decision(tmp_pat
     opening = page[page.index("<h1>") : page.index('<h2 id="findings">')]
     assert "<code>sft</code> generating: " in opening and "MFLOP, and <code>tfidf</code>" in opening
     assert "A look-up would do" not in page
+
+
+@pytest.mark.parametrize("is_log", [False, True])
+def test_dev_can_pick_the_classifier_where_a_few_huge_rewards_mislead_the_regression(is_log):
+    def row(n, outlier=False):
+        rewards = [float(n % 2), float(1 - n % 2), -1.0]
+        rewards[n % 2 == 0] = -500.0 if outlier else 1.0
+        if is_log and n < 120:
+            rewards = [reward if at == n // 2 % 3 else None for at, reward in enumerate(rewards)]
+        where = {"suite": "t", "split": "test", "question_id": str(n)}
+        return where | {
+            "prompt": ["cat", "dog"][n % 2],
+            "candidates": ["a", "b", "never"],
+            "rewards": rewards,
+        }
+
+    train, held = [row(n, outlier=n < 6) for n in range(120)], [row(n) for n in range(120, 124)]
+    tried = []
+
+    def dev_score(picks):
+        tried.append(sum(r["rewards"][pick] for r, pick in zip(held, picks, strict=True)))
+        return tried[-1]
+
+    assert [choice["subset"] for choice in tfidf.tfidf_choices(train, held, held, dev_score)] == [1, 0, 1, 0]
+    assert max(tried[: len(tfidf.PENALTIES)]) < max(tried) == 4

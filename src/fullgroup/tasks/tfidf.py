@@ -1,8 +1,9 @@
-"""The `tfidf` baseline: ridge regression from word and character n-grams to each entry's reward."""
+"""The `tfidf` baseline: a linear model from word and character n-grams to each entry's worth."""
 
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_union
+from sklearn.svm import LinearSVC
 
 from fullgroup.config.limits import MAX_MENU
 
@@ -20,6 +22,11 @@ Row = Mapping[str, Any]
 
 PENALTIES = (1000, 100, 30, 10, 3, 1, 0.3)
 """From the strongest, which wins a tie and gives the next one its start."""
+_MARGIN_COSTS = (0.3, 3)
+_MODELS = [
+    *(f"ridge with the penalty {p}" for p in PENALTIES),
+    *(f"an SVM with C = {c}" for c in _MARGIN_COSTS),
+]
 _MOST_FEATURES = 200_000
 _ENTRIES_AT_ONCE = 256
 
@@ -27,7 +34,7 @@ _ENTRIES_AT_ONCE = 256
 def tfidf_choices(
     train: Sequence[Row], dev: Sequence[Row], test: Sequence[Row], dev_score: Callable[[list[int]], Any]
 ) -> list[dict[str, Any]]:
-    """Rows of `choices` for the test prompts, less the method's name, at the penalty that dev picks."""
+    """Rows of `choices` for the test prompts, less the method's name, by the model that dev picks."""
     held = [*dev, *test]
     # A system message that all prompts have would only dilute their own words.
     first = train[0]["prompt"][:1]
@@ -45,7 +52,7 @@ def tfidf_choices(
     picks = [[int(np.argmax(scores)) for scores in predicted] for predicted in predictions]
     scores = [dev_score(own[: len(dev)]) for own in picks]
     best = scores.index(max(scores))
-    log.info("tfidf: the penalty %g does best on dev", PENALTIES[best])
+    log.info("tfidf: %s does best on dev", _MODELS[best])
     seen, sizes = set(known), np.diff(asked.indptr)[len(dev) :].tolist()
     return [
         {column: row[column] for column in ("suite", "split", "question_id")}
@@ -84,8 +91,25 @@ def _by_entry(
         for start in range(0, rewards.shape[1], _ENTRIES_AT_ONCE)
     ]
     menus = [np.array([place.get(text, -1) for text in row["candidates"]], np.int16) for row in held]
-    for parts in zip(*blocks, strict=True):
-        yield [scores[menu] for scores, menu in zip(np.hstack(parts), menus, strict=True)]
+    # A log does not know a row's best reward, so there it is the best of all.
+    top = np.nanmax(rewards)
+    tops = np.array([top if None in row["rewards"] else max(row["rewards"]) for row in train], np.float32)
+    for predicted in chain(map(np.hstack, zip(*blocks, strict=True)), _margins(fitted, rewards, tops, asked)):
+        yield [scores[menu] for scores, menu in zip(predicted, menus, strict=True)]
+
+
+def _margins(features: Any, rewards: np.ndarray, tops: np.ndarray, asked: Any) -> Iterator[np.ndarray]:
+    """Whether each entry is its row's best. Where one of many is right, that does better than regression."""
+    for cost in _MARGIN_COSTS:
+        margins = np.full((asked.shape[0], rewards.shape[1]), -np.inf, np.float32)
+        for column, own in zip(margins.T, rewards.T, strict=True):
+            known = ~np.isnan(own)
+            if (is_best := own[known] == tops[known]).any():
+                model = LinearSVC(C=cost, tol=0.1, dual=True, random_state=0)
+                column[:] = (
+                    1 if is_best.all() else model.fit(features[known], is_best).decision_function(asked)
+                )
+        yield margins
 
 
 def _pairs(features: Any, prompts: Any, rows: Sequence[Row]) -> Any:
