@@ -91,7 +91,7 @@ def with_everything(config):
     """Also costs and mixed tables."""
     config = with_own_code(config)
     config["tasks"]["routes"]["costs"] = {"a": 3, "b": 2, "c": 1}
-    tables = {"motley": ["joe/1", "greedy", "small"]}
+    tables = {"motley": ["joe/0", "greedy", "small"]}
     config["dining"]["cross_play"] = {"hosts": ["joe"], "tables": tables, "episodes": 10}
     return config
 

@@ -19,7 +19,7 @@ def moved(generated_folder, tmp_path, monkeypatch):
     """Restores the pack in a fresh folder. Gives the (rule, arm) that an edited config would run."""
     folder, plan = generated_folder
     monkeypatch.chdir(tmp_path)
-    config = generated_study.with_own_code(generated_study.config())
+    config = generated_study.with_everything(generated_study.config())
 
     def to_run(edit):
         edit(config)

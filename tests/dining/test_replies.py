@@ -99,7 +99,7 @@ def test_free_play_is_the_same_game_in_lock_step(order, batches):
     def speak(turns):
         sizes.append(len(turns))
         assert [turn.observation for turn in turns] == [table.observations[t, e] for e, t, *_ in turns]
-        return [Reply(ACTIONS[table.actions[turn, episode]], 0, False) for episode, turn, _ in turns]
+        return [Reply(ACTIONS[table.actions[turn, episode]], 0, False) for episode, turn, *_ in turns]
 
     free, transcript = play_free(game, speak, 30)
     assert (free.holds == table.holds).all()

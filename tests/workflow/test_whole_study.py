@@ -18,6 +18,7 @@ from fullgroup.store.records import read_rows
 
 ANALYSIS = {"table", "figure", "report"}
 SELECTOR = {"train_selector", "sweep_selector", "select_checkpoint", "evaluate_selector", "export_adapter"}
+BELOW_A_TOOL = {"run_tool", "enumerate_outcomes", "choose_baselines", "fit_tfidf"}
 PHILOSOPHER = {
     "train_philosopher",
     "sweep_philosopher",
@@ -159,7 +160,7 @@ def test_the_parsimony_weight_retrains_only_the_selectors_that_use_it(checkout):
     config = checkout.config
     config["selection"]["reward"] = {"parsimony": 0.2}
     jobs = checkout.planned(config)
-    assert rules(jobs) == SELECTOR | ANALYSIS
+    assert rules(jobs) == SELECTOR | ANALYSIS | {"fit_tfidf"}
     assert outputs(jobs, "train_selector") == ["records/training/selection/fgpo/seed0"]
 
 
@@ -291,7 +292,7 @@ def test_a_readers_code_re_runs_the_reading_and_no_model(checkout):
     answers = checkout.folder / DEV_TABLE
     before = answers.stat().st_ino
     with checkout.edited(
-        "selection/sources.py", "    cycle = ", "    job.folders.model_dump()\n    cycle = "
+        "selection/sources.py", "    files = ", "    job.folders.model_dump()\n    files = "
     ):
         checkout.run(DEV_TABLE)
         logs = {
@@ -308,7 +309,7 @@ def test_an_edited_tool_re_runs_alone_and_only_changed_prompts_are_answered(chec
         "selection/tools/expert.py", "Finding(", "(lambda text, *a, **k: Finding(text + '!', *a, **k))("
     ):
         jobs = checkout.planned()
-        assert rules(jobs) == SELECTOR | ANALYSIS | {"run_tool", "enumerate_outcomes", "choose_baselines"}
+        assert rules(jobs) == SELECTOR | ANALYSIS | BELOW_A_TOOL
         assert outputs(jobs, "run_tool") == ["records/evidence/starter/expert"]
         assert not any("grpo_paper" in output or "full_welfare" in output for _, output in jobs)
         assert new_model_calls(checkout) == 6 * 2
@@ -319,6 +320,6 @@ def test_one_more_tool_pays_for_the_new_subsets_only(checkout):
     config = checkout.config
     config["selection"]["library"].append("homology")
     jobs = checkout.planned(config)
-    assert rules(jobs) == SELECTOR | ANALYSIS | {"run_tool", "enumerate_outcomes", "choose_baselines"}
+    assert rules(jobs) == SELECTOR | ANALYSIS | BELOW_A_TOOL
     assert outputs(jobs, "run_tool") == ["records/evidence/starter/homology"]
     assert new_model_calls(checkout, config) == 6 * 4
