@@ -388,7 +388,7 @@ dining:
     turn_orders: [turns, simultaneous]
     episodes: 1000
     hosts: [natural_welfare]
-    tables: {three_seeds: [natural_welfare/0, natural_welfare/1, natural_welfare/2, natural_welfare/0, natural_welfare/1]}
+    tables: {two_strangers: [natural_welfare, greedy, natural_welfare, silent, natural_welfare]}
   training:
     model: qwen3_14b
     objective: grpo

@@ -132,7 +132,7 @@ def test_from_a_git_url_the_workflow_runs_as_a_module(tmp_path, source, tiny_mod
     python, study = installed_study(tmp_path, f"git+{source.as_uri()}", tiny_model, {})
     (study / "Snakefile").write_text(MODULE)
     assert "fullgroup_build_menus" in run(python, "-m", "snakemake", cwd=study)
-    assert methods(study / "mine.csv") == {"random", "best_fixed", "oracle"}
+    assert methods(study / "mine.csv") == {"random", "best_fixed", "tfidf", "oracle"}
 
 
 def test_the_only_lints_are_those_that_the_docs_explain(source):
