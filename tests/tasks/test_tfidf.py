@@ -79,8 +79,8 @@ def test_the_report_opens_with_the_comparison_and_the_cost_of_a_decision(tmp_pat
 @pytest.mark.parametrize("is_log", [False, True])
 def test_dev_can_pick_the_classifier_where_a_few_huge_rewards_mislead_the_regression(is_log):
     def row(n, outlier=False):
-        rewards = [float(n % 2), float(1 - n % 2), -1.0]
-        rewards[n % 2 == 0] = -500.0 if outlier else 1.0
+        rewards = [0.0, 0.0, -1.0]
+        rewards[1 - n % 2] = -500.0 if outlier else 1.0
         if is_log and n < 120:
             rewards = [reward if at == n // 2 % 3 else None for at, reward in enumerate(rewards)]
         where = {"suite": "t", "split": "test", "question_id": str(n)}

@@ -98,18 +98,22 @@ def _by_entry(
         yield [scores[menu] for scores, menu in zip(predicted, menus, strict=True)]
 
 
-def _margins(features: Any, rewards: np.ndarray, tops: np.ndarray, asked: Any) -> Iterator[np.ndarray]:
-    """Whether each entry is its row's best. Where one of many is right, that does better than regression."""
-    for cost in _MARGIN_COSTS:
-        margins = np.full((asked.shape[0], rewards.shape[1]), -np.inf, np.float32)
-        for column, own in zip(margins.T, rewards.T, strict=True):
-            known = ~np.isnan(own)
-            if (is_best := own[known] == tops[known]).any():
-                model = LinearSVC(C=cost, tol=0.1, dual=True, random_state=0)
-                column[:] = (
-                    1 if is_best.all() else model.fit(features[known], is_best).decision_function(asked)
-                )
-        yield margins
+def _margins(features: Any, rewards: np.ndarray, tops: np.ndarray, asked: Any) -> np.ndarray:
+    """[costs, asked, entries]: whether an entry is its row's best. For labels, that beats regression."""
+    margins = np.full((len(_MARGIN_COSTS), asked.shape[0], rewards.shape[1]), -np.inf, np.float32)
+    for entry, own in enumerate(rewards.T):
+        known = ~np.isnan(own)
+        is_best = own[known] == tops[known]
+        if not is_best.any():
+            continue
+        if is_best.all():
+            margins[:, :, entry] = 1
+            continue
+        rows = features[known]
+        for at_cost, cost in zip(margins, _MARGIN_COSTS, strict=True):
+            model = LinearSVC(C=cost, tol=0.1, dual=True, random_state=0)
+            at_cost[:, entry] = model.fit(rows, is_best).decision_function(asked)
+    return margins
 
 
 def _pairs(features: Any, prompts: Any, rows: Sequence[Row]) -> Any:
