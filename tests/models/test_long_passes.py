@@ -11,9 +11,10 @@ from torch.utils._pytree import tree_leaves
 import tiny
 from fullgroup import score_candidates
 from fullgroup.models import scoring
-from fullgroup.models.masks import LazyMask, tree_sight
+from fullgroup.models.engines.recurring import NextLogits
+from fullgroup.models.masks import LazyMask, Sight, tree_sight
 from fullgroup.models.probe import longest_packable
-from plain_scores import MODELS, assert_equals_plain, model_named
+from plain_scores import MODELS, assert_equals_plain, model_named, next_logits
 
 SCRIPT = Path(__file__).parents[2] / "benchmarks" / "long_prompts.py"
 # The first two change their logits after the output layer, and GPT-2 passes its mask by position.
@@ -44,6 +45,27 @@ def test_so_they_do_with_lora_on_the_head_and_gradient_checkpointing(kind):
     targets = ["q_proj", "v_proj", "c_attn", "lm_head"]
     model = get_peft_model(model, LoraConfig(target_modules=targets, init_lora_weights=False))
     assert_equals_plain(model.train(), BATCH, 16)
+
+
+WIDE = [(ids(3, 0) + ids(5, n), [ids(1 + m % 5, 9 * n + m) for m in range(9)]) for n in range(1, 12)]
+
+
+@pytest.mark.parametrize("kind", ["llama", "qwen3", *OTHERS])
+@pytest.mark.parametrize("budget", [200, 1024])
+def test_a_wide_tree_attends_in_runs_and_equals_plain_passes(monkeypatch, kind, budget):
+    model, lengths, attend = tiny.model(kind, **OTHERS.get(kind, {})), [], Sight._attend_in_runs
+    monkeypatch.setattr(Sight, "_attend_in_runs", lambda *a: lengths.append(a[1].shape[2]) or attend(*a))
+    assert_equals_plain(model, [(prompt[1:], menu) for prompt, menu in WIDE], budget)
+    assert lengths and all(length % 64 for length in lengths)
+
+
+def test_so_it_does_after_a_cached_start_and_in_half_precision():
+    model, contexts = tiny.model("llama"), [tuple(ids(6, 0) + ids(9, n)) for n in range(1, 60)]
+    plain = torch.stack([next_logits(model, list(context)) for context in contexts]).detach()
+    torch.testing.assert_close(NextLogits(model, 1024).of(contexts), plain, atol=1e-4, rtol=0)
+    torch.testing.assert_close(
+        NextLogits(model.bfloat16(), 1024).of(contexts), plain, atol=0.05 * plain.abs().max(), rtol=0
+    )
 
 
 def test_a_model_that_gives_all_its_logits_is_read_in_blocks():

@@ -1,17 +1,20 @@
-"""Attention masks of long passes, made a few rows at a time: a whole one is the square of the length."""
+"""Attention that spares the square of a pass's length: its mask in a long pass, and its work in a tree."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 from torch.nn.functional import scaled_dot_product_attention as sdpa
 from torch.utils._pytree import tree_map_only
 from torch.utils.checkpoint import checkpoint
 from transformers.masking_utils import ALL_MASK_ATTENTION_FUNCTIONS
+
+_NEIGHBOURS = 64
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,7 @@ class Sight:
     rows: Callable[[int, int], Tensor]
     """The boolean mask of the queries from a start to a stop."""
     block: int
-    """The queries that attend at a time."""
+    """The queries that attend at a time. With 0, each run of neighbours attends to its own keys."""
     chain: int = 0
     """This many first queries see all the keys up to their own, which needs no mask."""
 
@@ -32,7 +35,37 @@ class Sight:
             return sees
         return torch.full_like(sees, torch.finfo(dtype).min, dtype=dtype).masked_fill_(sees, 0)
 
+    @cached_property
+    def _runs(self) -> tuple[Tensor, Tensor]:
+        """For each run of neighbours in one sequence: the keys that any of them sees, and their mask."""
+        sees = self.rows(0, self.shape[2])[0, 0]
+        sees = torch.cat([sees, sees[-1:].expand(-len(sees) % _NEIGHBOURS, -1)]).unflatten(
+            0, (-1, _NEIGHBOURS)
+        )
+        seen = sees.any(1)
+        keys = (~seen).argsort(dim=1, stable=True)[:, : int(seen.sum(1).max())]
+        return keys, sees.take_along_dim(keys[:, None], 2)[:, None]
+
+    @property
+    def is_sparse(self) -> bool:
+        """Gathering each run's keys saves more than it costs."""
+        return 3 * self._runs[0].shape[1] < self.shape[3]
+
+    def _attend_in_runs(self, query: Tensor, key: Tensor, value: Tensor, options: dict[str, Any]) -> Tensor:
+        (keys, mask), length = self._runs, query.shape[2]
+        runs = lambda tokens: tokens.unflatten(0, (len(keys), -1)).transpose(1, 2)  # noqa: E731
+        query, key, value = (tensor[0].transpose(0, 1) for tensor in (query, key, value))
+        # A CPU's kernel for such small products is slower in half precision.
+        precise = torch.promote_types(value.dtype, torch.float32)
+        seen = (runs(tensor.to(precise).index_select(0, keys.flatten())) for tensor in (key, value))
+        asking = runs(pad(query.to(precise), (0, 0, 0, 0, 0, -length % _NEIGHBOURS)))
+        with torch.autocast("cpu", enabled=False):
+            found = sdpa(asking, *seen, mask, **options).to(value.dtype)
+        return found.transpose(1, 2).flatten(0, 1)[None, :length].transpose(1, 2)
+
     def attend(self, query: Tensor, key: Tensor, value: Tensor, options: dict[str, Any]) -> Tensor:
+        if not self.block:
+            return self._attend_in_runs(query, key, value, options)
         parts = []
         if self.chain:
             queries, keys, values = (tensor[:, :, : self.chain] for tensor in (query, key, value))

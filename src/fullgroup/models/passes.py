@@ -48,7 +48,8 @@ def packed_pass(
 
     block = _attention_rows(len(pack.tokens), budget)
     sight = tree_sight(tensor(pack.ends), len(entries[0].fed), block)
-    lazy = block and bare_model(model).config._attn_implementation == "sdpa"
+    is_sdpa = bare_model(model).config._attn_implementation == "sdpa"
+    lazy = is_sdpa and (block or (weight.is_cpu and sight.is_sparse))
     inputs = {
         "input_ids": tensor([pack.tokens]),
         "position_ids": tensor([pack.positions]),
