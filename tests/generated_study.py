@@ -88,8 +88,16 @@ def with_own_code(config):
 
 
 def with_everything(config):
-    """Also costs and mixed tables."""
+    """Also costs, mixed tables and comparisons."""
     config = with_own_code(config)
+    lanes = {"ned": {"objective": "fgpo"}, "ora": {"objective": "grpo"}}
+    config["tasks"]["lanes"] = config["tasks"]["routes"] | {
+        "arms": lanes,
+        "comparisons": {"lead": ["ned", "ora"]},
+    }
+    config["tasks"]["routes"]["comparisons"] = {"lead": ["lou", "max"], "linear": ["lou", "tfidf"]}
+    config["selection"]["comparisons"] = {"lead": ["ada", "bea"], "look-up": ["ada", "best_per_family"]}
+    config["dining"]["comparisons"] = {"lead": ["kim", "lee"], "gap": ["kim", "best_table"]}
     config["tasks"]["routes"]["costs"] = {"a": 3, "b": 2, "c": 1}
     tables = {"motley": ["joe/0", "greedy", "small"]}
     config["dining"]["cross_play"] = {"hosts": ["joe"], "tables": tables, "episodes": 10}
@@ -313,11 +321,12 @@ def _leakage(plan, job, rng):
 
 def _rewards(plan, job, rng):
     task = job.tags["suite"]
-    ids = _ids(task, "test", np.arange(count := _count(plan, task, "test")))
+    splits = ["test"] * _count(plan, task, "test") + ["train"] * 30
+    ids = _ids(task, "test", np.arange(count := len(splits)))
     columns = {"rewards": _lists(rng.random((count, 3)))}
     if costs := plan.config.tasks[task].costs:
         columns |= {"costs": [list(costs.values())] * count, "candidates": [list(costs)] * count}
-    return _table(count, suite=task, split="test", question_id=ids, **columns)
+    return _table(count, suite=task, split=splits, question_id=ids, **columns)
 
 
 def _mixed_episodes(plan, job, rng):

@@ -52,6 +52,11 @@ def table(tmp_path_factory):
             "taught": {"seeds": [0]},
             "sampled": {"objective": "grpo", "seeds": [0, 1]},
         }
+        config["dining"]["comparisons"] = {
+            "lead": ["taught", "sampled"],
+            "gain": ["taught", "small"],
+            "gap": ["sampled", "silent"],
+        }
         plan = studies.plan(config)
         generated_study.generate(plan)
         for kind, parts, rows in (
@@ -61,7 +66,7 @@ def table(tmp_path_factory):
             ("episodes", ("untrained", "small", "menu"), episodes("small", 0, [SILENT] * 5)),
         ):
             write_record(Path(plan.record(kind, *parts)), kind, rows, {})
-        names = ("results", "rewards", "tests", "objectives")
+        names = ("results", "rewards", "tests", "objectives", "comparisons")
         paths = {name: f"{plan.root}/tables/dining_{name}.csv" for name in names}
         studies.run_here(plan, *paths.values())
         tables = {name: read_csv(path) for name, path in paths.items()}
@@ -104,6 +109,14 @@ def test_objectives_are_compared_checkpoint_by_checkpoint(table):
     assert row["test"] == "bootstrap", "one side has two seeds"
     assert row["ci_low"] < 0 < 3 / 8 < row["ci_high"] and row["p_value"] > 0.05
     assert holds(table("objectives", reward="welfare", checkpoint="final"), difference=-1, p_value=None)
+
+
+def test_a_planned_comparison_is_of_the_selected_checkpoints_welfare(table):
+    assert holds(
+        table("comparisons", comparison="lead"), welfare=0.75, against_welfare=3 / 8, difference=3 / 8
+    )
+    assert holds(table("comparisons", comparison="gain"), against="small", difference=0.75)
+    assert holds(table("comparisons", comparison="gap"), agent="sampled", against="silent", welfare=3 / 8)
 
 
 def test_two_silent_agents_have_no_test(table):

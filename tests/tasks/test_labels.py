@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 
 import pytest
 import yaml
@@ -6,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import studies
+from fullgroup.config.tasks import Task
 from fullgroup.errors import UserError
 from fullgroup.store.records import read_rows
+from fullgroup.tasks.build import split_menus
 from task_files import load, planned
 
 SETS = {"none": 0, "a": 2 / 3, "b": 2 / 3, "c": 0, "a, b": 1, "a, c": 0.5, "b, c": 0.5, "a, b, c": 0.8}
@@ -97,6 +100,17 @@ def test_files_give_their_splits_and_repeats_stay_in_the_later(tmp_path):
 
 
 @studies.needs_shared
+def test_most_prompts_keeps_a_sample_of_each_split_whatever_the_order_of_rows(tmp_path):
+    def kept(numbers, **settings):
+        menus = load(tmp_path, "prompt,label\n" + "".join(f"p{n},{n // 50}\n" for n in numbers))
+        return split_menus(menus, Task(path="unused", **settings))[1]
+
+    whole, most = kept(range(100)), {"dev": 4, "test": 500}
+    some = kept(range(100), most_prompts=most)
+    assert some.items() <= whole.items() and some == kept(range(99, -1, -1), most_prompts=most)
+    assert Counter(some.values()) == {"train": 65, "dev": 4, "test": 20}
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("task", "entries", "tested"),

@@ -15,6 +15,7 @@ _TEXT = {
     "arm": "A trained policy of the config.",
     "change": "The settings in which the two arms differ, each with the other arm's value in brackets.",
     "checkpoint": "Selected on dev, final, or nearest the peak of training reward. Empty if untrained.",
+    "comparison": "Its title under `comparisons` in the config.",
     "decoding": "How a choice is made: the arg-max of the menu, or free generation.",
     "family": "A kind of question.",
     "holds": "The forks that the seat holds after its turn. Both is a meal.",
@@ -40,7 +41,7 @@ _TEXT = {
     "turn_order": "Seats act one after another, or all at once.",
 }
 _COUNTS = {
-    "against_episodes": "Test episodes of the base model.",
+    "against_episodes": "Test episodes of what it is compared with.",
     "episodes": "Episodes, over all seeds.",
     "group_size": "G, the samples in a group.",
     "k": "Subsets that an update sees for each question.",
@@ -73,7 +74,7 @@ _NUMBERS = {
     "accuracy": "The share of test questions answered correctly, or their mean grade, averaged over seeds.",
     "action_entropy": "The entropy, in nats, of the five actions' shares of all turns.",
     "against_accuracy": "The accuracy of what it is compared with.",
-    "against_reward": "The mean reward of the base model.",
+    "against_reward": "The mean reward of what it is compared with.",
     "all_tools": "Accuracy with every tool.",
     "answered": "The share of questions on which the tool points to an option. The rest count as guesses.",
     "best_fixed_on_test": "Accuracy of the one subset that does best on the test questions: a ceiling.",

@@ -389,6 +389,8 @@ class Dining(ArmsSection):
             )
             if model not in REFERENCE_AGENTS and self.protocol_of(model).show_meals != host.show_meals:
                 raise KeyProblem(path, f"all at a table need the same `show_meals`, and {name!r} has another")
+        bases = (str(arm.model) for arm in self.arms.values())
+        self.check_comparisons(self.arms, [*bases, *self.untrained, *REFERENCE_AGENTS])
         return self
 
     def agents_named(self) -> list[tuple[str, str]]:

@@ -137,6 +137,10 @@ class Selection(ArmsSection):
             raise KeyProblem("suites", "no suite has test questions")
         for name, arm in self.arms.items():
             require_known(f"arms.{name}.library", "library", arm.library, self.all_libraries())
+        roles = [*BASELINES, *["tfidf"] * self.has_tfidf]
+        self.check_comparisons(
+            self.arms, [method_name(role, name) for role in roles for name in self.all_libraries()]
+        )
         return self
 
     def all_libraries(self) -> dict[str, list[str]]:

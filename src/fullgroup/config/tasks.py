@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt, model_validator
 
 from fullgroup.config.base import Distinct, KeyProblem, Name
 from fullgroup.config.limits import MAX_GRID, MAX_MENU
@@ -92,6 +92,8 @@ class Task(Reading, ArmsSection):
     """The share of prompts on which checkpoints are chosen."""
     test: float = Field(0.2, gt=0, lt=1)
     """The share of prompts that are reported."""
+    most_prompts: dict[Literal["train", "dev", "test"], PositiveInt] | None = None
+    """By split: keep a random sample of only so many, as in `{dev: 300, test: 1000}`."""
     split_seed: int = 0
     """Draws the splits."""
     drop_repeats: bool | None = None
@@ -131,6 +133,7 @@ class Task(Reading, ArmsSection):
         *Reading.OPTIONAL,
         "trim",
         "drop_repeats",
+        "most_prompts",
         "labels",
         "other_labels",
         "label_separator",
@@ -178,7 +181,13 @@ class Task(Reading, ArmsSection):
         for weight in sorted(self.cost_weight):
             end = f"-cost{Decimal(repr(weight)).normalize():f}"
             arms = {arm + end: settings for arm, settings in self.arms.items()}
-            tasks[name + end] = self.model_copy(update={"cost_weight": weight, "curve": name, "arms": arms})
+            comparisons = {
+                title: [side + end * (side in self.arms) for side in pair]
+                for title, pair in self.comparisons.items()
+            }
+            tasks[name + end] = self.model_copy(
+                update={"cost_weight": weight, "curve": name, "arms": arms, "comparisons": comparisons}
+            )
         return tasks
 
     @model_validator(mode="after")
@@ -195,4 +204,5 @@ class Task(Reading, ArmsSection):
             raise KeyProblem("test", f"dev {self.dev} and test {self.test} leave no training prompts")
         if self.system and not self.chat:
             raise KeyProblem("system", "a system message needs `chat: true`")
+        self.check_comparisons(self.arms, [*BASELINES, *["tfidf"] * self.has_tfidf])
         return self

@@ -1,10 +1,19 @@
 """Training settings that every kind of task shares."""
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
-from fullgroup.config.base import Distinct, KeyProblem, Name, Section
+from fullgroup.config.base import Distinct, KeyProblem, Name, Section, require_known
 from fullgroup.config.grids import Gridded
 from fullgroup.config.objectives import IMITATION_WEIGHT, MENU_WEIGHT, arm_objectives, find_objective
 
@@ -135,6 +144,21 @@ class MenuTraining(Training):
 
 class ArmsSection(Section):
     """A section with `training` and `arms`, in which each arm starts from `training`."""
+
+    comparisons: dict[str, Annotated[list[str], Distinct, Field(min_length=2, max_length=2)]] = {}
+    """The tests that the study is for, each a title with an arm and what it is set against."""
+
+    @field_validator("comparisons", mode="before")
+    @classmethod
+    def _null_removes_one(cls, raw: Any) -> Any:
+        return (
+            {title: pair for title, pair in raw.items() if pair is not None} if isinstance(raw, dict) else raw
+        )
+
+    def check_comparisons(self, arms: Collection[str], baselines: Collection[str]) -> None:
+        for title, (arm, against) in self.comparisons.items():
+            require_known(f"comparisons.{title}", "arm", arm, arms)
+            require_known(f"comparisons.{title}", "method", against, [*arms, *baselines])
 
     @model_validator(mode="before")
     @classmethod

@@ -39,13 +39,15 @@ def restore_pack(plan: Plan, folder: Path, dry_run: bool = False) -> Restored:
     from fullgroup.store.records import read_provenance
 
     pack = read_pack(folder)
-    for record in pack.records:
-        read_provenance(folder / record.path)
+    # A record that was restored and packed again still names the job that first made it.
+    first = {record.path: read_provenance(folder / record.path).get("fingerprint") for record in pack.records}
     released, made = _as_released(plan, folder), Provenance(plan.root)
     jobs, unmatched = {}, []
     for record in pack.records:
         job = plan.makers.get(path := f"{plan.root}/{record.path}")
-        if job and record.fingerprint in (job.fingerprint, released.get(job.name)):
+        if job and (
+            record.fingerprint == job.fingerprint or first[record.path] == released.get(job.name, "")
+        ):
             jobs[path] = job, record
         else:
             unmatched.append(record.path)

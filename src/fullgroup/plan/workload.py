@@ -134,14 +134,15 @@ class Workloads:
         return prompts, self._question(arm.bases), 2 ** len(self._selection.all_libraries()[arm.library])
 
     def _read_task(self, name: str) -> Menus:
+        from fullgroup.tasks.build import split_menus
         from fullgroup.tasks.loading import File, load_files
-        from fullgroup.tasks.splits import assign_splits
 
         task = self._plan.config.tasks[name]
         sources = [placed(one, task) for one in task.source]
         files = [File(path, one, one.split) for one in sources for path in self._files(one.place, name)]
         menus = load_files(files or [File(locate(str(task.path)), task)], task)
-        splits = list(assign_splits(menus, task.dev, task.test, task.split_seed).values())
+        menus, by_id = split_menus(menus, task)
+        splits = list(by_id.values())
         tokens = fmean(len(str(menu.prompt)) for menu in menus) / 4
         return (
             {split: splits.count(split) for split in SPLITS},

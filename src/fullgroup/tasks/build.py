@@ -27,9 +27,7 @@ def build_menus(job: Job) -> None:
         raise UserError(f"{path} changed after the run was planned; start snakemake again")
     files = [File(found, one, one.split) for one in building.source for found in files_of(job, one.place)]
     menus = load_files(files or [File(path, task)], task)
-    # In this order, the first prompts of a split are a random sample of it.
-    menus = sorted(without_repeats(menus) if task.drop_repeats else menus, key=lambda menu: digest(menu.id))
-    splits = assign_splits(menus, task.dev, task.test, task.split_seed)
+    menus, splits = split_menus(menus, task)
     keyed = [({"suite": name, "split": splits[menu.id], "question_id": menu.id}, menu) for menu in menus]
     job.write("menus", [key | _encoded(menu) | {"candidates": menu.candidates} for key, menu in keyed])
     everywhere = (
@@ -38,6 +36,16 @@ def build_menus(job: Job) -> None:
     job.write("rewards", [key | _worth(menu, everywhere) for key, menu in keyed])
     sizes = Counter(splits.values())
     log.info("%s: %d train, %d dev and %d test prompts", name, sizes["train"], sizes["dev"], sizes["test"])
+
+
+def split_menus(menus: list[Menu], task: Task) -> tuple[list[Menu], dict[str, str]]:
+    """Those that are kept, and their splits by id. The first prompts of a split are a random sample of it."""
+    menus = sorted(without_repeats(menus) if task.drop_repeats else menus, key=lambda menu: digest(menu.id))
+    splits = assign_splits(menus, task.dev, task.test, task.split_seed)
+    for split, most in (task.most_prompts or {}).items():
+        for menu in [menu for menu in menus if splits.get(menu.id) == split][most:]:
+            del splits[menu.id]
+    return [menu for menu in menus if menu.id in splits], splits
 
 
 def _worth(menu: Menu, named: set[str]) -> dict[str, object]:

@@ -5,7 +5,7 @@ from itertools import product
 from fullgroup.analysis.columns import Column
 from fullgroup.analysis.declarations.dining_study import DiningStudy
 from fullgroup.analysis.declarations.table import TESTED, Needs, Table, pick, training_tables
-from fullgroup.config.dining import Philosopher
+from fullgroup.config.dining import REFERENCE_AGENTS, Philosopher
 
 _GAME = "agent checkpoint mode philosophers rounds turn_order"
 _MIXED = (
@@ -43,6 +43,21 @@ def _objectives(study: DiningStudy) -> Needs | None:
     return study.played(agents, pairs=pairs) if pairs else None
 
 
+def _comparisons(study: DiningStudy) -> Needs | None:
+    pairs = [
+        {
+            "pair": place,
+            "comparison": title,
+            "method": one,
+            "against": other,
+            "is_reference": other in REFERENCE_AGENTS,
+        }
+        for place, (title, (one, other)) in enumerate(study.dining.comparisons.items())
+    ]
+    agents = sorted({name for pair in study.dining.comparisons.values() for name in pair})
+    return study.played(agents, own_rewards=False, pairs=pairs) if pairs else None
+
+
 def _episode(study: DiningStudy) -> Needs:
     checkpoints = pick(study.records, "checkpoints")
     first_runs = [
@@ -66,6 +81,16 @@ TABLES: list[Table[DiningStudy]] = [
         "deadlock_high meals starved no_call_rate action_entropy parse_failure_rate truncation_rate",
         lambda study: study.played(study.everyone, own_rewards=False),
         inference="dining_intervals",
+    ),
+    Table(
+        "dining_comparisons",
+        "Planned comparisons",
+        "The comparisons that the config lists, by the selected checkpoints' welfare, corrected together.",
+        f"comparison agent against mode philosophers rounds turn_order welfare against_welfare {TESTED}",
+        _comparisons,
+        inference="dining_tests",
+        new_columns={"against_welfare": Column(float, "The mean welfare of what it is compared with.")},
+        exists_if="`comparisons`",
     ),
     Table(
         "dining_rewards",

@@ -29,6 +29,13 @@ def _tested(study: SelectionStudy) -> Needs | None:
     return study.compared(pairs, every_reasoner=True)
 
 
+def _comparisons(study: SelectionStudy) -> Needs | None:
+    listed = study.selection.comparisons.items()
+    return study.compared(
+        [study.arms.pair(one, other) | {"comparison": title} for title, (one, other) in listed]
+    )
+
+
 def _published(study: SelectionStudy) -> Needs | None:
     """What stands under each heading of the paper's main table, which decodes by free generation."""
     arms = study.arms
@@ -151,6 +158,16 @@ TABLES: list[Table[SelectionStudy]] = [
         "suite reasoner method kind decoding accuracy ci_low ci_high tools parse_rate seeds questions",
         lambda study: study.scored(study.methods, every_reasoner=True),
         inference="rates",
+    ),
+    Table(
+        "selection_comparisons",
+        "Planned comparisons",
+        "The comparisons that the config lists, corrected within each suite.",
+        f"suite comparison method against decoding accuracy against_accuracy {TESTED} seeds questions",
+        _comparisons,
+        inference="rate_differences",
+        sql="estimator_reward",
+        exists_if="`comparisons`",
     ),
     Table(
         "selection_tests",

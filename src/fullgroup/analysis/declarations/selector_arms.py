@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from fullgroup.analysis.declarations.table import Pair
+from fullgroup.analysis.declarations.table import Pair, has_one_budget
 from fullgroup.config.selection import Selection, SelectorArm
 
 
@@ -52,8 +52,7 @@ class Arms:
         return [n for n in names if all(getattr(self.all[n], key) == v for key, v in settings.items())]
 
     def has_one_budget(self, name: str) -> bool:
-        """Whether the config says how many rewards the arm reads, whichever point of its grid is picked."""
-        return self.all[name].grid.keys().isdisjoint(("k", "group_size", "batch_size", "train_questions"))
+        return has_one_budget(self.all[name])
 
     def leaders_first(self, names: list[str]) -> list[str]:
         """So that they win a tie."""

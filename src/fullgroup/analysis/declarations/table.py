@@ -6,6 +6,7 @@ from typing import Generic, NotRequired, Protocol, TypedDict, TypeVar
 
 from fullgroup.analysis.columns import Column
 from fullgroup.analysis.sources import Query
+from fullgroup.config.training import MenuTraining
 from fullgroup.store.pack import Record
 
 Rows = Sequence[Mapping[str, object]]
@@ -20,6 +21,7 @@ class Pair(TypedDict):
     against: str
     against_decoding: str
     pair: NotRequired[int]
+    comparison: NotRequired[str]
     change: NotRequired[str]
     library: NotRequired[str]
     reward: NotRequired[str]
@@ -96,6 +98,11 @@ def pick(records: Sequence[Record], kind: str, **wanted: object) -> list[Record]
 
     of_kind = (record for record in records if record.kind == kind)
     return [record for record in of_kind if all(matches(record, *item) for item in wanted.items())]
+
+
+def has_one_budget(arm: MenuTraining) -> bool:
+    """Whether the config says how many rewards the arm reads, whichever point of its grid is picked."""
+    return arm.grid.keys().isdisjoint(("k", "group_size", "batch_size", "train_questions"))
 
 
 def numbered(pairs: Sequence[Pair]) -> list[Pair]:

@@ -1,5 +1,6 @@
 """The tables of users' own tasks, in the report's order."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
@@ -11,11 +12,13 @@ from fullgroup.analysis.declarations.table import (
     Rows,
     Table,
     decision_table,
+    has_one_budget,
     numbered,
     pick,
     training_tables,
 )
 from fullgroup.config.tasks import BASELINES, Task
+from fullgroup.config.training import MenuTraining
 from fullgroup.store.pack import Record
 
 
@@ -64,6 +67,40 @@ def _tests(study: TaskStudy) -> Needs | None:
     return Needs(study.tested, {"pairs": numbered(pairs)}) if pairs else None
 
 
+def _comparisons(study: TaskStudy) -> Needs | None:
+    tasks = {name: task for name, task in sorted(study.tasks.items()) if task.comparisons}
+    pairs, budgets = [], {}
+    for name, task in tasks.items():
+        for title, (one, other) in task.comparisons.items():
+            way = task.arms[one].decoding[0]
+            theirs = way if other in task.arms else "argmax"
+            pairs.append(
+                Pair(comparison=title, method=one, decoding=way, against=other, against_decoding=theirs)
+            )
+            budgets |= {
+                side: _budget(name, side, task.arms[side]) for side in (one, other) if side in task.arms
+            }
+    records = [record for record in study.tested if record.tags["task"] in tasks]
+    titles = Counter(
+        title for _, title in {(t.curve or n, title) for n, t in tasks.items() for title in t.comparisons}
+    )
+    return Needs(
+        records + pick(study.records, "training", arm=budgets),
+        {"pairs": numbered(pairs), "budgets": list(budgets.values())},
+        constant=() if max(titles.values(), default=0) > 1 else ("menu_size",),
+    )
+
+
+def _budget(task: str, name: str, arm: MenuTraining) -> dict[str, object]:
+    return {
+        "suite": task,
+        "method": name,
+        "batch_size": arm.batch_size if has_one_budget(arm) else None,
+        "prompt_limit": arm.train_questions,
+        "draws": {"grpo": arm.group_size, "k_subset": arm.k}.get(arm.objective),
+    }
+
+
 TABLES: list[Table[TaskStudy]] = [
     Table(
         "task_results",
@@ -73,6 +110,24 @@ TABLES: list[Table[TaskStudy]] = [
         "effective_size",
         lambda study: Needs(study.tested, {"methods": _methods(study)}),
         inference="means",
+    ),
+    Table(
+        "task_comparisons",
+        "Planned comparisons",
+        "The comparisons that the config lists, with what each side spent, corrected within each task.",
+        f"task menu_size comparison method against decoding mean_reward against_reward {TESTED} "
+        "reward_calls against_reward_calls against_dead_groups",
+        _comparisons,
+        inference="mean_differences",
+        new_columns={
+            "menu_size": Column(float, "The mean number of candidates of a training prompt."),
+            "reward_calls": Column(int, "Rewards that one run reads: each menu once, or each draw."),
+            "against_reward_calls": Column(int, "The same for what it is compared with."),
+            "against_dead_groups": Column(
+                float, "The share of the other arm's training groups that are dead."
+            ),
+        },
+        exists_if="`comparisons`",
     ),
     Table(
         "task_tests",

@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 
 from fullgroup.analysis.figures import drawing
-from fullgroup.analysis.figures.drawing import GREY, KIND_COLOURS, Rows, labeller, looks, split
+from fullgroup.analysis.figures.drawing import GREY, INK, KIND_COLOURS, Rows, labeller, looks, split
 
 _MOST_NAMED = 20
 
@@ -22,6 +22,30 @@ def rewards(rows: Rows) -> Figure:
     drawing.legend(
         figure, {kind: {"color": KIND_COLOURS[kind], "marker": "o"} for kind in split(rows, "kind")}
     )
+    return figure
+
+
+def menu_size(rows: Rows) -> Figure:
+    """A line for each title that tasks of several sizes have."""
+    titled = split(rows, "comparison")
+    lines = {title: own for title, own in titled.items() if len(split(own, "menu_size")) > 1} or titled
+    series, sizes = looks(lines), sorted({row["menu_size"] for own in lines.values() for row in own})
+    figure, (lead, dead) = drawing.panels(
+        ["Difference in reward", "Dead groups of the other arm"], (3.6, 3), 2
+    )
+    for place, (title, own) in enumerate(lines.items()):
+        x = [row["menu_size"] * 1.07 ** (place - (len(lines) - 1) / 2) for row in own]  # side by side
+        gaps = [row["difference"] for row in own]
+        lead.errorbar(x, gaps, drawing.margins(own, "difference"), elinewidth=0.8, **series[title])
+        dead.plot(x, [row["against_dead_groups"] for row in own], **series[title])
+    lead.axhline(0, color=INK, linewidth=0.8)
+    dead.set_ylim(0, 1)
+    for panel in (lead, dead):
+        panel.set_xscale("log", base=2)
+        panel.set_xticks(sizes, [f"{size:.4g}" for size in sizes])
+        panel.minorticks_off()
+        panel.set_xlabel("candidates on the menu")
+    drawing.legend(figure, series)
     return figure
 
 
