@@ -32,10 +32,11 @@ from task_files import by_method, planned, save
 def linear(data: Path) -> None:
     """`tfidf` on CLINC150, beside plain scikit-learn pipelines, each with its setting chosen on dev."""
     task = yaml.safe_load((studies.REPO / "config/tasks.yaml").read_bytes())["tasks"]["clinc150"]
+    task |= {"training": {}, "arms": {}, "comparisons": {}, "most_prompts": None}
     with tempfile.TemporaryDirectory() as folder:
         folders = {"results": f"{folder}/results", "downloads": f"{folder}/downloads", "mirror": str(data)}
         start = time.perf_counter()
-        ours = by_method(planned(Path(folder), task | {"training": {}, "arms": {}}, folders=folders))["tfidf"]
+        ours = by_method(planned(Path(folder), task, folders=folders))["tfidf"]
     print(f"tfidf: test {ours['mean_reward']:.4f}, in {time.perf_counter() - start:.0f} s", flush=True)
 
     splits = json.loads((data / "clinc150/data_full.json").read_bytes())

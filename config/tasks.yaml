@@ -1,4 +1,7 @@
-# Three public tasks, by URL and checksum. Without a network, set `folders.mirror`. See docs/tasks.md.
+# Three public tasks, by URL and checksum, with each comparison and its budget. The metric is the reward of
+# generated replies on test prompts. It has not been run: `fullgroup estimate --cpu` gives it 11.5 core-hours.
+# Without a network, set `folders.mirror`. A task's arms get equal CPU time: those that score the whole
+# menu take the same updates, and `sft`, which feeds one entry, takes more.
 study: tasks
 seeds: [0, 1, 2]
 
@@ -7,9 +10,11 @@ models:
     source: HuggingFaceTB/SmolLM2-135M-Instruct
     revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac
     billions: 0.135
+    dtype: bfloat16 # for a processor with AMX or AVX-512 BF16; on another, float32 is faster
 
 compute:
   threads: 1
+  micro_batch: 32
 
 tasks:
   # 150 intents, of which one is right. Larson et al., EMNLP 2019; labelled by crowd workers. CC BY 3.0.
@@ -24,23 +29,35 @@ tasks:
       - {<<: *clinc, key: test, split: test}
     header: [prompt, label]
     drop_repeats: true
+    most_prompts: {dev: 300, test: 900}
     training: &training
       model: smol
       policy: constrained
       decoding: [free]
       learning_rate: 1.0e-3
+      schedule: stable_decay
+      warmup_steps: 3
       lora_rank: 8
       lora_alpha: 16
-      batch_size: 12
-      steps: 200
-      checkpoint_every: 100
+      group_size: 256 # in this loop a draw costs no time
+      batch_size: 8
+      steps: 80
+      checkpoint_every: 1000 # the last update only
     arms:
       clinc150_fgpo: {objective: fgpo}
-      clinc150_sft: {objective: sft}
+      clinc150_log_reward: {objective: log_reward}
+      clinc150_grpo: {objective: grpo}
+      clinc150_sft: {objective: sft, steps: 240}
+    comparisons:
+      against sampling: [clinc150_fgpo, clinc150_grpo]
+      against imitation: [clinc150_fgpo, clinc150_sft]
+      log_reward against imitation: [clinc150_log_reward, clinc150_sft]
+      against the linear model: [clinc150_fgpo, tfidf]
+      imitation against the linear model: [clinc150_sft, tfidf]
 
   # Any set of the 8 commonest intents of the training folds, worth its F1. NLU++, banking: Casanueva et al.,
   # NAACL Findings 2022; labelled by its authors' dialogue experts. CC BY 4.0.
-  nlupp:
+  nlupp: &nlupp
     source:
       - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/nlupp/data/banking/fold0.json
         sha256: bc9544ba197f5f073d07beab056466997ad986077d1ee46b434a251568034d0c
@@ -114,10 +131,71 @@ tasks:
       deny: deny
     other_labels: drop
     drop_repeats: true
-    training: *training
+    training: {<<: *training, steps: 48}
+    # The `exact` arms have no imitation, so they differ from GRPO in the estimator alone.
+    # Both sides of `equal reward calls` read 3,072 rewards, or 1,536 on the menu of 4.
     arms:
       nlupp_fgpo: {objective: fgpo}
-      nlupp_sft: {objective: sft}
+      nlupp_log_reward: {objective: log_reward}
+      nlupp_sft: {objective: sft, steps: 336}
+      nlupp_exact: {objective: fgpo, imitation_weight: 0}
+      nlupp_grpo: {objective: grpo}
+      nlupp_exact_few: {objective: fgpo, imitation_weight: 0, train_questions: 12}
+      nlupp_grpo_few: {objective: grpo, group_size: 8}
+    comparisons:
+      equal time: [nlupp_exact, nlupp_grpo]
+      equal reward calls: [nlupp_exact_few, nlupp_grpo_few]
+      against sampling: [nlupp_fgpo, nlupp_grpo]
+      against imitation: [nlupp_fgpo, nlupp_sft]
+      log_reward against imitation: [nlupp_log_reward, nlupp_sft]
+      against the linear model: [nlupp_fgpo, tfidf]
+      imitation against the linear model: [nlupp_sft, tfidf]
+
+  # The same messages with their 2, 4 and 6 commonest intents, for the figure `menu_size`.
+  nlupp4:
+    <<: *nlupp
+    labels:
+      transfer_payment_deposit: payment
+      request_info: info
+    arms:
+      nlupp4_exact: {objective: fgpo, imitation_weight: 0}
+      nlupp4_grpo: {objective: grpo}
+      nlupp4_grpo_few: {objective: grpo, group_size: 4}
+    comparisons:
+      equal time: [nlupp4_exact, nlupp4_grpo]
+      equal reward calls: [nlupp4_exact, nlupp4_grpo_few]
+  nlupp16:
+    <<: *nlupp
+    labels:
+      transfer_payment_deposit: payment
+      request_info: info
+      wrong_notworking_notshowing: broken
+      make_open_apply_setup_get_activate: open
+    arms:
+      nlupp16_exact: {objective: fgpo, imitation_weight: 0}
+      nlupp16_grpo: {objective: grpo}
+      nlupp16_exact_few: {objective: fgpo, imitation_weight: 0, train_questions: 192}
+      nlupp16_grpo_few: {objective: grpo, group_size: 8}
+    comparisons:
+      equal time: [nlupp16_exact, nlupp16_grpo]
+      equal reward calls: [nlupp16_exact_few, nlupp16_grpo_few]
+  nlupp64:
+    <<: *nlupp
+    labels:
+      transfer_payment_deposit: payment
+      request_info: info
+      wrong_notworking_notshowing: broken
+      make_open_apply_setup_get_activate: open
+      card: card
+      account: account
+    arms:
+      nlupp64_exact: {objective: fgpo, imitation_weight: 0}
+      nlupp64_grpo: {objective: grpo}
+      nlupp64_exact_few: {objective: fgpo, imitation_weight: 0, train_questions: 48}
+      nlupp64_grpo_few: {objective: grpo, group_size: 8}
+    comparisons:
+      equal time: [nlupp64_exact, nlupp64_grpo]
+      equal reward calls: [nlupp64_exact_few, nlupp64_grpo_few]
 
   # Which of nine LLMs to ask. LLMRouter, ulab-uiuc. MIT.
   llmrouter:
@@ -141,8 +219,16 @@ tasks:
       codegemma-7b: 0.2
       llama-3.1-8b-instruct: 0.2
       llama-3.3-nemotron-super-49b-v1: 0.9
-    cost_weight: [0, 0.1, 0.3]
-    training: *training
+    cost_weight: [0.1, 0.3]
+    most_prompts: {dev: 200}
+    training: {<<: *training, steps: 30}
     arms:
       llmrouter_fgpo: {objective: fgpo}
-      llmrouter_sft: {objective: sft}
+      llmrouter_log_reward: {objective: log_reward}
+      llmrouter_grpo: {objective: grpo}
+      llmrouter_sft: {objective: sft, steps: 42}
+    comparisons:
+      against sampling: [llmrouter_fgpo, llmrouter_grpo]
+      against imitation: [llmrouter_fgpo, llmrouter_sft]
+      against the linear model: [llmrouter_fgpo, tfidf]
+      against one model: [llmrouter_fgpo, best_fixed]

@@ -45,6 +45,14 @@ def test_hours_and_disk_grow_with_the_work(config):
     assert found[1].disk_bytes / found[0].disk_bytes == pytest.approx(10, rel=0.01)
 
 
+def test_an_update_is_charged_for_what_it_feeds(config):
+    arm, hours = config["tasks"]["echo"]["arms"]["policy"], []
+    for settings in ({"policy": "mean"}, {"policy": "constrained"}, {"objective": "sft"}):
+        arm |= settings | {"steps": 1000}
+        hours += [one.hours for one in training(config, gpus_per_node=0)]
+    assert hours[0] > hours[1] > hours[2]
+
+
 def test_the_endpoint_gets_the_calls_that_were_printed(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     asked = []

@@ -114,7 +114,7 @@ def test_most_prompts_keeps_a_sample_of_each_split_whatever_the_order_of_rows(tm
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("task", "entries", "tested"),
-    [("clinc150", 150, 4500), ("nlupp", 256, 400), ("llmrouter-cost0.1", 9, 500)],
+    [("clinc150", 150, 900), ("nlupp", 256, 400), ("nlupp16", 16, 400), ("llmrouter-cost0.1", 9, 500)],
 )
 def test_the_public_tasks_load_by_url_and_checksum(tmp_path, monkeypatch, task, entries, tested):
     monkeypatch.chdir(tmp_path)

@@ -32,6 +32,7 @@ ASSUMPTIONS = [
     f"A question has {WORDING} tokens and one for every two bases, and a tool's evidence {EVIDENCE['brief']} "
     f"if brief or else {EVIDENCE['full']}.",
     f"A menu's entry has {ENTRY} tokens, a philosopher's turn {TURN}, and a table's row {TABLE_ROW}.",
+    "An update feeds one token of each entry under `constrained`, and one entry under `sft`.",
     "A task's text has a token for every four characters.",
     f"A token costs {TRAINED} times as much in training, and {GENERATED} times when it is generated.",
     "Every reply and episode runs to its limit, no answer is cached, and no two methods choose alike.",
@@ -114,12 +115,14 @@ class Workloads:
 
     def _on_menus(self, job: Job, arm: MenuTraining) -> Workload:
         prompts, prompt, entries = self._menus(job, arm)
-        menu, reply = prompt + ENTRY * entries, prompt + GENERATED * ENTRY
+        menu = prompt + (entries + ENTRY if arm.policy == "constrained" else ENTRY * entries)
+        reply = prompt + GENERATED * ENTRY
         batches = ceil(min(prompts["train"], arm.train_questions or prompts["train"]) / arm.batch_size)
         steps = (arm.steps or arm.epochs * batches) if arm.learns else 0
         checkpoints = len(checkpoint_steps(steps, arm.checkpoint_every))
         if "weights" in job.outputs:
-            each = arm.group_size * reply if arm.mode == "free" else menu
+            scored = prompt + ENTRY if arm.objective == "sft" else menu
+            each = arm.group_size * reply if arm.mode == "free" else scored
             tokens = TRAINED * arm.batch_size * (steps * each + arm.format_steps * menu)
             return Workload(tokens, checkpoints=checkpoints)
         asked = prompts[job.tags["split"]] * (checkpoints if job.tags["split"] == "dev" else 1)
