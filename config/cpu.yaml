@@ -8,17 +8,16 @@ study: cpu
 seeds: [0, 1, 2]
 
 models:
-  smol:
+  smol: &smol
     source: HuggingFaceTB/SmolLM2-135M-Instruct
     revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac
     billions: 0.135
-  smol_360m:
-    source: HuggingFaceTB/SmolLM2-360M-Instruct
-    revision: a10cc1512eabd3dde888204e902eca88bddb4951
-    billions: 0.36
+  smol_bf16: {<<: *smol, dtype: bfloat16}
 
 compute:
   threads: 1
+  micro_batch: 32
+  token_budget: 1280 # the philosophers' table for both turn orders fits in one pass
 
 selection:
   families:
@@ -152,7 +151,6 @@ selection:
   library: [composition, motifs, splice, expert]
   reasoners:
     smol: {model: smol, answer: text, bases: 0}
-    smol_360m: {model: smol_360m, answer: text, bases: 0}
   reasoner: smol
   training:
     model: smol
@@ -167,21 +165,41 @@ selection:
     checkpoint_every: 10
     decoding: [argmax, free]
   arms:
-    # Estimator × reward, at equal updates.
+    # These generate their choice, and their checkpoints are picked by what they generate.
+    fgpo_constrained: &generating
+      model: smol_bf16
+      objective: fgpo
+      policy: constrained
+      decoding: [free, argmax]
+      format_steps: 0
+      schedule: stable_decay
+      steps: 48
+      checkpoint_every: 12
+    grpo_constrained: {<<: *generating, objective: grpo, entropy_bonus: 0.6, learning_rate: 3.0e-4}
+    sft: {<<: *generating, objective: sft, steps: 60, checkpoint_every: 15}
+    # It also sees the central 60 bases, so no two prompts are alike. Two passes over the questions.
+    fgpo_bases:
+      {<<: *generating, bases: 60, template: resources/prompts/selector_brief.j2, batch_size: 20, steps: 60,
+       checkpoint_every: 30}
+    # The paper's policy: estimator × reward, at equal updates.
     fgpo: {objective: fgpo}
     grpo: &grpo {objective: grpo, entropy_bonus: 0.6}
     fgpo_differential: {objective: fgpo, reward: differential, learning_rate: 3.0e-3}
     grpo_differential: {<<: *grpo, reward: differential}
     k4: {objective: k_subset, k: 4, seeds: [0]}
-    # TRL computes each sequence on its own, so these arms get far fewer updates, of smaller batches.
-    sft: {objective: sft, seeds: [0], batch_size: 8, steps: 20, checkpoint_every: 5, learning_rate: 3.0e-3}
-    dpo: {objective: dpo, seeds: [0], batch_size: 4, steps: 10, checkpoint_every: 5, learning_rate: 1.0e-4}
-    grpo_trl:
-      {objective: grpo, mode: free, reward: differential, seeds: [0], batch_size: 2, steps: 6, checkpoint_every: 3,
-       learning_rate: 1.0e-4}
+  # By the accuracy of generated choices on test questions.
+  comparisons:
+    enumeration against sampling: [fgpo_constrained, grpo_constrained]
+    enumeration against imitation: [fgpo_constrained, sft]
+    against one subset: [fgpo_constrained, best_fixed]
+    against the look-up: [fgpo_constrained, best_per_family]
+    against the linear model: [fgpo_constrained, tfidf]
+    anything beyond the family: [fgpo_bases, best_per_family]
 
 dining:
   protocol: {reply: bare, reply_tokens: 4}
+  model_protocols:
+    smol_bf16: {reply_tokens: 3, template: resources/prompts/philosopher_brief.j2}
   evaluation:
     menu: {philosophers: [5, 10, 15], rounds: [10], turn_orders: [turns, simultaneous], episodes: 500}
     free: {philosophers: [5], rounds: [10], episodes: 10}
@@ -202,6 +220,32 @@ dining:
     schedule: constant
     warmup_steps: 2
   arms:
+    # These four generate their calls. They share a prompt, a table, an adapter's shape and their games.
+    natural_welfare: &natural
+      model: smol_bf16
+      objective: natural
+      reward: welfare
+      turn_orders: [turns, simultaneous]
+      steps: 124
+      teaching_steps: 120
+      checkpoint_every: 124
+      branch_episodes: 4000
+      entropy_bonus: 0
+      lora_rank: 32
+      lora_alpha: 64
+      learning_rate: 5.0e-4
+      schedule: stable_decay
+      warmup_steps: 3
+      evaluation:
+        modes: [free]
+        free: {philosophers: [5, 10, 15], turn_orders: [turns, simultaneous], episodes: 30}
+    natural_paper: {<<: *natural, reward: paper}
+    natural_untaught: &untaught
+      {<<: *natural, steps: 40, teaching_steps: 0, checkpoint_every: 10, entropy_bonus: 0.004}
+    grpo_same_table:
+      {<<: *untaught, objective: grpo, renormalise: false, entropy_bonus: 0.03, learning_rate: 2.5e-4}
+
+    # These pick from a menu, and train where seats take turns.
     # GRPO averages over an episode's turns, so its gradient is about a seventh as large, and so is its entropy bonus.
     grpo_paper: {objective: grpo, reward: paper, entropy_bonus: 0.03}
     grpo_welfare: {objective: grpo, reward: welfare, entropy_bonus: 0.03, evaluation: {modes: [menu, free]}}
@@ -213,3 +257,10 @@ dining:
         - {steps: 28, philosophers: [5], rounds: 10}
         - {steps: 12, philosophers: [5, 10, 15], rounds: 10}
       evaluation: {modes: [menu, free], sweep: {philosophers: [5, 10, 15]}}
+  cross_play: {hosts: [natural_welfare], turn_orders: [turns, simultaneous], episodes: 30}
+  # By the welfare of generated test episodes.
+  comparisons:
+    against GRPO: [natural_welfare, grpo_same_table]
+    "against GRPO, without teaching": [natural_untaught, grpo_same_table]
+    against the paper's reward: [natural_welfare, natural_paper]
+    the gap that is left: [natural_welfare, best_table]
