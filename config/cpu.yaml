@@ -1,9 +1,10 @@
-# Both studies on two small models and public data, with three seeds, for a CPU:
+# Both studies on a small model and public data, with three seeds, for a CPU. See docs/results.md.
 #
+#   fullgroup restore published/cpu --configfile config/cpu.yaml    # optional: its records, and the outcome table
 #   snakemake --configfile config/cpu.yaml
 #
 # Without a network, put the data files in a folder and set `folders.mirror`.
-# Its records are in published/cpu, and its learning rates were chosen on dev with cpu_tuning.yaml.
+# Settings were chosen on dev with cpu_tuning.yaml.
 study: cpu
 seeds: [0, 1, 2]
 
@@ -12,7 +13,7 @@ models:
     source: HuggingFaceTB/SmolLM2-135M-Instruct
     revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac
     billions: 0.135
-  smol_bf16: {<<: *smol, dtype: bfloat16}
+  smol_bf16: {<<: *smol, dtype: bfloat16} # for a processor with AMX or AVX-512 BF16; on another, float32 is faster
 
 compute:
   threads: 1
@@ -165,7 +166,7 @@ selection:
     checkpoint_every: 10
     decoding: [argmax, free]
   arms:
-    # These generate their choice, and their checkpoints are picked by what they generate.
+    # These generate their choice after equal CPU time, and their checkpoints are picked by what they generate.
     fgpo_constrained: &generating
       model: smol_bf16
       objective: fgpo
@@ -175,8 +176,8 @@ selection:
       schedule: stable_decay
       steps: 48
       checkpoint_every: 12
-    grpo_constrained: {<<: *generating, objective: grpo, entropy_bonus: 0.6, learning_rate: 3.0e-4}
-    sft: {<<: *generating, objective: sft, steps: 60, checkpoint_every: 15}
+    grpo_constrained: {<<: *generating, objective: grpo, group_size: 16, entropy_bonus: 0.6, learning_rate: 3.0e-4}
+    sft: {<<: *generating, objective: sft, sft_target: softmax, learning_rate: 3.0e-4, steps: 60, checkpoint_every: 15}
     # It also sees the central 60 bases, so no two prompts are alike. Two passes over the questions.
     fgpo_bases:
       {<<: *generating, bases: 60, template: resources/prompts/selector_brief.j2, batch_size: 20, steps: 60,
@@ -204,8 +205,7 @@ dining:
     menu: {philosophers: [5, 10, 15], rounds: [10], turn_orders: [turns, simultaneous], episodes: 500}
     free: {philosophers: [5], rounds: [10], episodes: 10}
     sweep: {philosophers: [5], rounds: [10], episodes: 1000}
-  # The four cells have the same updates and games, and each update simulates 40,000 episodes:
-  # 5,000 groups of 8, or 8,000 episodes with 5 branches.
+  # For each game, an update simulates 40,000 episodes: 5,000 groups of 8, or 8,000 episodes with 5 branches.
   training:
     model: smol
     philosophers: [5]
@@ -220,7 +220,7 @@ dining:
     schedule: constant
     warmup_steps: 2
   arms:
-    # These four generate their calls. They share a prompt, a table, an adapter's shape and their games.
+    # These four generate their calls. They share a prompt, a table, an adapter's shape, their games and their CPU time.
     natural_welfare: &natural
       model: smol_bf16
       objective: natural
