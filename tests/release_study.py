@@ -11,9 +11,14 @@
 Logs, figures, the report and `.snakemake/` are left out. The release's shipped configs are in `CONFIGS`.
 """
 
+import io
+import subprocess
 import tarfile
 from pathlib import Path
 
+import pytest
+
+COMMIT = "a10b953e83317636160799ecb282b0b129675b65"
 FIXTURES = Path(__file__).parent / "fixtures/release1"
 CONFIGS = FIXTURES / "config"
 
@@ -23,3 +28,13 @@ def unpack(folder) -> Path:
     with tarfile.open(FIXTURES / "study.tar.xz") as archive:
         archive.extractall(folder, filter="data")
     return Path(folder)
+
+
+def published_pack(folder) -> Path:
+    """The release's `published/cpu`, from git's history."""
+    command = ["git", "-C", Path(__file__).parents[1], "archive", COMMIT, "published/cpu"]
+    if (done := subprocess.run(command, capture_output=True)).returncode:
+        pytest.skip(f"this checkout's history lacks {COMMIT}")
+    with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
+        archive.extractall(folder, filter="data")
+    return Path(folder, "published/cpu")

@@ -1,10 +1,11 @@
-"""The published packs keep opening, and give the figures that were published."""
+"""Release 0.1.0's packs keep opening, and give the figures that were published."""
 
 import contextlib
 
 import numpy as np
 import pytest
 
+import release_study
 import studies
 from fullgroup.analysis.formats import read_csv
 from fullgroup.dining.game import NO_CALL, VIEWS, Game, play
@@ -70,7 +71,7 @@ ENUMERATION = {
 
 def tables_of(pack, folder):
     with contextlib.chdir(folder):
-        plan = studies.plan({"records": str(studies.REPO / "published" / pack)})
+        plan = studies.plan({"records": str(pack)})
         jobs = [job for job in plan.jobs.values() if job.rule == "table"]
         studies.run_here(plan, *(job.name for job in jobs))
         return {job.settings["name"]: read_csv(job.name) for job in jobs}
@@ -78,12 +79,13 @@ def tables_of(pack, folder):
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    return tables_of("demo", tmp_path_factory.mktemp("demo"))
+    return tables_of(studies.REPO / "published/demo", tmp_path_factory.mktemp("demo"))
 
 
 @pytest.fixture(scope="module")
 def cpu(tmp_path_factory):
-    return tables_of("cpu", tmp_path_factory.mktemp("cpu"))
+    folder = tmp_path_factory.mktemp("cpu")
+    return tables_of(release_study.published_pack(folder), folder)
 
 
 def where(rows, **wanted):

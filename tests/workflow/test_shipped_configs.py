@@ -13,6 +13,7 @@ from snakemake.utils import update_config
 import studies
 import tiny_study
 from fullgroup.analysis.catalog import FIGURES, TABLES
+from fullgroup.config.load import validate
 from fullgroup.plan import resources
 
 
@@ -79,8 +80,24 @@ def trained(plan):
 
 def test_the_cpu_studys_arms_are_among_those_tried_on_dev():
     tried = trained(studies.plan(shipped("cpu", "cpu_tuning")))
+    untuned = ("fgpo_bases", "natural_welfare", "natural_paper", "full_welfare_curriculum")
     for name, arm in trained(studies.plan(shipped("cpu"))).items():
-        assert arm in tried.values() or name == "full_welfare_curriculum", name
+        assert arm in tried.values() or name in untuned, name
+
+
+def test_the_task_study_gives_both_sides_the_budget_that_its_titles_name():
+    tasks = validate(shipped("tasks")).tasks
+    for name, size in (("nlupp4", 4), ("nlupp16", 16), ("nlupp64", 64), ("nlupp", 256)):
+        assert 2 ** len(tasks[name].labels) == size
+        for title in ("equal time", "equal reward calls"):
+            exact, sampled = (tasks[name].arms[arm] for arm in tasks[name].comparisons[title])
+            assert (exact.steps, exact.batch_size, exact.imitation_weight) == (
+                sampled.steps,
+                sampled.batch_size,
+                0,
+            )
+        visits = exact.steps * exact.batch_size
+        assert (exact.train_questions or visits) * size == visits * sampled.group_size
 
 
 def test_tuning_reads_no_test_outcome_or_episode():

@@ -150,10 +150,10 @@ class ArmsSection(Section):
 
     @field_validator("comparisons", mode="before")
     @classmethod
-    def _null_removes_one(cls, raw: Any) -> Any:
-        return (
-            {title: pair for title, pair in raw.items() if pair is not None} if isinstance(raw, dict) else raw
-        )
+    def _null_removes_one_or_all(cls, raw: Any) -> Any:
+        if not isinstance(raw or {}, dict):
+            return raw
+        return {title: pair for title, pair in (raw or {}).items() if pair is not None}
 
     def check_comparisons(self, arms: Collection[str], baselines: Collection[str]) -> None:
         for title, (arm, against) in self.comparisons.items():
