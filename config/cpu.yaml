@@ -181,7 +181,7 @@ selection:
     # It also sees the central 60 bases, so no two prompts are alike. Two passes over the questions.
     fgpo_bases:
       {<<: *generating, bases: 60, template: resources/prompts/selector_brief.j2, batch_size: 20, steps: 60,
-       checkpoint_every: 30}
+       checkpoint_every: 30, seeds: [0]}
     # The paper's policy: estimator × reward, at equal updates.
     fgpo: {objective: fgpo}
     grpo: &grpo {objective: grpo, entropy_bonus: 0.6}
@@ -239,7 +239,10 @@ dining:
       evaluation:
         modes: [free]
         free: {philosophers: [5, 10, 15], turn_orders: [turns, simultaneous], episodes: 30}
-    natural_paper: {<<: *natural, reward: paper}
+    natural_paper:
+      <<: *natural
+      reward: paper
+      evaluation: {modes: [free], free: {turn_orders: [turns, simultaneous], episodes: 30}}
     natural_untaught: &untaught
       {<<: *natural, steps: 40, teaching_steps: 0, checkpoint_every: 10, entropy_bonus: 0.004}
     grpo_same_table:
