@@ -316,6 +316,10 @@ selection:
     epochs: 4
     checkpoint_every: 63 # guess: twice an epoch
     decoding: [free, argmax]
+  comparisons:
+    enumeration against sampling: [fgpo, grpo_menu]
+    enumeration against imitation: [fgpo, sft]
+    against the look-up: [fgpo, best_per_family]
   arms:
     # The paper's main table.
     fgpo: {objective: fgpo}
@@ -404,6 +408,9 @@ dining:
     group_size: 8
     learning_rate: 1.0e-5
     schedule: constant
+  comparisons:
+    enumeration against sampling: [natural_welfare, grpo_welfare_natural]
+    the gap that is left: [natural_welfare, best_table]
   arms:
     # The paper's two runs. Every arm reports its dev-selected checkpoint beside its last: the first remedy.
     grpo_paper: {reward: paper}

@@ -151,7 +151,7 @@ tasks:
       against the linear model: [nlupp_fgpo, tfidf]
       imitation against the linear model: [nlupp_sft, tfidf]
 
-  # The same messages with their 2, 4 and 6 commonest intents, for the figure `menu_size`.
+  # The same messages with their 2, 4 and 6 commonest intents, for the figure `task_menu_size`.
   nlupp4:
     <<: *nlupp
     labels:

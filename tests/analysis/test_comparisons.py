@@ -60,7 +60,7 @@ def test_a_menus_rewards_count_once_and_a_draws_at_every_visit(config, settings,
     )
     logged = read_rows([plan.record("training", "tasks", "max", f"seed{seed}") for seed in (0, 1)])
     assert row["against_dead_groups"] == pytest.approx(fmean(step["dead_groups"] for step in logged))
-    assert f"{plan.root}/figures/menu_size.png" not in plan.targets
+    assert f"{plan.root}/figures/task_menu_size.png" not in plan.targets
 
 
 def test_a_list_of_weights_compares_each_weights_arms(config):

@@ -52,7 +52,7 @@ FIGURES = {
     "cross_play": Figure("Welfare with one guest at the table", "cross_play", "dining.cross_play"),
     "dining_episode": Figure("Who holds what, and who eats", "dining_episode", "episode.episodes"),
     "task_results": Figure("Test reward", "task_results", "tasks.rewards", intervals=True),
-    "menu_size": Figure(
+    "task_menu_size": Figure(
         "The lead against the size of the menu",
         "task_comparisons",
         "tasks.menu_size",
