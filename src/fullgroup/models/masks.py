@@ -60,7 +60,7 @@ class Sight:
         seen = (runs(tensor.to(precise).index_select(0, keys.flatten())) for tensor in (key, value))
         asking = runs(pad(query.to(precise), (0, 0, 0, 0, 0, -length % _NEIGHBOURS)))
         with torch.autocast("cpu", enabled=False):
-            found = sdpa(asking, *seen, mask, **options).to(value.dtype)
+            found = sdpa(asking, *seen, mask, **options).to(value.dtype)  # type: ignore[call-arg]
         return found.transpose(1, 2).flatten(0, 1)[None, :length].transpose(1, 2)
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor, options: dict[str, Any]) -> Tensor:

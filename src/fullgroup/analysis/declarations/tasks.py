@@ -69,7 +69,8 @@ def _tests(study: TaskStudy) -> Needs | None:
 
 def _comparisons(study: TaskStudy) -> Needs | None:
     tasks = {name: task for name, task in sorted(study.tasks.items()) if task.comparisons}
-    pairs, budgets = [], {}
+    pairs: list[Pair] = []
+    budgets: dict[str, dict[str, object]] = {}
     for name, task in tasks.items():
         for title, (one, other) in task.comparisons.items():
             way = task.arms[one].decoding[0]
