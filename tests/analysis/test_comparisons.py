@@ -88,3 +88,13 @@ def test_a_mistaken_comparison_is_named(section, pair, cause):
     config[section]["comparisons"] = {"mine": pair}
     with pytest.raises(UserError, match=f"{section}.comparisons.mine.*{cause}"):
         validate(config)
+
+
+def test_the_order_of_titles_in_the_file_changes_no_table(generated):
+    """A pack's config has its keys sorted."""
+    config = generated_study.with_everything(generated_study.config())
+    for section in (config["selection"], config["dining"], config["tasks"]["routes"]):
+        section["comparisons"] = dict(reversed(section["comparisons"].items()))
+    turned = studies.plan(config)
+    for path in (f"{turned.root}/tables/{kind}_comparisons.csv" for kind in ("selection", "dining", "task")):
+        assert turned.job(path).settings == generated.job(path).settings

@@ -52,7 +52,7 @@ def _comparisons(study: DiningStudy) -> Needs | None:
             "against": other,
             "is_reference": other in REFERENCE_AGENTS,
         }
-        for place, (title, (one, other)) in enumerate(study.dining.comparisons.items())
+        for place, (title, (one, other)) in enumerate(sorted(study.dining.comparisons.items()))
     ]
     agents = sorted({name for pair in study.dining.comparisons.values() for name in pair})
     return study.played(agents, own_rewards=False, pairs=pairs) if pairs else None

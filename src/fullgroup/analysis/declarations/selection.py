@@ -30,7 +30,7 @@ def _tested(study: SelectionStudy) -> Needs | None:
 
 
 def _comparisons(study: SelectionStudy) -> Needs | None:
-    listed = study.selection.comparisons.items()
+    listed = sorted(study.selection.comparisons.items())
     return study.compared(
         [study.arms.pair(one, other) | {"comparison": title} for title, (one, other) in listed]
     )

@@ -72,7 +72,7 @@ def _comparisons(study: TaskStudy) -> Needs | None:
     pairs: list[Pair] = []
     budgets: dict[str, dict[str, object]] = {}
     for name, task in tasks.items():
-        for title, (one, other) in task.comparisons.items():
+        for title, (one, other) in sorted(task.comparisons.items()):
             way = task.arms[one].decoding[0]
             theirs = way if other in task.arms else "argmax"
             pairs.append(
