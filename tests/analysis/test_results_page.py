@@ -57,4 +57,6 @@ def test_a_pack_is_small_and_has_no_question_or_sequence(pack):
     assert sum(path.stat().st_size for path in pack.rglob("*") if path.is_file()) < 10_000_000
     columns = {name for path in pack.rglob("*.parquet") for name in pq.read_schema(path).names}
     assert "question_id" in columns
-    assert columns.isdisjoint({"prompt", "text", "question", "sequence", "sequences", "options", "evidence"})
+    assert columns.isdisjoint({"prompt", "text", "question", "sequence", "sequences", "options"})
+    outcomes = pq.read_table(list((pack / "records/outcomes").rglob("*.parquet")), columns=["evidence"])
+    assert set(outcomes["evidence"].to_pylist()) == {"real"}
