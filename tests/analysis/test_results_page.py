@@ -8,6 +8,21 @@ from fullgroup.analysis.formats import read_csv
 
 PUBLISHED = studies.REPO / "published"
 PAGE = (studies.REPO / "docs/results.md").read_text()
+# Names, and what philosophers said.
+TEXTS = {
+    "agent",
+    "answered_by",
+    "arm",
+    "decoding",
+    "evidence",
+    "family",
+    "guest",
+    "host",
+    "library",
+    "lineup",
+}
+TEXTS |= {"meal_drop_example", "messages", "mode", "outranks", "question_id", "reason", "reasoner", "replies"}
+TEXTS |= {"reward", "seats", "split", "suite", "tool", "turn_order"}
 
 
 @pytest.fixture
@@ -55,8 +70,7 @@ def test_generated_accuracy_and_its_comparisons(table):
 @pytest.mark.parametrize("pack", sorted(PUBLISHED.iterdir()), ids=lambda pack: pack.name)
 def test_a_pack_is_small_and_has_no_question_or_sequence(pack):
     assert sum(path.stat().st_size for path in pack.rglob("*") if path.is_file()) < 10_000_000
-    columns = {name for path in pack.rglob("*.parquet") for name in pq.read_schema(path).names}
-    assert "question_id" in columns
-    assert columns.isdisjoint({"prompt", "text", "question", "sequence", "sequences", "options"})
+    fields = [field for path in pack.rglob("*.parquet") for field in pq.read_schema(path)]
+    assert {"question_id"} <= {field.name for field in fields if "string" in str(field.type)} <= TEXTS
     outcomes = pq.read_table(list((pack / "records/outcomes").rglob("*.parquet")), columns=["evidence"])
     assert set(outcomes["evidence"].to_pylist()) == {"real"}
