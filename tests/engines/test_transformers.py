@@ -12,6 +12,7 @@ from fullgroup.errors import UserError
 from fullgroup.models.engines import transformers as backend
 from fullgroup.models.engines.base import Request
 from fullgroup.models.engines.cached import open_engine
+from fullgroup.models.generation import generate_batch
 from fullgroup.models.prompts import Renderer
 from model_jobs import model_job, save_adapter
 
@@ -73,6 +74,19 @@ def test_one_engine_wears_adapters_in_turn(tmp_path, tiny_model):
     models = [*(PeftModel.from_pretrained(tiny.model(), path) for path in adapters), tiny.model()]
     assert texts == [tiny.tokenizer().decode(greedy_tokens(model, CHATS[0], 6)) for model in models]
     assert len(set(texts)) == 3
+
+
+def test_a_frozen_output_layer_takes_a_batch_in_one_product():
+    model = tiny.model().requires_grad_(False)
+    with torch.profiler.profile(record_shapes=True) as profile:
+        generate_batch(model, [[5, 6, 7], [8, 9]], 0, max_new_tokens=1, do_sample=False)
+    weight = list(model.lm_head.weight.T.shape)
+    products = [
+        event.name
+        for event in profile.events()
+        if event.name.endswith("mm") and event.input_shapes[1][-2:] == weight
+    ]
+    assert products == ["aten::mm"]
 
 
 def test_the_cache_spares_the_model_and_knows_what_shapes_an_answer(tmp_path, tiny_model, monkeypatch):

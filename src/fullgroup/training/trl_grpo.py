@@ -17,6 +17,7 @@ from fullgroup.models.engines.base import Request
 from fullgroup.models.engines.cached import choose_engine
 from fullgroup.models.engines.transformers import SeededNoise
 from fullgroup.models.engines.vllm import HF_FORMATS, prepare_vllm
+from fullgroup.models.generation import generate_batch
 from fullgroup.models.loading import resolve_dtype
 from fullgroup.models.prompts import require_fit
 from fullgroup.randomness import derive_seed
@@ -165,9 +166,7 @@ class SeededGRPOTrainer(GRPOTrainer):
     def _generate_with_transformers(
         self, model: Any, prompts: list[list[int]], seeds: list[int]
     ) -> list[list[int]]:
-        width, stops = max(map(len, prompts)), self.eos_token_ids
-        padded = [stops[:1] * (width - len(prompt)) + prompt for prompt in prompts]
-        mask = [[0] * (width - len(prompt)) + [1] * len(prompt) for prompt in prompts]
+        stops = self.eos_token_ids
         noise = SeededNoise(
             [Request("", self.max_completion_length, self.temperature, seed) for seed in seeds]
         )
@@ -179,11 +178,5 @@ class SeededGRPOTrainer(GRPOTrainer):
             pad_token_id=stops[0],
             use_cache=True,
         )
-        output = model.generate(
-            input_ids=torch.tensor(padded, device=self.accelerator.device),
-            attention_mask=torch.tensor(mask, device=self.accelerator.device),
-            generation_config=plain,
-            logits_processor=[noise],
-        )
-        rows = output[:, width:].tolist()
+        rows = generate_batch(model, prompts, stops[0], generation_config=plain, logits_processor=[noise])
         return [row[: len(list(takewhile(lambda token: token not in stops, row))) + 1] for row in rows]

@@ -16,6 +16,7 @@ from fullgroup.models.adapters import AdapterSwitch
 from fullgroup.models.engines.base import Reply, Request
 from fullgroup.models.engines.recurring import Context, NextLogits
 from fullgroup.models.engines.tokens import Codec, LocalBackend
+from fullgroup.models.generation import generate_batch
 from fullgroup.models.handle import ModelHandle
 from fullgroup.models.loading import load_model
 from fullgroup.models.reach import keep_small_updates
@@ -131,14 +132,7 @@ class TransformersBackend(LocalBackend):
             ]
 
     def _generate(self, model: Any, drafts: list[_Draft]) -> list[list[int]]:
-        prompts = [list(draft.context) for draft in drafts]
-        width = max(map(len, prompts))
-        ids = [self._codec.stops[:1] * (width - len(prompt)) + prompt for prompt in prompts]
-        mask = [[0] * (width - len(prompt)) + [1] * len(prompt) for prompt in prompts]
-        output = model.generate(
-            input_ids=torch.tensor(ids, device=model.device),
-            attention_mask=torch.tensor(mask, device=model.device),
-            max_new_tokens=drafts[0].room,
-            logits_processor=[_noise(drafts)],
+        prompts, pad = [draft.context for draft in drafts], self._codec.stops[0]
+        return generate_batch(
+            model, prompts, pad, max_new_tokens=drafts[0].room, logits_processor=[_noise(drafts)]
         )
-        return output[:, width:].tolist()
