@@ -49,7 +49,7 @@ class Sight:
     @property
     def is_sparse(self) -> bool:
         """Gathering each run's keys saves more than it costs."""
-        return 3 * self._runs[0].shape[1] < self.shape[3]
+        return self.shape[3] > 3 * _NEIGHBOURS and 3 * self._runs[0].shape[1] < self.shape[3]
 
     def _attend_in_runs(self, query: Tensor, key: Tensor, value: Tensor, options: dict[str, Any]) -> Tensor:
         (keys, mask), length = self._runs, query.shape[2]
