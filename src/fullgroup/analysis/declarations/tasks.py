@@ -52,17 +52,19 @@ def _costs(study: TaskStudy) -> Needs | None:
     return Needs(records, {"methods": _methods(study), "curves": curves})
 
 
+def _pair(study: TaskStudy, one: str, other: str, way: str) -> Pair:
+    """A baseline has no generated choices."""
+    theirs = way if other in study.arms else "argmax"
+    return Pair(method=one, decoding=way, against=other, against_decoding=theirs)
+
+
 def _tests(study: TaskStudy) -> Needs | None:
     sides = [(name, baseline) for name in study.arms for baseline in study.baselines if baseline != name]
     sides += [
         pair for name in sorted(study.tasks) for pair in combinations(sorted(study.tasks[name].arms), 2)
     ]
     pairs = [
-        Pair(
-            method=one, decoding=way, against=other, against_decoding=way if other in study.arms else "argmax"
-        )
-        for one, other in sides
-        for way in sorted(study.arms[one].decoding)
+        _pair(study, one, other, way) for one, other in sides for way in sorted(study.arms[one].decoding)
     ]
     return Needs(study.tested, {"pairs": numbered(pairs)}) if pairs else None
 
@@ -73,11 +75,7 @@ def _comparisons(study: TaskStudy) -> Needs | None:
     budgets: dict[str, dict[str, object]] = {}
     for name, task in tasks.items():
         for title, (one, other) in sorted(task.comparisons.items()):
-            way = task.arms[one].decoding[0]
-            theirs = way if other in task.arms else "argmax"
-            pairs.append(
-                Pair(comparison=title, method=one, decoding=way, against=other, against_decoding=theirs)
-            )
+            pairs.append(_pair(study, one, other, task.arms[one].decoding[0]) | {"comparison": title})
             budgets |= {
                 side: _budget(name, side, task.arms[side]) for side in (one, other) if side in task.arms
             }
