@@ -43,6 +43,16 @@ def test_several_labels_make_a_menu_of_sets_that_earn_their_f1(tmp_path, cell, s
     assert worth(empty) == dict.fromkeys(SETS, 0) | {"none": 1}
 
 
+def test_a_reply_joins_its_labels_as_the_task_says(tmp_path):
+    both, _ = load(tmp_path, "prompt,label\np,b|a\nq,c\n", label_joiner=" ")
+    assert worth(both) == pytest.approx({reply.replace(",", ""): f1 for reply, f1 in SETS.items()})
+
+
+def test_a_joiner_that_writes_two_sets_alike_is_refused(tmp_path):
+    with pytest.raises(UserError, match="both written 'a b'; change `label_joiner`"):
+        load(tmp_path, "prompt,label\np,b|a\nq,a b\n", label_joiner=" ")
+
+
 @given(st.lists(st.frozensets(st.sampled_from("abcd")), min_size=1, max_size=6).filter(any))
 def test_each_row_has_one_right_entry_whatever_the_order_of_rows(tmp_path_factory, sets):
     rows = [json.dumps({"prompt": f"p{n}", "label": sorted(own)}) for n, own in enumerate(sets)]

@@ -106,6 +106,8 @@ class Task(Reading, ArmsSection):
     """What becomes of a label that `labels` lacks. Usually it is refused."""
     label_separator: str | None = Field(None, min_length=1)
     """What stands between several labels in one cell. Usually `|`."""
+    label_joiner: str | None = Field(None, min_length=1)
+    """What stands between several labels in a reply. Usually a comma and a space."""
     costs: dict[str, float] | None = None
     """A cost for each candidate, in place of `columns.cost`."""
     cost_weight: (
@@ -137,6 +139,7 @@ class Task(Reading, ArmsSection):
         "labels",
         "other_labels",
         "label_separator",
+        "label_joiner",
         "costs",
         "cost_weight",
         "logging",

@@ -47,8 +47,11 @@ class LabelMenu:
             raise UserError(f"{where} needs rows with two different labels or more, and has {names}")
         self._entries = self._sets(names, where) if self._has_sets else self._singles(names, where)
         empty = "(none)" if "none" in names else "none"
-        joint = "; " if any("," in name for name in names) else ", "
-        self.candidates = [joint.join(entry) or empty for entry in self._entries]
+        joiner = task.label_joiner or ("; " if any("," in name for name in names) else ", ")
+        self.candidates = [joiner.join(entry) or empty for entry in self._entries]
+        ((reply, count),) = Counter(self.candidates).most_common(1)
+        if count > 1:
+            raise UserError(f"{where}: two sets of labels are both written {reply!r}; change `label_joiner`")
         self.rewards = cache(self._rewards)
 
     def _written(self, row: Row) -> list[str]:
