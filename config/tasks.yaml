@@ -29,19 +29,20 @@ tasks:
       - {<<: *clinc, key: test, split: test}
     header: [prompt, label]
     drop_repeats: true
-    most_prompts: {dev: 300, test: 900}
+    system: Intent? # shorter than the model's own, which would be half of each prompt
+    most_prompts: {dev: 150, test: 600}
     training: &training
       model: smol
       policy: constrained
       decoding: [free]
-      learning_rate: 1.0e-3
+      learning_rate: 3.0e-3
       schedule: stable_decay
       warmup_steps: 3
       lora_rank: 8
       lora_alpha: 16
       group_size: 256 # in this loop a draw costs no time
-      batch_size: 8
-      steps: 80
+      batch_size: 12
+      steps: 40
       checkpoint_every: 1000 # the last update only
     arms:
       clinc150_fgpo: {objective: fgpo}
@@ -130,20 +131,24 @@ tasks:
       affirm: affirm
       deny: deny
     other_labels: drop
+    label_joiner: " "
+    system: Intent?
     drop_repeats: true
-    training: {<<: *training, steps: 48}
-    # The `exact` arms have no imitation, so they differ from GRPO in the estimator alone.
-    # Both sides of `equal reward calls` read 3,072 rewards, or 1,536 on the menu of 4.
+    training: *training
+    # The `exact` arms have no imitation, so like GRPO they learn from the policy gradient alone. A temperature
+    # of 5 evens out the untrained model's odds, without which neither finds the replies that it thinks unlikely.
+    # Both sides of `equal reward calls` read 3,840 rewards, or 1,920 on the menu of 4.
     arms:
       nlupp_fgpo: {objective: fgpo}
       nlupp_log_reward: {objective: log_reward}
-      nlupp_sft: {objective: sft, steps: 336}
-      nlupp_exact: {objective: fgpo, imitation_weight: 0}
-      nlupp_grpo: {objective: grpo}
-      nlupp_exact_few: {objective: fgpo, imitation_weight: 0, train_questions: 12}
-      nlupp_grpo_few: {objective: grpo, group_size: 8}
+      nlupp_sft: {objective: sft, learning_rate: 1.5e-3, steps: 200}
+      nlupp_exact: &exact {objective: fgpo, imitation_weight: 0, temperature: 5, entropy_bonus: 0.1, learning_rate: 1.5e-3}
+      nlupp_grpo: &grpo {objective: grpo, temperature: 5, entropy_bonus: 0.3}
+      nlupp_exact_few: {<<: *exact, train_questions: 15}
+      nlupp_grpo_few: &grpo_few {<<: *grpo, group_size: 8, entropy_bonus: 0.2}
     comparisons:
       equal time: [nlupp_exact, nlupp_grpo]
+      equal time, small groups: [nlupp_exact, nlupp_grpo_few]
       equal reward calls: [nlupp_exact_few, nlupp_grpo_few]
       against sampling: [nlupp_fgpo, nlupp_grpo]
       against imitation: [nlupp_fgpo, nlupp_sft]
@@ -158,11 +163,12 @@ tasks:
       transfer_payment_deposit: payment
       request_info: info
     arms:
-      nlupp4_exact: {objective: fgpo, imitation_weight: 0}
-      nlupp4_grpo: {objective: grpo}
-      nlupp4_grpo_few: {objective: grpo, group_size: 4}
+      nlupp4_exact: *exact
+      nlupp4_grpo: *grpo
+      nlupp4_grpo_few: {<<: *grpo_few, group_size: 4}
     comparisons:
       equal time: [nlupp4_exact, nlupp4_grpo]
+      equal time, small groups: [nlupp4_exact, nlupp4_grpo_few]
       equal reward calls: [nlupp4_exact, nlupp4_grpo_few]
   nlupp16:
     <<: *nlupp
@@ -172,12 +178,13 @@ tasks:
       wrong_notworking_notshowing: broken
       make_open_apply_setup_get_activate: open
     arms:
-      nlupp16_exact: {objective: fgpo, imitation_weight: 0}
-      nlupp16_grpo: {objective: grpo}
-      nlupp16_exact_few: {objective: fgpo, imitation_weight: 0, train_questions: 192}
-      nlupp16_grpo_few: {objective: grpo, group_size: 8}
+      nlupp16_exact: *exact
+      nlupp16_grpo: *grpo
+      nlupp16_exact_few: {<<: *exact, train_questions: 240}
+      nlupp16_grpo_few: *grpo_few
     comparisons:
       equal time: [nlupp16_exact, nlupp16_grpo]
+      equal time, small groups: [nlupp16_exact, nlupp16_grpo_few]
       equal reward calls: [nlupp16_exact_few, nlupp16_grpo_few]
   nlupp64:
     <<: *nlupp
@@ -189,12 +196,13 @@ tasks:
       card: card
       account: account
     arms:
-      nlupp64_exact: {objective: fgpo, imitation_weight: 0}
-      nlupp64_grpo: {objective: grpo}
-      nlupp64_exact_few: {objective: fgpo, imitation_weight: 0, train_questions: 48}
-      nlupp64_grpo_few: {objective: grpo, group_size: 8}
+      nlupp64_exact: *exact
+      nlupp64_grpo: *grpo
+      nlupp64_exact_few: {<<: *exact, train_questions: 60}
+      nlupp64_grpo_few: *grpo_few
     comparisons:
       equal time: [nlupp64_exact, nlupp64_grpo]
+      equal time, small groups: [nlupp64_exact, nlupp64_grpo_few]
       equal reward calls: [nlupp64_exact_few, nlupp64_grpo_few]
 
   # Which of nine LLMs to ask. LLMRouter, ulab-uiuc. MIT.

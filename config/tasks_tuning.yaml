@@ -1,0 +1,20 @@
+# The settings to try on dev for the arms of tasks.yaml. This target reads no test data:
+#
+#   snakemake results/tasks_tuning/tables/task_grid.md --configfile config/tasks.yaml config/tasks_tuning.yaml
+#
+# docs/results.md has the scores. The seed is none of the study's.
+study: tasks_tuning
+seeds: [3]
+
+tasks:
+  # The menu of 16 stands for all four sizes.
+  nlupp16:
+    arms:
+      nlupp16_exact: {learning_rate: &rates [1.5e-3, 3.0e-3], entropy_bonus: [0.03, 0.1, 0.2]}
+      nlupp16_grpo: &sampled {learning_rate: *rates, entropy_bonus: [0.1, 0.2, 0.3]}
+      nlupp16_grpo_few: *sampled
+      nlupp16_exact_few: null
+      nlupp16_fgpo: {objective: fgpo, learning_rate: *rates}
+      nlupp16_log_reward: {objective: log_reward, learning_rate: *rates}
+      nlupp16_sft: {objective: sft, learning_rate: *rates}
+    comparisons: null
