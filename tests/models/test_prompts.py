@@ -21,6 +21,18 @@ def test_prompt_and_reply_are_the_chat_templates_tokens(reply):
     assert candidate[-1] == tokenizer.convert_tokens_to_ids("<|im_end|>")
 
 
+def test_chats_share_their_menus_tokens_however_they_end(monkeypatch):
+    renderer, menu, encoded = Renderer(tiny.tokenizer()), ["left", " right", "\nwait"], []
+    chats = [[{"role": "user", "content": text}] for text in ("which fork?", "fork 3", "é")]
+    renderer.tokenizer = copy.deepcopy(renderer.tokenizer)
+    renderer.tokenizer.chat_template = "{{ messages[0].content }}<|im_end|>\n"
+    encode = renderer._encode
+    monkeypatch.setattr(renderer, "_encode", lambda texts: encoded.append(len(texts)) or encode(texts))
+    first, *rest = (renderer.menu(chat, menu)[1] for chat in chats)
+    assert rest == [first] * 2 and encoded.count(len(menu) + 1) == 1
+    assert [renderer.tokenizer.decode(tokens[:-1]) for tokens in first] == menu
+
+
 def test_a_token_that_would_merge_across_the_boundary_stays_apart():
     tokenizer = tiny.tokenizer()
     assert len(tokenizer("left")["input_ids"]) == 1

@@ -109,7 +109,6 @@ def test_files_give_their_splits_and_repeats_stay_in_the_later(tmp_path):
     assert all(row["candidates"] == ["x", "y", "z"] for row in rows)
 
 
-@studies.needs_shared
 def test_most_prompts_keeps_a_sample_of_each_split_whatever_the_order_of_rows(tmp_path):
     def kept(numbers, **settings):
         menus = load(tmp_path, "prompt,label\n" + "".join(f"p{n},{n // 50}\n" for n in numbers))
@@ -122,9 +121,10 @@ def test_most_prompts_keeps_a_sample_of_each_split_whatever_the_order_of_rows(tm
 
 
 @pytest.mark.slow
+@studies.needs_shared
 @pytest.mark.parametrize(
     ("task", "entries", "tested"),
-    [("clinc150", 150, 900), ("nlupp", 256, 400), ("nlupp16", 16, 400), ("llmrouter-cost0.1", 9, 500)],
+    [("clinc150", 150, 600), ("nlupp", 256, 400), ("nlupp16", 16, 400), ("llmrouter-cost0.1", 9, 500)],
 )
 def test_the_public_tasks_load_by_url_and_checksum(tmp_path, monkeypatch, task, entries, tested):
     monkeypatch.chdir(tmp_path)

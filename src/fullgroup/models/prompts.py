@@ -129,7 +129,7 @@ class Renderer:
     def _candidates(self, prompt_ids: list[int], replies: list[tuple[str, int | None]]) -> list[list[int]]:
         """Each reply's tokens and its end token, which is there once even if the reply spells it."""
         texts = tuple(self._before_end(*reply) for reply in replies)
-        found = self._after(tuple(prompt_ids[-8:]), texts)
+        found = self._after(self._tail(prompt_ids), texts)
         candidates = [
             ids + ([] if stop is None else [stop]) for ids, (_, stop) in zip(found, replies, strict=True)
         ]
@@ -138,6 +138,11 @@ class Renderer:
             if (other := first.setdefault(tuple(ids), text)) != text:
                 raise UserError(f"the tokenizer cannot tell the candidates {other!r} and {text!r} apart")
         return candidates
+
+    def _tail(self, prompt_ids: list[int]) -> tuple[int, ...]:
+        """No token merges across a special one, so all chats end alike, and a menu is tokenised once."""
+        last = prompt_ids[-8:]
+        return tuple(last[max((at for at, token in enumerate(last) if token in self._special), default=0) :])
 
     def _before_end(self, reply: str, stop: int | None) -> str:
         end = None if stop is None else self._special.get(stop)
