@@ -49,8 +49,9 @@ table figure: .venv-analysis/.installed  ## Build one of these from a pack, with
 benchmark: .venv/.installed
 	.venv/bin/python benchmarks/speed.py $(ARGS)
 
-docs: .venv/.installed  ## Write the config reference and schema from the pydantic models.
+docs: .venv/.installed  ## Write the config's reference and schema, and the list of tables.
 	.venv/bin/python -m fullgroup.config.reference
+	.venv/bin/python -m fullgroup.analysis.reference
 
 .venv/bin/python .venv-analysis/bin/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "fullgroup needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -89,7 +89,7 @@ def test_the_task_study_gives_both_sides_the_budget_that_its_titles_name():
     tasks = validate(shipped("tasks")).tasks
     for name, size in (("nlupp4", 4), ("nlupp16", 16), ("nlupp64", 64), ("nlupp", 256)):
         assert 2 ** len(tasks[name].labels) == size
-        for title in ("equal time", "equal reward calls"):
+        for title in ("equal time", "equal time, small groups", "equal reward calls"):
             exact, sampled = (tasks[name].arms[arm] for arm in tasks[name].comparisons[title])
             assert (exact.steps, exact.batch_size, exact.imitation_weight) == (
                 sampled.steps,
@@ -100,9 +100,17 @@ def test_the_task_study_gives_both_sides_the_budget_that_its_titles_name():
         assert (exact.train_questions or visits) * size == visits * sampled.group_size
 
 
-def test_tuning_reads_no_test_outcome_or_episode():
-    plan = studies.plan(shipped("cpu", "cpu_tuning"))
-    needed = [f"results/cpu/tables/{section}_grid.md" for section in ("selection", "dining")]
+def test_null_removes_a_task():
+    config = shipped("tasks")
+    whole = validate(config).tasks
+    config["tasks"]["clinc150"] = None
+    assert validate(config).tasks == {name: task for name, task in whole.items() if name != "clinc150"}
+
+
+@pytest.mark.parametrize(("study", "sections"), [("cpu", ["selection", "dining"]), ("tasks", ["task"])])
+def test_tuning_reads_no_test_outcome_or_episode(study, sections):
+    plan = studies.plan(shipped(study, f"{study}_tuning"))
+    needed = [f"{plan.root}/tables/{section}_grid.md" for section in sections]
     for path in needed:
         inputs = plan.job(path).inputs.values() if path in plan.makers else []
         needed += {name for names in inputs for name in names} - set(needed)

@@ -40,6 +40,13 @@ class Study(Section):
     records: str | None = None
     """A packed study to analyse, in place of running one."""
 
+    @field_validator("tasks", mode="before")
+    @classmethod
+    def _null_removes_a_task(cls, raw: object) -> object:
+        return (
+            {name: task for name, task in raw.items() if task is not None} if isinstance(raw, dict) else raw
+        )
+
     @field_validator("tasks")
     @classmethod
     def _a_task_for_each_weight(cls, given: dict[str, Task]) -> dict[str, Task]:
