@@ -22,15 +22,15 @@ TEXTS = {
     "lineup",
 }
 TEXTS |= {"meal_drop_example", "messages", "mode", "outranks", "question_id", "reason", "reasoner", "replies"}
-TEXTS |= {"reward", "seats", "split", "suite", "tool", "turn_order"}
+TEXTS |= {"candidates", "reward", "seats", "split", "suite", "tool", "turn_order"}
 
 
 @pytest.fixture
 def table(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    plan = studies.plan({"records": str(PUBLISHED / "cpu")})
 
     def build(name, **wanted):
+        plan = studies.plan({"records": str(PUBLISHED / ("tasks" if name.startswith("task_") else "cpu"))})
         studies.run_here(plan, path := f"{plan.root}/tables/{name}.csv")
         return [row for row in read_csv(path) if wanted.items() <= row.items()]
 
@@ -67,10 +67,26 @@ def test_generated_accuracy_and_its_comparisons(table):
             assert f"| `{row['method']}` | {cell(row, 'accuracy')} | {row['tools']:.2f} |" in PAGE
 
 
+def test_the_lead_at_each_size_of_menu(table):
+    rows = [row for row in table("task_comparisons") if row["ci_low"] is not None]
+    # On the menu of 4, this is the pair of `equal reward calls`.
+    rows = [row for row in rows if (row["menu_size"], row["comparison"]) != (4, "equal time, small groups")]
+    assert len(rows) == 7
+    for row in rows:
+        cells = [f"{row['menu_size']:.0f}", row["comparison"], f"{row['mean_reward']:.3f}"]
+        cells += [f"{row['against_reward']:.3f}", cell(row, "difference"), f"{row['p_holm']:.3f}"]
+        assert f"| {' | '.join(cells)} | {row['against_dead_groups']:.0%} |" in PAGE
+    linear = table("task_results", method="tfidf")
+    assert len(linear) == 3 and all(cell(row, "mean_reward") in PAGE for row in linear)
+
+
 @pytest.mark.parametrize("pack", sorted(PUBLISHED.iterdir()), ids=lambda pack: pack.name)
 def test_a_pack_is_small_and_has_no_question_or_sequence(pack):
     assert sum(path.stat().st_size for path in pack.rglob("*") if path.is_file()) < 10_000_000
     fields = [field for path in pack.rglob("*.parquet") for field in pq.read_schema(path)]
     assert {"question_id"} <= {field.name for field in fields if "string" in str(field.type)} <= TEXTS
-    outcomes = pq.read_table(list((pack / "records/outcomes").rglob("*.parquet")), columns=["evidence"])
-    assert set(outcomes["evidence"].to_pylist()) == {"real"}
+    outcomes = list(pack.glob("records/outcomes/**/*.parquet"))
+    evidence = {text for path in outcomes for text in pq.read_table(path)["evidence"].to_pylist()}
+    assert evidence == ({"real"} if outcomes else set())
+    menus = [pq.read_table(path)["candidates"] for path in pack.glob("records/rewards/*.parquet")]
+    assert all(column.null_count == len(column) for column in menus)

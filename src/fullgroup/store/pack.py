@@ -43,7 +43,7 @@ class Pack:
 
 
 def pack(job: Job) -> None:
-    """Records are copied as they are, so that a query adds up the same numbers in the same order."""
+    """Rows stay as they are, so that a query adds up the same numbers in the same order."""
     from fullgroup.store.records import read_record
 
     made = Provenance(job.root)
@@ -58,11 +58,22 @@ def pack(job: Job) -> None:
                     f"the record {source} was made with other settings or code; run the study again"
                 )
             (folder / record.path).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, folder / record.path)
-            listed.append(asdict(replace(record, sha256=file_digest(source))))
+            _copy_in(record, source, folder / record.path)
+            listed.append(asdict(replace(record, sha256=file_digest(folder / record.path))))
         content = {"config": job.settings["config"], "records": listed}
         header = {"format": PACK_FORMAT, "version": version("fullgroup"), "checksum": digest(content)}
         (folder / MANIFEST).write_text(json.dumps(header | content, indent=1) + "\n", encoding="utf-8")
+
+
+def _copy_in(record: Record, source: Path, target: Path) -> None:
+    """A task's test choices go without each candidate's odds: no table reads them, and they are large."""
+    from fullgroup.store.records import read_provenance, read_record, write_record
+
+    if (record.kind, record.tags.get("section"), record.tags.get("split")) != ("choices", "tasks", "test"):
+        shutil.copyfile(source, target)
+        return
+    provenance = {key: value for key, value in read_provenance(source).items() if key != "content"}
+    write_record(target, record.kind, read_record(source).drop_columns(["probabilities", "mass"]), provenance)
 
 
 def read_pack(folder: Path) -> Pack:
