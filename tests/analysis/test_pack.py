@@ -55,6 +55,18 @@ def test_a_pack_holds_no_sequences_or_prompts(pack):
     }
 
 
+def test_only_a_tasks_test_choices_lose_their_probabilities(pack, original):
+    dropped = set()
+    for path in pack.glob("records/choices/**/*.parquet"):
+        place = path.relative_to(pack)
+        packed, whole = records.read_record(path), records.read_record(original / place)
+        odds = ["probabilities", "mass"]
+        assert packed.drop_columns(odds) == whole.drop_columns(odds)
+        if packed["probabilities"].null_count > whole["probabilities"].null_count:
+            dropped.add(place.parts[2:4])
+    assert dropped == {("tasks", "test")}
+
+
 def test_every_missing_or_damaged_record_is_named(pack):
     gone, damaged = sorted(pack.glob("records/checkpoints/ada/*"))
     gone.unlink()

@@ -38,7 +38,8 @@ def curves(rows: Rows) -> Figure:
     }
     logged = [c for c in _CURVES if c != "menu_mass" or any(row[c] is not None for row in rows)]
     cells = [(arm, column) for arm in arms for column in logged]
-    figure, axes = drawing.panels([f"{arm}: {_CURVES[column]}" for arm, column in cells], (2.7, 1.8))
+    titles = [f"{arm}: {_CURVES[column]}" for arm, column in cells]
+    figure, axes = drawing.panels(titles, (2.7, 1.8), len(logged))
     for panel, (arm, column) in zip(axes, cells, strict=True):
         runs = split((row for row in arms[arm] if row[column] is not None), "seed")
         for seed, run in runs.items():
