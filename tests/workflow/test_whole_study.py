@@ -284,8 +284,10 @@ def new_model_calls(checkout, config=None):
 
     before = cached()
     checkout.run(DEV_TABLE, config=config)
-    assert max(cached().values()) == 1
-    return (cached() - before).total()
+    # Jobs that ran side by side before this may each have cached one value.
+    after = cached()
+    assert all(after[answer] == 1 for answer in after - before)
+    return (after - before).total()
 
 
 def test_a_readers_code_re_runs_the_reading_and_no_model(checkout):
