@@ -58,3 +58,8 @@ NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]*$"
 IMPORT_PATTERN = r"^[A-Za-z_][\w.]*:[A-Za-z_]\w*$"
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN, max_length=80)]
 ImportPath = Annotated[str, StringConstraints(pattern=IMPORT_PATTERN)]
+
+
+def without_nulls(raw: Any) -> Any:
+    """`name: null` in a later config file removes an entry. What is no mapping is left for its validator."""
+    return {name: value for name, value in raw.items() if value is not None} if isinstance(raw, dict) else raw

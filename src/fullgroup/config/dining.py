@@ -15,7 +15,15 @@ from pydantic import (
     model_validator,
 )
 
-from fullgroup.config.base import Distinct, ImportPath, KeyProblem, Name, Section, require_known
+from fullgroup.config.base import (
+    Distinct,
+    ImportPath,
+    KeyProblem,
+    Name,
+    Section,
+    require_known,
+    without_nulls,
+)
 from fullgroup.config.limits import MAX_MESSAGE, MAX_PHILOSOPHERS, MAX_ROUNDS
 from fullgroup.config.reading import Sparse
 from fullgroup.config.training import ArmsSection, Training
@@ -353,7 +361,7 @@ class Dining(ArmsSection):
         }
         for key, parent in (("untrained", "evaluation"), ("model_protocols", "protocol")):
             if isinstance(raw.get(key), dict):
-                given = {name: own for name, own in raw[key].items() if own is not None}
+                given = without_nulls(raw[key])
                 filled[key] = {name: _overlay(raw.get(parent), own) for name, own in given.items()}
         if isinstance(raw.get("arms"), dict):
             training = raw["training"] if isinstance(raw.get("training"), dict) else {}

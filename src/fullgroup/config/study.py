@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic import field_validator, model_validator
 
-from fullgroup.config.base import KeyProblem, Name, Section, require_known
+from fullgroup.config.base import KeyProblem, Name, Section, require_known, without_nulls
 from fullgroup.config.compute import Compute, Folders
 from fullgroup.config.dining import REFERENCE_AGENTS, Dining
 from fullgroup.config.models import Model
@@ -43,9 +43,7 @@ class Study(Section):
     @field_validator("tasks", mode="before")
     @classmethod
     def _null_removes_a_task(cls, raw: object) -> object:
-        return (
-            {name: task for name, task in raw.items() if task is not None} if isinstance(raw, dict) else raw
-        )
+        return without_nulls(raw)
 
     @field_validator("tasks")
     @classmethod

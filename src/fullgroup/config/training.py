@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from fullgroup.config.base import Distinct, KeyProblem, Name, Section, require_known
+from fullgroup.config.base import Distinct, KeyProblem, Name, Section, require_known, without_nulls
 from fullgroup.config.grids import Gridded
 from fullgroup.config.objectives import IMITATION_WEIGHT, MENU_WEIGHT, arm_objectives, find_objective
 
@@ -151,9 +151,7 @@ class ArmsSection(Section):
     @field_validator("comparisons", mode="before")
     @classmethod
     def _null_removes_one_or_all(cls, raw: Any) -> Any:
-        if not isinstance(raw or {}, dict):
-            return raw
-        return {title: pair for title, pair in (raw or {}).items() if pair is not None}
+        return without_nulls(raw or {})
 
     def check_comparisons(self, arms: Collection[str], baselines: Collection[str]) -> None:
         for title, (arm, against) in self.comparisons.items():
@@ -168,7 +166,6 @@ class ArmsSection(Section):
         defaults = raw["training"] if isinstance(raw.get("training"), dict) else {}
         arms = {
             name: defaults | arm if isinstance(arm, dict) else arm
-            for name, arm in raw["arms"].items()
-            if arm is not None  # `name: null` in a later config file removes an arm
+            for name, arm in without_nulls(raw["arms"]).items()
         }
         return raw | {"arms": arms}
