@@ -48,9 +48,11 @@ tasks:
     arms:
       clinc150_fgpo: {objective: fgpo}
       clinc150_log_reward: {objective: log_reward}
-      clinc150_grpo: {objective: grpo}
-      clinc150_sft: {objective: sft, steps: 240}
+      clinc150_exact: {objective: fgpo, imitation_weight: 0, temperature: 5, learning_rate: 1.5e-3}
+      clinc150_grpo: {objective: grpo, temperature: 5}
+      clinc150_sft: {objective: sft, steps: 110}
     comparisons:
+      the estimator alone: [clinc150_exact, clinc150_grpo]
       against sampling: [clinc150_fgpo, clinc150_grpo]
       against imitation: [clinc150_fgpo, clinc150_sft]
       log_reward against imitation: [clinc150_log_reward, clinc150_sft]
@@ -142,7 +144,7 @@ tasks:
     arms:
       nlupp_fgpo: {objective: fgpo}
       nlupp_log_reward: {objective: log_reward}
-      nlupp_sft: {objective: sft, learning_rate: 1.5e-3, steps: 200}
+      nlupp_sft: {objective: sft, learning_rate: 1.5e-3, steps: 250}
       nlupp_exact: &exact {objective: fgpo, imitation_weight: 0, temperature: 5, entropy_bonus: 0.1, learning_rate: 1.5e-3}
       nlupp_grpo: &grpo {objective: grpo, temperature: 5, entropy_bonus: 0.3}
       nlupp_exact_few: {<<: *exact, train_questions: 15}
@@ -228,7 +230,8 @@ tasks:
       codegemma-7b: 0.2
       llama-3.1-8b-instruct: 0.2
       llama-3.3-nemotron-super-49b-v1: 0.9
-    cost_weight: [0.1, 0.3]
+    cost_weight: [0.1]
+    system: Route.
     most_prompts: {dev: 200}
     training: {<<: *training, steps: 30}
     arms:

@@ -18,3 +18,11 @@ tasks:
       nlupp16_log_reward: {objective: log_reward, learning_rate: *rates}
       nlupp16_sft: {objective: sft, learning_rate: *rates}
     comparisons: null
+  clinc150:
+    arms:
+      clinc150_fgpo: &by_rate {learning_rate: *rates}
+      clinc150_log_reward: *by_rate
+      clinc150_sft: *by_rate
+      clinc150_exact: {entropy_bonus: [0.01, 0.1]}
+      clinc150_grpo: {entropy_bonus: [0.1, 0.5]}
+    comparisons: null
