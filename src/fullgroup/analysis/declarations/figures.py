@@ -65,7 +65,7 @@ FIGURES = {
         for prefix in ("selection", "dining", "task")
         for name, title, drawing in (
             ("checkpoints", "Dev score of every checkpoint", "checkpoints"),
-            ("training", "Training curves", "curves"),
+            ("training", "Training curves", "task_curves" if prefix == "task" else "curves"),
         )
     },
 }

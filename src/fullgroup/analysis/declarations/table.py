@@ -126,7 +126,8 @@ def decision_table(prefix: str, key: str) -> Table[Of]:
     )
 
 
-def training_tables(prefix: str) -> list[Table[Of]]:
+def training_tables(prefix: str, tasks_of: Callable[[Of], Rows] | None = None) -> list[Table[Of]]:
+    """`tasks_of` gives each arm's task, where a section has several."""
     return [
         Table(
             f"{prefix}_checkpoints",
@@ -155,9 +156,13 @@ def training_tables(prefix: str) -> list[Table[Of]]:
             f"{prefix}_training",
             "Training",
             "What each update saw. Arms that train on different rewards are not on one scale.",
-            "arm seed step loss training_reward entropy dead_groups menu_mass parse_rate",
-            lambda study: Needs(pick(study.records, "training", arm=study.trained)),
-            sql="training_steps",
+            "arm seed step loss training_reward entropy dead_groups menu_mass parse_rate"
+            + (" task" if tasks_of else ""),
+            lambda study: Needs(
+                pick(study.records, "training", arm=study.trained),
+                {"arm_tasks": tasks_of(study)} if tasks_of else {},
+            ),
+            sql="task_training" if tasks_of else "training_steps",
             exists_if="there is a trained arm",
         ),
     ]

@@ -38,6 +38,12 @@ def _methods(study: TaskStudy) -> Rows:
     return [{"method": name, "kind": kinds[name], "place": place} for place, name in enumerate(kinds)]
 
 
+def _arm_tasks(study: TaskStudy) -> Rows:
+    return [
+        {"arm": arm, "task": name} for name in sorted(study.tasks) for arm in sorted(study.tasks[name].arms)
+    ]
+
+
 def _costs(study: TaskStudy) -> Needs | None:
     priced = sorted(
         (task.curve or name, task.weight, name) for name, task in study.tasks.items() if task.has_costs
@@ -152,5 +158,5 @@ TABLES: list[Table[TaskStudy]] = [
         exists_if="a task has costs",
     ),
     decision_table("task", "task"),
-    *training_tables("task"),
+    *training_tables("task", _arm_tasks),
 ]

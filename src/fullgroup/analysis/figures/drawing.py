@@ -32,7 +32,7 @@ STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "pdf.fonttype": 42,
 }
-_COLOURS = (BLUE, VERMILION, GREEN, PINK, ORANGE, SKY, INK)
+COLOURS = (BLUE, VERMILION, GREEN, PINK, ORANGE, SKY, INK)
 _MARKERS = "osD^vPX<>*h"
 
 
@@ -72,7 +72,7 @@ def panels(
 def looks(names: Iterable[Any]) -> dict[Any, Look]:
     """A colour and a marker for each series."""
     return {
-        name: {"color": _COLOURS[index % len(_COLOURS)], "marker": _MARKERS[index % len(_MARKERS)]}
+        name: {"color": COLOURS[index % len(COLOURS)], "marker": _MARKERS[index % len(_MARKERS)]}
         for index, name in enumerate(dict.fromkeys(names))
     }
 

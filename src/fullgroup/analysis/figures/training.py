@@ -1,10 +1,11 @@
-"""How training went, with a panel for each arm and a line for each seed."""
+"""How training went, with a line for each seed."""
 
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from fullgroup.analysis.figures import drawing
-from fullgroup.analysis.figures.drawing import INK, Look, Rows, looks, split
+from fullgroup.analysis.figures.drawing import COLOURS, INK, Look, Rows, looks, split
 
 _RING: Look = {"color": INK, "marker": "o", "markersize": 10, "markerfacecolor": "none", "linestyle": "none"}
 _PEAK: Look = {"color": INK, "marker": "v", "markersize": 6, "linestyle": "none"}
@@ -31,12 +32,18 @@ def checkpoints(rows: Rows) -> Figure:
     return figure
 
 
+def _logged(rows: Rows) -> list[str]:
+    return [
+        column for column in _CURVES if column != "menu_mass" or any(row[column] is not None for row in rows)
+    ]
+
+
 def curves(rows: Rows) -> Figure:
     arms = split(rows, "arm")
     seeds = {
         name: {"color": look["color"]} for name, look in looks(f"seed {r['seed']}" for r in rows).items()
     }
-    logged = [c for c in _CURVES if c != "menu_mass" or any(row[c] is not None for row in rows)]
+    logged = _logged(rows)
     cells = [(arm, column) for arm in arms for column in logged]
     titles = [f"{arm}: {_CURVES[column]}" for arm, column in cells]
     figure, axes = drawing.panels(titles, (2.7, 1.8), len(logged))
@@ -59,4 +66,32 @@ def curves(rows: Rows) -> Figure:
                 0, 0.8, "does not apply to this objective", color=drawing.GREY, transform=panel.transAxes
             )
     drawing.legend(figure, seeds | {"peak of training reward": _PEAK})
+    return figure
+
+
+def task_curves(rows: Rows) -> Figure:
+    """A task's arms share a row of panels, as far as the colours go. Runs of any length fill the width."""
+    bands: list[tuple[str, list[str]]] = []
+    for task, own in split(rows, "task").items():
+        names = list(split(own, "arm"))
+        bands += [(task, names[start : start + len(COLOURS)]) for start in range(0, len(names), len(COLOURS))]
+    arms, logged = split(rows, "arm"), _logged(rows)
+    titles = [f"{task}: {_CURVES[column]}" for task, _ in bands for column in logged]
+    figure, axes = drawing.panels(titles, (3.1, 1.9), len(logged))
+    remaining = iter(axes)
+    for _, names in bands:
+        for column, panel in zip(logged, remaining, strict=False):
+            for name, colour in zip(names, COLOURS, strict=False):
+                for run in split((row for row in arms[name] if row[column] is not None), "seed").values():
+                    shares = [row["step"] / run[-1]["step"] for row in run]
+                    values, dots = [row[column] for row in run], "." if len(run) < 20 else ""
+                    panel.plot(shares, values, color=colour, linewidth=0.7, alpha=0.8, marker=dots)
+                    if column == "training_reward":
+                        panel.plot(shares[values.index(max(values))], max(values), zorder=3, **_PEAK)
+            panel.set_xticks([0, 0.5, 1], ["0", "half", "all updates"])
+            if column in ("dead_groups", "menu_mass"):
+                panel.set(ylim=(-0.05, 1.05), yticks=[0, 0.5, 1])
+        handles = [Line2D([], [], color=colour) for colour in COLOURS[: len(names)]]
+        panel.legend(handles, names, loc="upper left", bbox_to_anchor=(1, 1), fontsize=8, labelspacing=0.3)
+    drawing.legend(figure, {"peak of training reward": _PEAK})
     return figure
