@@ -23,6 +23,6 @@ tasks:
       clinc150_fgpo: &by_rate {learning_rate: *rates}
       clinc150_log_reward: *by_rate
       clinc150_sft: *by_rate
-      clinc150_exact: {entropy_bonus: [0.01, 0.1]}
-      clinc150_grpo: {entropy_bonus: [0.1, 0.5]}
+      clinc150_exact: {temperature: [1, 5], entropy_bonus: [0.01, 0.1]}
+      clinc150_grpo: {temperature: [1, 5], entropy_bonus: [0.1, 0.5]}
     comparisons: null
