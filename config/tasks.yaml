@@ -48,8 +48,8 @@ tasks:
     arms:
       clinc150_fgpo: {objective: fgpo}
       clinc150_log_reward: {objective: log_reward}
-      clinc150_exact: {objective: fgpo, imitation_weight: 0, temperature: 5, learning_rate: 1.5e-3}
-      clinc150_grpo: {objective: grpo, temperature: 5}
+      clinc150_exact: {objective: fgpo, imitation_weight: 0, entropy_bonus: 0.1, learning_rate: 1.5e-3}
+      clinc150_grpo: {objective: grpo, entropy_bonus: 0.5}
       clinc150_sft: {objective: sft, steps: 110}
     comparisons:
       the estimator alone: [clinc150_exact, clinc150_grpo]
