@@ -1,6 +1,6 @@
 # Three public tasks, by URL and checksum, with each comparison and its budget. The metric is the reward of
 # generated replies on test prompts. docs/results.md says which parts have been run, and published/tasks has them.
-# The rates of CLINC150 and LLMRouter, and every `sft` arm's `steps`, are yet to be set on dev.
+# LLMRouter's settings are yet to be chosen on dev.
 # Without a network, set `folders.mirror`. A task's arms get equal CPU time: those that score the whole
 # menu take the same updates, and `sft`, which feeds one entry, takes more.
 study: tasks

@@ -26,3 +26,10 @@ tasks:
       clinc150_exact: {temperature: [1, 5], entropy_bonus: [0.01, 0.1]}
       clinc150_grpo: {temperature: [1, 5], entropy_bonus: [0.1, 0.5]}
     comparisons: null
+  llmrouter:
+    arms:
+      llmrouter_fgpo: *by_rate
+      llmrouter_log_reward: *by_rate
+      llmrouter_sft: {sft_target: [best, softmax]}
+      llmrouter_grpo: {entropy_bonus: [0.1, 0.5]}
+    comparisons: null

@@ -85,6 +85,12 @@ def test_the_cpu_studys_arms_are_among_those_tried_on_dev():
         assert arm in tried.values() or name in untuned, name
 
 
+def test_clinc150s_arms_are_among_those_tried_on_dev():
+    tried = trained(studies.plan(shipped("tasks", "tasks_tuning"))).values()
+    arms = [arm for name, arm in trained(studies.plan(shipped("tasks"))).items() if "clinc150" in name]
+    assert len(arms) == 5 and all(arm in tried for arm in arms)
+
+
 def test_the_task_study_gives_both_sides_the_budget_that_its_titles_name():
     tasks = validate(shipped("tasks")).tasks
     for name, size in (("nlupp4", 4), ("nlupp16", 16), ("nlupp64", 64), ("nlupp", 256)):
