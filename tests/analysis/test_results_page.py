@@ -71,13 +71,31 @@ def test_the_lead_at_each_size_of_menu(table):
     rows = [row for row in table("task_comparisons") if row["ci_low"] is not None]
     # On the menu of 4, this is the pair of `equal reward calls`.
     rows = [row for row in rows if (row["menu_size"], row["comparison"]) != (4, "equal time, small groups")]
-    assert len(rows) == 7
+    rows = [row for row in rows if row["comparison"].startswith("equal")]
+    assert len(rows) == 10
     for row in rows:
         cells = [f"{row['menu_size']:.0f}", row["comparison"], f"{row['mean_reward']:.3f}"]
         cells += [f"{row['against_reward']:.3f}", cell(row, "difference"), f"{row['p_holm']:.3f}"]
         assert f"| {' | '.join(cells)} | {row['against_dead_groups']:.0%} |" in PAGE
     linear = table("task_results", method="tfidf")
-    assert len(linear) == 3 and all(cell(row, "mean_reward") in PAGE for row in linear)
+    assert len(linear) == 5 and all(cell(row, "mean_reward") in PAGE for row in linear)
+
+
+def test_the_methods_on_intents_and_their_comparisons(table):
+    results = [row for row in table("task_results") if row["kind"] != "arm" or row["decoding"] == "free"]
+    rewards = {(row["task"], row["method"].removeprefix(f"{row['task']}_")): row for row in results}
+    for method in ("best_fixed", "exact", "grpo", "fgpo", "log_reward", "sft", "tfidf"):
+        cells = [cell(rewards[task, method], "mean_reward") for task in ("clinc150", "nlupp")]
+        assert f"| `{method}` | {' | '.join(cells)} |" in PAGE
+    pairs = {}
+    for row in table("task_comparisons"):
+        if row["task"] in ("clinc150", "nlupp") and not row["against"].endswith("_few"):
+            sides = " | ".join(f"`{row[s].removeprefix(row['task'] + '_')}`" for s in ("method", "against"))
+            p = f"{row['p_holm']:.3f}".replace("0.000", "< 0.001")
+            pairs.setdefault(sides, {})[row["task"]] = f"{cell(row, 'difference')} | {p}"
+    assert len(pairs) == 6
+    for sides, cells in pairs.items():
+        assert f"| {sides} | {cells['clinc150']} | {cells['nlupp']} |" in PAGE
 
 
 @pytest.mark.parametrize("pack", sorted(PUBLISHED.iterdir()), ids=lambda pack: pack.name)
