@@ -23,7 +23,8 @@ LATER = {
     "task_results": "effective_size",
     "cost": "tool_cost",
     "dining_episode": "message",
-    **{f"{part}_training": "menu_mass" for part in ("selection", "dining", "task")},
+    **{f"{part}_training": "menu_mass" for part in ("selection", "dining")},
+    "task_training": "menu_mass task",
 }
 
 
@@ -43,7 +44,7 @@ def figures(path):
             {
                 key: value
                 for key, value in row.items()
-                if not DRAWN.search(key) and key != LATER.get(path.stem)
+                if not DRAWN.search(key) and key not in LATER.get(path.stem, "").split()
             }
             for row in csv.DictReader(file)
             if "tfidf" not in (row.get("method"), row.get("against"))
