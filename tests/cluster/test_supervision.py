@@ -7,7 +7,7 @@ import signal
 import psutil
 import pytest
 
-from cluster_runs import wait_until
+from cluster_runs import Toy, wait_until
 
 
 def is_gone(pid):
@@ -45,6 +45,20 @@ def test_a_second_snakemake_is_refused_and_a_killed_one_is_taken_over(toy):
     toy.release()
     assert second.wait(120) == 0, toy.said
     assert toy.noted("step") == [1, 2, 3, 4]
+
+
+def test_a_start_from_another_directory_is_refused_and_stops_no_job(toy, tmp_path_factory):
+    first = toy.start_and_hold()
+    other = Toy(tmp_path_factory.mktemp("elsewhere") / "toy")
+    (other.folder / "results").symlink_to(toy.folder / "results")
+    try:
+        assert other.run() == 1
+    finally:
+        other.close()
+    assert f"already running on results/demo, as process {first.pid}" in other.said
+    toy.release()
+    assert first.wait(120) == 0, toy.said
+    assert (toy.result(), len(toy.noted("start"))) == (4, 1)
 
 
 def test_a_job_that_outlives_its_snakemake_is_not_repeated_and_does_not_go_stale(toy):

@@ -20,7 +20,7 @@ SECONDS_TO_SAVE = 120
 class Session:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self.folder = Path(".snakemake/fullgroup/sessions", queue.job_tag(plan.root))
+        self.folder = Path(plan.root, ".session")  # where a start from any directory finds it
 
     @property
     def is_running(self) -> bool:

@@ -68,9 +68,9 @@ class Supervisor:
             print(restore_pack(self._plan, Path(self._plan.root, "pack"), not self._acting), flush=True)
 
     def _take_over(self, stack: ExitStack) -> None:
-        workflow, session = self._workflow, Session(self._plan)
+        workflow = self._workflow
         on_slurm = workflow.executor_plugin.name == "slurm"
-        stack.enter_context(session.run(on_slurm))
+        stack.enter_context(Session(self._plan).run(on_slurm))
         if on_slurm:
             if self._plan.root.startswith("-"):
                 raise UserError(
@@ -78,8 +78,8 @@ class Supervisor:
                     "make folders.results absolute"
                 )
             queue.check_site(self._study.site)
-            stack.enter_context(queue.remembering(session.folder))
             settings, tag = workflow.executor_settings, queue.job_tag(self._plan.root)
+            stack.enter_context(queue.remembering(Path(".snakemake/fullgroup/sessions", tag)))
             settings.jobname_prefix = "-".join(filter(None, [settings.jobname_prefix, tag]))
         elif workflow.local_exec and shutil.which("nvidia-smi"):
             workflow.global_resources.setdefault("gpu", 1)  # every job would take the same GPUs

@@ -1,5 +1,6 @@
 """How training went, with a line for each seed."""
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
@@ -38,6 +39,14 @@ def _logged(rows: Rows) -> list[str]:
     ]
 
 
+def _draw_run(panel: Axes, run: Rows, column: str, look: Look, unit: int = 1) -> None:
+    """`unit` is the number of updates that make 1 on the x-axis."""
+    places, values = [row["step"] / unit for row in run], [row[column] for row in run]
+    panel.plot(places, values, marker="." if len(run) < 20 else "", **look)
+    if column == "training_reward":
+        panel.plot(places[values.index(max(values))], max(values), zorder=3, **_PEAK)
+
+
 def curves(rows: Rows) -> Figure:
     arms = split(rows, "arm")
     seeds = {
@@ -50,12 +59,7 @@ def curves(rows: Rows) -> Figure:
     for panel, (arm, column) in zip(axes, cells, strict=True):
         runs = split((row for row in arms[arm] if row[column] is not None), "seed")
         for seed, run in runs.items():
-            steps, values = [row["step"] for row in run], [row[column] for row in run]
-            panel.plot(
-                steps, values, linewidth=1, marker="." if len(run) < 20 else "", **seeds[f"seed {seed}"]
-            )
-            if column == "training_reward":
-                panel.plot(steps[values.index(max(values))], max(values), zorder=3, **_PEAK)
+            _draw_run(panel, run, column, seeds[f"seed {seed}"] | {"linewidth": 1})
         panel.set_xlabel("updates")
         panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         if column in ("dead_groups", "menu_mass"):
@@ -82,12 +86,9 @@ def task_curves(rows: Rows) -> Figure:
     for _, names in bands:
         for column, panel in zip(logged, remaining, strict=False):
             for name, colour in zip(names, COLOURS, strict=False):
+                look: Look = {"color": colour, "linewidth": 0.7, "alpha": 0.8}
                 for run in split((row for row in arms[name] if row[column] is not None), "seed").values():
-                    shares = [row["step"] / run[-1]["step"] for row in run]
-                    values, dots = [row[column] for row in run], "." if len(run) < 20 else ""
-                    panel.plot(shares, values, color=colour, linewidth=0.7, alpha=0.8, marker=dots)
-                    if column == "training_reward":
-                        panel.plot(shares[values.index(max(values))], max(values), zorder=3, **_PEAK)
+                    _draw_run(panel, run, column, look, unit=run[-1]["step"])
             panel.set_xticks([0, 0.5, 1], ["0", "half", "all updates"])
             if column in ("dead_groups", "menu_mass"):
                 panel.set(ylim=(-0.05, 1.05), yticks=[0, 0.5, 1])
