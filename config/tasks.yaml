@@ -1,6 +1,5 @@
 # Three public tasks, by URL and checksum, with each comparison and its budget. The metric is the reward of
 # generated replies on test prompts. docs/results.md says which parts have been run, and published/tasks has them.
-# LLMRouter's settings are yet to be chosen on dev.
 # Without a network, set `folders.mirror`. A task's arms get equal CPU time: those that score the whole
 # menu take the same updates, and `sft`, which feeds one entry, takes more.
 study: tasks
@@ -233,12 +232,12 @@ tasks:
     cost_weight: [0.1]
     system: Route.
     most_prompts: {dev: 200}
-    training: {<<: *training, steps: 30}
+    training: {<<: *training, batch_size: 6, steps: 60} # some 25 updates go to spelling the models' names
     arms:
       llmrouter_fgpo: {objective: fgpo}
-      llmrouter_log_reward: {objective: log_reward}
-      llmrouter_grpo: {objective: grpo}
-      llmrouter_sft: {objective: sft, steps: 42}
+      llmrouter_log_reward: {objective: log_reward, learning_rate: 1.5e-3}
+      llmrouter_grpo: {objective: grpo, entropy_bonus: 0.1}
+      llmrouter_sft: {objective: sft, sft_target: softmax, steps: 80} # the long prompts are most of an update
     comparisons:
       against sampling: [llmrouter_fgpo, llmrouter_grpo]
       against imitation: [llmrouter_fgpo, llmrouter_sft]

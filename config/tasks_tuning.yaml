@@ -30,6 +30,6 @@ tasks:
     arms:
       llmrouter_fgpo: *by_rate
       llmrouter_log_reward: *by_rate
-      llmrouter_sft: {sft_target: [best, softmax]}
+      llmrouter_sft: {sft_target: [best, softmax], steps: 64}
       llmrouter_grpo: {entropy_bonus: [0.1, 0.5]}
     comparisons: null
