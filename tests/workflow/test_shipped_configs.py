@@ -85,10 +85,14 @@ def test_the_cpu_studys_arms_are_among_those_tried_on_dev():
         assert arm in tried.values() or name in untuned, name
 
 
-def test_clinc150s_arms_are_among_those_tried_on_dev():
+@pytest.mark.parametrize(("task", "count"), [("clinc150", 5), ("llmrouter", 4)])
+def test_a_tasks_arms_are_among_those_tried_on_dev(task, count):
     tried = trained(studies.plan(shipped("tasks", "tasks_tuning"))).values()
-    arms = [arm for name, arm in trained(studies.plan(shipped("tasks"))).items() if "clinc150" in name]
-    assert len(arms) == 5 and all(arm in tried for arm in arms)
+    arms = {name: arm for name, arm in trained(studies.plan(shipped("tasks"))).items() if task in name}
+    assert len(arms) == count
+    for name, arm in arms.items():
+        # Its updates follow from the times of the tuning runs.
+        assert (arm | {"steps": 64} if name.startswith("llmrouter_sft") else arm) in tried, name
 
 
 def test_the_task_study_gives_both_sides_the_budget_that_its_titles_name():
