@@ -1,5 +1,5 @@
 # Three public tasks, by URL and checksum, with each comparison and its budget. The metric is the reward of
-# generated replies on test prompts. docs/results.md says which parts have been run, and published/tasks has them.
+# generated replies on test prompts. docs/results.md has the findings, and published/tasks the records.
 # Without a network, set `folders.mirror`. A task's arms get equal CPU time: those that score the whole
 # menu take the same updates, and `sft`, which feeds one entry, takes more.
 study: tasks

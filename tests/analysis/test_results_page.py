@@ -2,6 +2,7 @@
 
 import pyarrow.parquet as pq
 import pytest
+import yaml
 
 import studies
 from fullgroup.analysis.formats import read_csv
@@ -78,7 +79,7 @@ def test_the_lead_at_each_size_of_menu(table):
         cells += [f"{row['against_reward']:.3f}", cell(row, "difference"), f"{row['p_holm']:.3f}"]
         assert f"| {' | '.join(cells)} | {row['against_dead_groups']:.0%} |" in PAGE
     linear = table("task_results", method="tfidf")
-    assert len(linear) == 5 and all(cell(row, "mean_reward") in PAGE for row in linear)
+    assert len(linear) == 6 and all(cell(row, "mean_reward") in PAGE for row in linear)
 
 
 def test_the_methods_on_intents_and_their_comparisons(table):
@@ -98,6 +99,24 @@ def test_the_methods_on_intents_and_their_comparisons(table):
         assert f"| {sides} | {cells['clinc150']} | {cells['nlupp']} |" in PAGE
 
 
+def test_routing_with_costs(table):
+    task = "llmrouter-cost0.1"
+    rows = [row for row in table("task_results", task=task) if row["method"] != "random"]
+    rows = [row for row in rows if row["kind"] != "arm" or row["decoding"] == "free"]
+    spent = {(row["method"], row["decoding"]): row for row in table("task_costs")}
+    leads = {
+        row["against"]: f" {cell(row, 'difference')} | {row['p_holm']:.3f} |"
+        for row in table("task_comparisons", task=task)
+    }
+    assert (len(rows), len(leads)) == (7, 4)
+    for row in rows:
+        name = row["method"].removesuffix("-cost0.1")
+        own = spent[name, row["decoding"]]
+        cells = [f"`{name.removeprefix('llmrouter_')}`", cell(row, "mean_reward")]
+        cells += [f"{own['quality']:.3f}", f"{own['cost']:.2f}"]
+        assert f"| {' | '.join(cells)} |{leads.get(row['method'], ' | |')}" in PAGE
+
+
 @pytest.mark.parametrize("pack", sorted(PUBLISHED.iterdir()), ids=lambda pack: pack.name)
 def test_a_pack_is_small_and_has_no_question_or_sequence(pack):
     assert sum(path.stat().st_size for path in pack.rglob("*") if path.is_file()) < 10_000_000
@@ -107,4 +126,6 @@ def test_a_pack_is_small_and_has_no_question_or_sequence(pack):
     evidence = {text for path in outcomes for text in pq.read_table(path)["evidence"].to_pylist()}
     assert evidence == ({"real"} if outcomes else set())
     menus = [pq.read_table(path)["candidates"] for path in pack.glob("records/rewards/*.parquet")]
-    assert all(column.null_count == len(column) for column in menus)
+    named = {name for column in menus for menu in column.to_pylist() for name in menu or ()}
+    tasks = yaml.safe_load((studies.REPO / "config/tasks.yaml").read_text())["tasks"]
+    assert named <= tasks["llmrouter"]["costs"].keys()
