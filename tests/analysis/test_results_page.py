@@ -5,6 +5,7 @@ import pytest
 import yaml
 
 import studies
+from fullgroup.analysis.figures.tasks import costs
 from fullgroup.analysis.formats import read_csv
 
 PUBLISHED = studies.REPO / "published"
@@ -115,6 +116,14 @@ def test_routing_with_costs(table):
         cells = [f"`{name.removeprefix('llmrouter_')}`", cell(row, "mean_reward")]
         cells += [f"{own['quality']:.3f}", f"{own['cost']:.2f}"]
         assert f"| {' | '.join(cells)} |{leads.get(row['method'], ' | |')}" in PAGE
+
+
+def test_the_dearest_models_names_stay_inside_the_figure(table):
+    figure = costs(table("task_costs"))
+    figure.draw_without_rendering()
+    names = figure.axes[0].texts
+    assert len(names) == 9
+    assert all((box := name.get_window_extent()).x0 >= 0 and box.x1 <= figure.bbox.x1 for name in names)
 
 
 @pytest.mark.parametrize("pack", sorted(PUBLISHED.iterdir()), ids=lambda pack: pack.name)

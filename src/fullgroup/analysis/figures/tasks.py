@@ -58,9 +58,20 @@ def costs(rows: Rows) -> Figure:
     for panel, (task, own) in zip(axes, split(rows, "task").items(), strict=True):
         fixed = [row for row in own if row["kind"] == "fixed"]
         panel.plot([row["cost"] for row in fixed], [row["quality"] for row in fixed], "x", color=GREY)
+        prices = [row["cost"] for row in own]
         for row in fixed if len(fixed) <= _MOST_NAMED else ():
             text, at = row["method"].removeprefix("always ")[:40], (row["cost"], row["quality"])
-            panel.annotate(text, at, (4, -8), textcoords="offset points", size=7, color=GREY, in_layout=False)
+            side, shift = ("right", -4) if row["cost"] > (min(prices) + max(prices)) / 2 else ("left", 4)
+            panel.annotate(
+                text,
+                at,
+                (shift, -8),
+                textcoords="offset points",
+                ha=side,
+                size=7,
+                color=GREY,
+                in_layout=False,
+            )
         for method, line in split((row for row in lines if row["task"] == task), name).items():
             x, y = [row["cost"] for row in line], [row["quality"] for row in line]
             panel.errorbar(x, y, drawing.margins(line, "quality"), elinewidth=0.6, **series[method])
