@@ -94,7 +94,7 @@ def test_clean_lists_first_and_keeps_what_is_needed(plan, capsys):
     assert str(old) in say(capsys, "clean")
     with Session(plan).hold():
         assert "already running" in say(capsys, "clean", "--yes", code=1)
-    assert set(Path(plan.root).rglob("*")) == before
+    assert set(Path(plan.root).rglob("*")) == before | {Session(plan).folder}
 
     say(capsys, "clean", "--yes")
     assert {path.name for path in adapters.glob("step-*")} == kept
