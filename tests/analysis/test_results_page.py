@@ -43,6 +43,10 @@ def cell(row, value, interval="ci"):
     return f"{row[value]:.3f} [{row[f'{interval}_low']:.3f}, {row[f'{interval}_high']:.3f}]"
 
 
+def generated(rows):
+    return [row for row in rows if row["kind"] != "arm" or row["decoding"] == "free"]
+
+
 def test_generated_welfare(table):
     rows = table("dining_results", mode="free", checkpoint="selected")
     for agent in ("natural_welfare", "natural_paper", "natural_untaught", "grpo_same_table"):
@@ -84,7 +88,7 @@ def test_the_lead_at_each_size_of_menu(table):
 
 
 def test_the_methods_on_intents_and_their_comparisons(table):
-    results = [row for row in table("task_results") if row["kind"] != "arm" or row["decoding"] == "free"]
+    results = generated(table("task_results"))
     rewards = {(row["task"], row["method"].removeprefix(f"{row['task']}_")): row for row in results}
     for method in ("best_fixed", "exact", "grpo", "fgpo", "log_reward", "sft", "tfidf"):
         cells = [cell(rewards[task, method], "mean_reward") for task in ("clinc150", "nlupp")]
@@ -102,8 +106,7 @@ def test_the_methods_on_intents_and_their_comparisons(table):
 
 def test_routing_with_costs(table):
     task = "llmrouter-cost0.1"
-    rows = [row for row in table("task_results", task=task) if row["method"] != "random"]
-    rows = [row for row in rows if row["kind"] != "arm" or row["decoding"] == "free"]
+    rows = [row for row in generated(table("task_results", task=task)) if row["method"] != "random"]
     spent = {(row["method"], row["decoding"]): row for row in table("task_costs")}
     leads = {
         row["against"]: f" {cell(row, 'difference')} | {row['p_holm']:.3f} |"
@@ -134,7 +137,11 @@ def test_a_pack_is_small_and_has_no_question_or_sequence(pack):
     outcomes = list(pack.glob("records/outcomes/**/*.parquet"))
     evidence = {text for path in outcomes for text in pq.read_table(path)["evidence"].to_pylist()}
     assert evidence == ({"real"} if outcomes else set())
-    menus = [pq.read_table(path)["candidates"] for path in pack.glob("records/rewards/*.parquet")]
-    named = {name for column in menus for menu in column.to_pylist() for name in menu or ()}
     tasks = yaml.safe_load((studies.REPO / "config/tasks.yaml").read_text())["tasks"]
-    assert named <= tasks["llmrouter"]["costs"].keys()
+    for path in pack.glob("records/rewards/*.parquet"):
+        menus = pq.read_table(path)["candidates"]
+        if path.stem.startswith("llmrouter"):  # `task_costs` names its fixed choices
+            named = {name for menu in menus.to_pylist() for name in menu or ()}
+            assert named == tasks["llmrouter"]["costs"].keys()
+        else:
+            assert menus.null_count == len(menus), path.name

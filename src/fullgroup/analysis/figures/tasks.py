@@ -58,10 +58,10 @@ def costs(rows: Rows) -> Figure:
     for panel, (task, own) in zip(axes, split(rows, "task").items(), strict=True):
         fixed = [row for row in own if row["kind"] == "fixed"]
         panel.plot([row["cost"] for row in fixed], [row["quality"] for row in fixed], "x", color=GREY)
-        prices = [row["cost"] for row in own]
+        middle = (min(row["cost"] for row in own) + max(row["cost"] for row in own)) / 2
         for row in fixed if len(fixed) <= _MOST_NAMED else ():
             text, at = row["method"].removeprefix("always ")[:40], (row["cost"], row["quality"])
-            side, shift = ("right", -4) if row["cost"] > (min(prices) + max(prices)) / 2 else ("left", 4)
+            side, shift = ("right", -4) if row["cost"] > middle else ("left", 4)
             panel.annotate(
                 text,
                 at,
