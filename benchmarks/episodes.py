@@ -14,7 +14,7 @@ from fullgroup.dining.game import Game, play
 from fullgroup.dining.model_table import TableScorer, softmax_policy
 from fullgroup.dining.policy import episode_keys, play_table, table_agent
 from fullgroup.dining.prompts import table_menus
-from fullgroup.models.prompts import Renderer
+from fullgroup.models.prompts.rendering import Renderer
 
 GAME, EPISODES = Game(5, 10), 500
 

@@ -13,7 +13,7 @@ from peft import get_peft_model_state_dict, set_peft_model_state_dict
 from fullgroup.gpu_check.subjects import Menu, menu_loss, packed_scores, updater
 from subject import Subject
 
-LAYERS = {"PEFT's": patch("fullgroup.models.scoring.keep_small_updates"), "ours": nullcontext()}
+LAYERS = {"PEFT's": patch("fullgroup.models.scoring.candidates.keep_small_updates"), "ours": nullcontext()}
 
 
 @torch.no_grad()

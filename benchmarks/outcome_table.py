@@ -5,7 +5,7 @@ from typing import Any
 import torch
 
 from fullgroup import score_candidates
-from fullgroup.models.scorer import Menu
+from fullgroup.models.scoring.scorer import Menu
 from fullgroup.selection.reasoner_prompts import LEAD_IN, reasoner_prompt
 from fullgroup.selection.subsets import all_subsets, members
 from measuring import measure, show

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from fullgroup import Policy
-from fullgroup.models.lora import fuse_lora
+from fullgroup.models.scoring.lora import fuse_lora
 from fullgroup.training.policy_file import PolicyFile
 from intent_tasks import intents
 from measuring import Cost, peak, reset_peak, seconds, show

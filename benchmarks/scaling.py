@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from fullgroup.models.scorer import Menu
-from fullgroup.models.tree import entries_of, tree_size
+from fullgroup.models.scoring.scorer import Menu
+from fullgroup.models.scoring.tree import entries_of, tree_size
 from measuring import Cost, measure, measure_updates
 from outcome_table import packed, table_menus
 from subject import Subject

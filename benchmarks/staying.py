@@ -16,7 +16,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, PrinterCallback, T
 from transformers.utils import logging
 
 from fullgroup import FGPOConfig, FGPOTrainer
-from fullgroup.models.onednn import speed_up
+from fullgroup.models.hub.onednn import speed_up
 from intent_tasks import TASKS, Row
 
 

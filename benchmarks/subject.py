@@ -13,16 +13,16 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedTokenize
 
 from fullgroup.config.load import validate
 from fullgroup.locations import SHIPPED
-from fullgroup.models.heap import keep_freed_memory
-from fullgroup.models.loading import resolve_dtype
-from fullgroup.models.onednn import speed_up
-from fullgroup.models.prompts import Renderer
-from fullgroup.plan.build import build_plan
+from fullgroup.models.hub.loading import resolve_dtype
+from fullgroup.models.hub.onednn import speed_up
+from fullgroup.models.prompts.rendering import Renderer
+from fullgroup.models.scoring.heap import keep_freed_memory
+from fullgroup.pipeline.build import build_plan
+from fullgroup.pipeline.job import load_script
 from fullgroup.selection.questions import Question
 from fullgroup.selection.reasoner import Case
 from fullgroup.selection.reasoner_prompts import reasoner_prompt
 from fullgroup.selection.selector_prompts import SelectorPrompt
-from fullgroup.store.plugins import load_object
 from fullgroup.store.records import read_rows
 
 SHAPES = {
@@ -81,7 +81,7 @@ class Subject:
             plan = build_plan(validate(config))
             for job in plan.jobs.values():
                 if job.rule in ("build_questions", "run_tool"):
-                    load_object(job.entry)(job)
+                    load_script(job.entry)(job)
             entries = {
                 tool: {
                     row["question_id"]: row["entries"]

@@ -6,7 +6,7 @@ import torch
 from peft import PeftModel
 
 from fullgroup import score_candidates
-from fullgroup.models.adapters import AdapterSwitch
+from fullgroup.models.hub.adapters import AdapterSwitch
 from measuring import measure, show
 from subject import Subject
 

@@ -21,8 +21,8 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from fullgroup.config.load import validate
-from fullgroup.plan.build import build_plan
-from fullgroup.plan.frozen import freeze
+from fullgroup.pipeline.build import build_plan
+from fullgroup.pipeline.frozen import freeze
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 import generated_study
@@ -80,7 +80,7 @@ def papers(scale):
 def measure(plan_file, job):
     """Wall seconds, CPU seconds and peak megabytes of one job."""
     start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "fullgroup.run", plan_file, job.name])
+    process = subprocess.Popen([sys.executable, "-m", "fullgroup.pipeline.run", plan_file, job.name])
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{job.name} failed")

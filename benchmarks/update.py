@@ -14,7 +14,7 @@ from trl import GRPOConfig, GRPOTrainer
 
 from fullgroup import FGPOConfig, FGPOTrainer, score_candidates
 from fullgroup.gpu_check.subjects import Menu, menu_loss, separate_scores
-from fullgroup.models.lora import fuse_lora
+from fullgroup.models.scoring.lora import fuse_lora
 from intent_tasks import intents
 from measuring import measure_updates, seconds
 from subject import Subject

@@ -47,8 +47,8 @@ def teach_action_words(folder):
     import tiny
     from fullgroup.dining.game import Game
     from fullgroup.dining.prompts import table_menus
-    from fullgroup.models.prompts import Renderer
-    from fullgroup.models.scoring import score_candidates
+    from fullgroup.models.prompts.rendering import Renderer
+    from fullgroup.models.scoring.candidates import score_candidates
 
     model, menus = tiny.model(), table_menus(Renderer(tiny.tokenizer()), Game(2, 2), "bare")
     optimizer = torch.optim.Adam(model.parameters(), 1e-2)

@@ -14,8 +14,8 @@ from fullgroup.dining.mixed import lineups
 from fullgroup.dining.policy import episode_keys, play_table
 from fullgroup.dining.records import EpisodeLog, planned_games
 from fullgroup.dining.settings import Mixing
+from fullgroup.pipeline.job import load_script
 from fullgroup.randomness import derive_rng
-from fullgroup.store.plugins import load_object
 from fullgroup.store.records import read_record, write_record
 
 FAMILIES = np.array(["splice", "taxonomy", "motif"])
@@ -128,7 +128,7 @@ def build_report_without_figures(plan):
     """Drawing every figure takes most of a minute."""
     report = plan.job(f"{plan.root}/report.html")
     studies.run_here(plan, *report.inputs["tables"])
-    load_object(report.entry)(replace(report, inputs=report.inputs | {"figures": []}))
+    load_script(report.entry)(replace(report, inputs=report.inputs | {"figures": []}))
     return Path(report.name)
 
 

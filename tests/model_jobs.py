@@ -6,8 +6,10 @@ import studies
 import tiny
 from fullgroup.config.models import Model
 from fullgroup.config.study import Study
-from fullgroup.plan.downloads import model_download
-from fullgroup.plan.graph import Plan, Spec
+from fullgroup.models.engines.cached import open_engine
+from fullgroup.pipeline.job import Job, NoSettings
+from fullgroup.pipeline.plan import Plan, Spec
+from fullgroup.pipeline.specs.downloads import model_download
 
 
 def model_plan(folder, model, **compute):
@@ -29,9 +31,12 @@ def model_job(folder, model, **compute):
     plan = model_plan(folder, model, **compute)
     manifest = download_job(plan).name
     studies.run_here(plan, manifest)
-    return plan.add(
-        "test", "fullgroup.errors:UserError", {"out": str(folder / "out")}, Spec({}), {"model": [manifest]}
-    )
+    outputs, inputs = {"out": str(folder / "out")}, {"model": [manifest]}
+    return Job(plan.add("test", "fullgroup.errors:UserError", outputs, Spec({}), inputs), NoSettings)
+
+
+def engine_of(job, lora_rank=None):
+    return open_engine(job.model, job.workspace, lora_rank)
 
 
 def save_adapter(folder, seed, trained=True):

@@ -9,9 +9,9 @@ import pytest
 import yaml
 
 from fullgroup.config.load import validate
-from fullgroup.plan.build import build_plan
-from fullgroup.store.plugins import load_object
-from fullgroup.store.provenance import Provenance
+from fullgroup.pipeline.build import build_plan
+from fullgroup.pipeline.job import load_script
+from fullgroup.pipeline.provenance import Provenance
 
 REPO = Path(__file__).resolve().parents[1]
 SHARED = REPO.parent / "shared"
@@ -41,5 +41,5 @@ def run_here(planned, *targets):
             job = planned.job(target)
             for path in [*job.after, *(path for paths in job.inputs.values() for path in paths)]:
                 run_here(planned, path)
-            load_object(job.entry)(job)
+            load_script(job.entry)(job)
             Provenance(job.root).certify(job)

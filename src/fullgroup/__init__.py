@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fullgroup.deploy.policy import Policy
-    from fullgroup.models.scoring import score_candidates
+    from fullgroup.models.scoring.candidates import score_candidates
     from fullgroup.training.arguments import FGPOConfig
     from fullgroup.training.fgpo import FGPOTrainer
     from fullgroup.training.ranking import rank_candidates
@@ -18,7 +18,7 @@ _HOMES = {
     "FGPOTrainer": "fullgroup.training.fgpo",
     "Policy": "fullgroup.deploy.policy",
     "rank_candidates": "fullgroup.training.ranking",
-    "score_candidates": "fullgroup.models.scoring",
+    "score_candidates": "fullgroup.models.scoring.candidates",
 }
 
 

@@ -15,7 +15,7 @@ from fullgroup.analysis.catalog import FIGURES, TABLES
 from fullgroup.analysis.columns import COLUMNS
 from fullgroup.analysis.tables import build_table
 from fullgroup.errors import UserError
-from fullgroup.plan.frozen import freeze
+from fullgroup.pipeline.frozen import freeze
 
 
 def jobs(plan, rule):
@@ -142,7 +142,7 @@ def test_sql_and_templates_count_by_content_and_not_by_comments(tmp_path, monkey
 
 
 def test_a_table_job_loads_no_heavy_library(generated):
-    program = "import sys, fullgroup.run as r; assert not r.main(*sys.argv[1:]); print(*sys.modules)"
+    program = "import sys, fullgroup.pipeline.run as r; assert not r.main(*sys.argv[1:]); print(*sys.modules)"
     Path(jobs(generated, "table")["selection_tests"].name).unlink(missing_ok=True)
     command = [
         sys.executable,

@@ -11,7 +11,7 @@ import pytest
 import generated_study
 import studies
 import tiny_study
-from fullgroup.plan.restored import restore_pack
+from fullgroup.pipeline.restored import restore_pack
 
 
 @pytest.fixture

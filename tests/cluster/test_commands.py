@@ -15,8 +15,8 @@ import studies
 import tiny_study
 from cluster_runs import wait_until
 from fullgroup.cli.main import main
-from fullgroup.cluster import attempts
-from fullgroup.cluster.session import Session
+from fullgroup.pipeline import attempts
+from fullgroup.pipeline.session import Session
 from fullgroup.store.lock import locked
 from fullgroup.store.records import read_rows
 
@@ -121,7 +121,7 @@ def reward(*_):
 @pytest.mark.slow
 def test_a_launched_run_survives_a_hang_up_and_stops_when_told(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("fullgroup.cluster.session.SECONDS_TO_SAVE", 3)  # this job never looks at its clock
+    monkeypatch.setattr("fullgroup.pipeline.session.SECONDS_TO_SAVE", 3)  # this job never looks at its clock
     Path("slow.py").write_text(SLOW_REWARD)
     study = {"dining": {"reward": {"custom": {"slow": "slow:reward"}}}}
     Path("study.yaml").write_text(yaml.safe_dump(study))

@@ -12,10 +12,9 @@ from huggingface_hub import constants
 
 import tiny
 from fullgroup.errors import UserError
-from fullgroup.models import files
-from fullgroup.models.download import download_model, restore_weights
-from fullgroup.models.handle import ModelHandle
-from fullgroup.models.loading import load_model
+from fullgroup.models.hub import files
+from fullgroup.models.hub.download import download_model, restore_weights
+from fullgroup.models.hub.loading import load_model
 from model_jobs import download_job, model_job, model_plan
 from servers import serve
 
@@ -66,12 +65,12 @@ def hub(sharded, monkeypatch):
 
 
 def test_one_format_is_fetched_once_and_a_branch_stays_pinned(tmp_path, hub):
-    handle = ModelHandle.of(model_job(tmp_path, MODEL))
+    handle = model_job(tmp_path, MODEL).model
     assert sorted(hub.got) == hub.wanted
     assert load_model(handle).num_parameters() == tiny.model().num_parameters()
     hub.error, hub.commit = (500, ""), "b" * 40
     shutil.rmtree(tmp_path / "results")
-    assert ModelHandle.of(model_job(tmp_path, MODEL)) == handle
+    assert model_job(tmp_path, MODEL).model == handle
     assert handle.revision == COMMIT
 
 
@@ -89,7 +88,7 @@ def test_a_damaged_shard_leaves_no_manifest_and_is_fetched_again(tmp_path, hub, 
         model_job(tmp_path, MODEL)
     assert not list(tmp_path.glob("results/*/models/*"))
     hub.sent.clear()
-    assert (ModelHandle.of(model_job(tmp_path, MODEL)).folder / hub.shard).read_bytes() == good
+    assert (model_job(tmp_path, MODEL).model.folder / hub.shard).read_bytes() == good
     assert hub.got.count(other) == 1
 
 
@@ -117,13 +116,13 @@ def test_another_models_folder_changes_no_job_and_gets_the_same_commit(tmp_path,
     hub.commit = "b" * 40
     restore_weights(download)
     job.folders = download.folders
-    folder = ModelHandle.of(job).folder
+    folder = job.model.folder
     assert folder == tmp_path / "elsewhere/weights/lab/tiny" / COMMIT
     assert (folder / hub.shard).read_bytes() == hub.files[hub.shard]
 
 
 def test_deleted_weights_are_explained_and_fetched_again(tmp_path, hub):
-    handle = ModelHandle.of(model_job(tmp_path, MODEL))
+    handle = model_job(tmp_path, MODEL).model
     (handle.folder / hub.shard).unlink()
     with pytest.raises(UserError, match="files of lab/tiny are missing .* run `snakemake download`"):
         load_model(handle)

@@ -6,9 +6,9 @@ import yaml
 import release_study
 import studies
 from fullgroup.cli.main import main
-from fullgroup.cluster import attempts
-from fullgroup.cluster.estimate import estimates
-from fullgroup.plan.site import Site
+from fullgroup.pipeline import attempts
+from fullgroup.pipeline.estimate import estimates
+from fullgroup.pipeline.site import Site
 from fullgroup.store.atomic import write_text
 from servers import completion, endpoint_study, serve
 

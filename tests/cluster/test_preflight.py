@@ -7,7 +7,7 @@ import studies
 import tiny
 import tiny_study
 from fullgroup.errors import UserError
-from fullgroup.plan.preflight import preflight_targets
+from fullgroup.pipeline.specs.preflight import preflight_targets
 
 
 @pytest.mark.slow

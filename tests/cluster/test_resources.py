@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 import studies
 import tiny_study
 from fullgroup.errors import UserError
-from fullgroup.plan.resources import gpu_memory_gb, gpus, request
-from fullgroup.plan.site import Site
+from fullgroup.pipeline.resources import gpu_memory_gb, gpus, request
+from fullgroup.pipeline.site import Site
 from servers import endpoint_study
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from fullgroup.cluster import attempts
-from fullgroup.plan.frozen import freeze
-from fullgroup.plan.graph import Spec
+from fullgroup.pipeline import attempts
+from fullgroup.pipeline.frozen import freeze
+from fullgroup.pipeline.plan import Spec
 from model_jobs import model_plan
 
 JOBS = """
@@ -43,7 +43,7 @@ def run(tmp_path, monkeypatch):
         job = plan.add(rule, f"{module}:{function}", {"out": f"{rule}.json"}, Spec({}))
         source.write_text(JOBS + edit)
         environment = {k: v for k, v in os.environ.items() if "CACHE" not in k and "OFFLINE" not in k}
-        command = [sys.executable, "-m", "fullgroup.run", freeze(plan), job.name]
+        command = [sys.executable, "-m", "fullgroup.pipeline.run", freeze(plan), job.name]
         done = subprocess.run(
             command, env=environment | {"TMPDIR": str(tmp_path)}, capture_output=True, text=True
         )

@@ -15,7 +15,7 @@ import tiny
 from fullgroup import FGPOConfig, FGPOTrainer, Policy
 from fullgroup.cli.main import main
 from fullgroup.deploy.export import template_defaults
-from fullgroup.training.policy_file import Asking
+from fullgroup.training.policy_file import PromptFormat
 
 FILES = {
     "a.txt": b"human tool\r\n\r\nvirus, site\r\n",
@@ -98,7 +98,9 @@ def test_an_exported_template_adds_the_system_message_as_text(text, opening):
         {"role": "system", "content": '{{ a }} "b" {% endif %} \\ é 🧬' + text},
         {"role": "user", "content": "a"},
     )
-    asking = Asking(system=system, tools=[{"name": text, "x": None}], chat_template_kwargs={"mood": text})
+    asking = PromptFormat(
+        system=system, tools=[{"name": text, "x": None}], chat_template_kwargs={"mood": text}
+    )
     template = opening + "{{ mood }}{{ tools | tojson }}" + tiny.TEMPLATE
 
     def render(messages, template, **options):

@@ -14,7 +14,7 @@ from fullgroup.dining.policy import episode_keys, play_table
 from fullgroup.dining.replies import read_call
 from fullgroup.errors import UserError
 from fullgroup.models.engines.base import Reply
-from fullgroup.models.prompts import Renderer
+from fullgroup.models.prompts.rendering import Renderer
 
 TOOL_TEMPLATE = (
     "{% if tools %}{{ tools | tojson }}{% endif %}"

@@ -10,7 +10,6 @@ from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 from transformers import BertConfig, BertForMaskedLM, PreTrainedTokenizerFast
 
 from fullgroup.errors import UserError
-from fullgroup.models.handle import ModelHandle
 from fullgroup.selection.tools.encoder import Encoder, embed
 from model_jobs import model_job
 
@@ -186,4 +185,4 @@ def test_a_missing_weight_is_not_filled_at_random(tmp_path, nucleotide):
     del weights["esm.encoder.layer.1.output.dense.weight"]
     save_file(weights, nucleotide / "model.safetensors")
     with pytest.raises(UserError, match="lacks 1 of its weights, such as encoder.layer.1.output"):
-        Encoder(ModelHandle.of(model_job(tmp_path, {"source": str(nucleotide)})))
+        Encoder(model_job(tmp_path, {"source": str(nucleotide)}).model)

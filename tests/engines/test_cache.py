@@ -10,13 +10,13 @@ from tokenizers import Tokenizer, processors
 import tiny
 from fullgroup.config.models import Model
 from fullgroup.errors import UserError
-from fullgroup.models import loading, scorer
 from fullgroup.models.engines import BACKENDS, engine_code
 from fullgroup.models.engines import transformers as backend
 from fullgroup.models.engines.base import Request
-from fullgroup.models.engines.cached import open_engine
-from fullgroup.store.job import Job
-from model_jobs import model_job
+from fullgroup.models.hub import loading
+from fullgroup.models.scoring import scorer
+from fullgroup.pipeline.planned import PlannedJob
+from model_jobs import engine_of, model_job
 from servers import completion, serve
 
 RELEASED = Path(__file__).with_name("released")
@@ -32,7 +32,9 @@ def job_with(folder, model, origin):
     folder.mkdir(exist_ok=True)
     (folder / "model.json").write_text(json.dumps({"origin": origin, "revision": "a" * 40}))
     runtime = {"model": model, "folders": {"models": str(folder / "weights")}}
-    return Job("test", "", str(folder), {}, {"model": [str(folder / "model.json")]}, {}, runtime=runtime)
+    return PlannedJob(
+        "test", "", str(folder), {}, {"model": [str(folder / "model.json")]}, {}, runtime=runtime
+    )
 
 
 def local_answers(folder, tiny_model, closing_eos=False):
@@ -45,15 +47,19 @@ def local_answers(folder, tiny_model, closing_eos=False):
             "$A <|im_end|>", special_tokens=[("<|im_end|>", 2)]
         )
         core.save(str(weights / "tokenizer.json"))
-    with open_engine(job, adapters=True) as engine:
+    with engine_of(job, 16) as engine:
         replies = [engine.generate(REQUESTS, adapter) for adapter in ADAPTERS]
-    return replies, [score for adapter in ADAPTERS for score in scorer.Scorer(job).scores(MENUS, adapter)[0]]
+    return replies, [
+        score
+        for adapter in ADAPTERS
+        for score in scorer.Scorer(job.model, job.workspace).scores(MENUS, adapter)[0]
+    ]
 
 
 def closed_answers(folder, monkeypatch, answer):
     with serve(lambda request: answer(json.loads(request.body)["messages"][0]["content"])) as url:
         monkeypatch.setenv("http_proxy", url)
-        with open_engine(job_with(folder, CLOSED, "endpoint")) as engine:
+        with engine_of(job_with(folder, CLOSED, "endpoint")) as engine:
             return engine.generate([Request("answered", 4), Request("filtered", 4)])
 
 
@@ -111,15 +117,17 @@ def test_weights_that_are_replaced_stop_the_job_and_leave_no_answer(
     )
     monkeypatch.setattr(loading, "speed_up", lambda model: replace_if("after loading") or model)
     replace_if("before loading")
-    with pytest.raises(UserError, match="changed after the run was planned"), open_engine(job) as engine:
-        engine.generate(REQUESTS) if use == "generate" else scorer.Scorer(job).scores(MENUS)
+    with pytest.raises(UserError, match="changed after the run was planned"), engine_of(job) as engine:
+        engine.generate(REQUESTS) if use == "generate" else scorer.Scorer(job.model, job.workspace).scores(
+            MENUS
+        )
     assert not list(job.cache.rglob("*.parquet"))
 
 
 def test_template_options_reach_the_model_and_the_key(tmp_path, tiny_model):
     folder = shutil.copytree(tiny_model, tmp_path / "model")
     (folder / "chat_template.jinja").write_text("{{ greeting }}" + tiny.TEMPLATE)
-    with open_engine(model_job(tmp_path, {"source": str(folder)})) as engine:
+    with engine_of(model_job(tmp_path, {"source": str(folder)})) as engine:
         bare, greeted = engine.generate([Request(CHAT, 1), Request(CHAT, 1, options={"greeting": "fork"})])
     assert greeted.input_tokens == bare.input_tokens + 1
 

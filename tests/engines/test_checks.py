@@ -14,8 +14,8 @@ import tiny
 import tiny_study
 from fullgroup.config.load import validate
 from fullgroup.errors import UserError
-from fullgroup.models.download import download_model
-from fullgroup.plan.graph import Plan
+from fullgroup.models.hub.download import download_model
+from fullgroup.pipeline.plan import Plan
 from fullgroup.store.records import read_rows
 from model_jobs import download_job
 from servers import completion, endpoint_study, serve

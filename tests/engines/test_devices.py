@@ -16,10 +16,10 @@ import studies
 import tiny_study
 from fullgroup.config.models import Model
 from fullgroup.errors import UserError
-from fullgroup.models import devices
-from fullgroup.models.devices import VISIBLE, claim_gpus
 from fullgroup.models.engines import cached, vllm
-from fullgroup.run import run_job
+from fullgroup.models.hub import devices
+from fullgroup.models.hub.devices import VISIBLE, claim_gpus
+from fullgroup.pipeline.run import run_job
 from fullgroup.store.records import read_rows
 
 

@@ -8,12 +8,11 @@ import studies
 from fullgroup.config.load import validate
 from fullgroup.errors import UserError
 from fullgroup.models.engines.base import Reply, Request
-from fullgroup.models.engines.cached import open_engine
 from fullgroup.models.engines.completions import is_same_model
 from fullgroup.models.engines.keys import require_keys
 from fullgroup.store.interrupts import SaveClock, Stopped
 from fullgroup.store.records import read_provenance, read_rows
-from model_jobs import model_job
+from model_jobs import engine_of, model_job
 from servers import completion, endpoint_study, no_backoff, serve
 
 KEY = "sk-made-up-for-this-test"
@@ -28,7 +27,7 @@ def quick_backoff(monkeypatch):
 
 def ask(folder, url, requests=REQUESTS, **settings):
     model = {"source": "closed", "endpoint": {"base_url": url, "api_key_env": "TEST_KEY"} | settings}
-    with open_engine(model_job(folder, model)) as engine:
+    with engine_of(model_job(folder, model)) as engine:
         return engine.generate(requests)
 
 

@@ -9,12 +9,11 @@ from fullgroup.dining.game import Game
 from fullgroup.dining.prompts import messages
 from fullgroup.models.engines.base import Request
 from fullgroup.models.engines.transformers import TransformersBackend
-from fullgroup.models.handle import ModelHandle
 from model_jobs import model_job, save_adapter
 
 
 def backend(tmp_path, folder):
-    return TransformersBackend(ModelHandle.of(model_job(tmp_path, {"source": str(folder)})), Compute())
+    return TransformersBackend(model_job(tmp_path, {"source": str(folder)}).model, Compute())
 
 
 def requests(seeds, temperature=1.0):

@@ -11,16 +11,15 @@ import tiny
 from fullgroup.errors import UserError
 from fullgroup.models.engines import transformers as backend
 from fullgroup.models.engines.base import Request
-from fullgroup.models.engines.cached import open_engine
-from fullgroup.models.generation import generate_batch
-from fullgroup.models.prompts import Renderer
-from model_jobs import model_job, save_adapter
+from fullgroup.models.engines.generation import generate_batch
+from fullgroup.models.prompts.rendering import Renderer
+from model_jobs import engine_of, model_job, save_adapter
 
 CHATS = [[{"role": "user", "content": "which fork " * n}] for n in (1, 9, 4)]
 
 
 def generate(folder, source, requests, adapter=None, **compute):
-    with open_engine(model_job(folder, {"source": str(source)}, **compute), adapters=True) as engine:
+    with engine_of(model_job(folder, {"source": str(source)}, **compute), 16) as engine:
         return engine.generate(requests, adapter)
 
 
@@ -69,7 +68,7 @@ def test_samples_follow_the_tempered_softmax():
 
 def test_one_engine_wears_adapters_in_turn(tmp_path, tiny_model):
     adapters = [save_adapter(tmp_path / f"step-{seed}", seed) for seed in (1, 2)]
-    with open_engine(model_job(tmp_path, {"source": str(tiny_model)}), adapters=True) as engine:
+    with engine_of(model_job(tmp_path, {"source": str(tiny_model)}), 16) as engine:
         texts = [engine.generate([Request(CHATS[0], 6)], adapter)[0].text for adapter in [*adapters, None]]
     models = [*(PeftModel.from_pretrained(tiny.model(), path) for path in adapters), tiny.model()]
     assert texts == [tiny.tokenizer().decode(greedy_tokens(model, CHATS[0], 6)) for model in models]
@@ -106,7 +105,7 @@ def test_the_cache_spares_the_model_and_knows_what_shapes_an_answer(tmp_path, ti
 
     generate(tmp_path, tiny_model, [replace(request, max_tokens=2), replace(request, temperature=1)], adapter)
     generate(tmp_path, tiny_model, [request], save_adapter(adapter, 2))
-    with open_engine(model_job(tmp_path, {"source": str(tiny_model), "dtype": "bfloat16"})) as engine:
+    with engine_of(model_job(tmp_path, {"source": str(tiny_model), "dtype": "bfloat16"})) as engine:
         engine.generate([request], adapter)
     assert asked == [1, 2, 1, 1]
 
@@ -120,12 +119,12 @@ def test_tools_are_supported_where_the_template_shows_them(tmp_path, tiny_model)
     source = shutil.copytree(tiny_model, tmp_path / "handy")
     (source / "chat_template.jinja").write_text("{{ tools | tojson }}" + tiny.TEMPLATE)
     for folder, expected in ((tiny_model, False), (source, True)):
-        with open_engine(model_job(tmp_path / str(expected), {"source": str(folder)})) as engine:
+        with engine_of(model_job(tmp_path / str(expected), {"source": str(folder)})) as engine:
             assert engine.supports_tools is expected
 
 
 def test_a_half_precision_model_generates_on_layers_that_keep_a_small_update(tmp_path, tiny_model):
     job = model_job(tmp_path, {"source": str(tiny_model), "dtype": "bfloat16"})
-    with open_engine(job, adapters=True) as engine, torch.profiler.profile() as profile:
+    with engine_of(job, 16) as engine, torch.profiler.profile() as profile:
         engine.generate([Request(CHATS[0], 1)], save_adapter(tmp_path / "adapter", 0))
     assert sum(event.name == "aten::addmm_" for event in profile.events()) == 7 * 2

@@ -15,9 +15,8 @@ from safetensors.torch import load_file, save_file
 import studies
 import tiny_study
 from fullgroup.models.engines.base import Request
-from fullgroup.models.engines.cached import open_engine
 from fullgroup.store.records import read_rows
-from model_jobs import model_job, save_adapter
+from model_jobs import engine_of, model_job, save_adapter
 from real_vllm import in_vllm, needs_vllm, serving
 from servers import endpoint_study, no_backoff, serve
 
@@ -45,7 +44,7 @@ def answers(tmp_path_factory, tiny_model):
         in_vllm("-P", Path(__file__).with_name("vllm_job.py"), asked, told), capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
-    with open_engine(model_job(folder, {"source": str(tiny_model)}), adapters=True) as engine:
+    with engine_of(model_job(folder, {"source": str(tiny_model)}), 16) as engine:
         plain = {name: engine.generate(GREEDY, adapter) for name, adapter in adapters.items()}
     return SimpleNamespace(vllm=pickle.loads(told.read_bytes()), transformers=plain)
 

@@ -5,12 +5,12 @@ import sys
 from pathlib import Path
 
 from fullgroup.errors import UserError
-from fullgroup.models.engines.cached import open_engine
+from model_jobs import engine_of
 
 if __name__ == "__main__":
     job, requests, adapters = pickle.loads(Path(sys.argv[1]).read_bytes())
     results = {}
-    with open_engine(job, adapters=True, max_lora_rank=4) as engine:
+    with engine_of(job, 4) as engine:
         for name, adapter in adapters.items():
             try:
                 results[name] = engine.generate(requests, adapter)

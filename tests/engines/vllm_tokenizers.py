@@ -11,10 +11,10 @@ from transformers import AutoTokenizer, LlamaConfig, MistralConfig
 from transformers.integrations.mistral.tokenizer import MistralConverter
 
 from fullgroup.config.models import Model
-from fullgroup.models.checks import ModelUse, check_model
 from fullgroup.models.engines.base import Request
-from fullgroup.models.handle import ModelHandle
-from fullgroup.models.loading import load_tokenizer
+from fullgroup.models.hub.checks import ModelUse, check_model
+from fullgroup.models.hub.handle import ModelHandle
+from fullgroup.models.hub.loading import load_tokenizer
 
 TEXT = "Which splice site is ACGTTGCA?\n  Answer: B 42"
 TEMPLATE = "{% for m in messages %}OPEN{{ m.content }}CLOSE{% endfor %}"

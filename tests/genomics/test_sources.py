@@ -13,7 +13,7 @@ import pytest
 from fullgroup.config.reading import Reading
 from fullgroup.config.suites import Source
 from fullgroup.errors import UserError
-from fullgroup.plan.frozen import freeze
+from fullgroup.pipeline.frozen import freeze
 from genomic_studies import build, config, labelled, plan, rows, table
 from studies import snakemake
 
@@ -183,7 +183,7 @@ def test_a_hub_data_set(server, name):
         "HF_HUB_OFFLINE": "0",
         "HF_HUB_DISABLE_TELEMETRY": "1",
     }
-    command = [sys.executable, "-m", "fullgroup.run", freeze(planned), manifest]
+    command = [sys.executable, "-m", "fullgroup.pipeline.run", freeze(planned), manifest]
     done = subprocess.run(command, env=os.environ | hub, capture_output=True, text=True)
     if name == "lab/none":
         assert "cannot download the data set lab/none" in done.stderr and "Traceback" not in done.stderr

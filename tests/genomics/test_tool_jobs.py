@@ -9,7 +9,7 @@ import pytest
 
 from fullgroup.errors import UserError
 from fullgroup.locations import PACKAGE
-from fullgroup.plan.frozen import freeze
+from fullgroup.pipeline.frozen import freeze
 from fullgroup.selection.tools.run import consult_tool, run_tool
 from fullgroup.store import fingerprint
 from fullgroup.store.records import read_rows, write_record
@@ -186,7 +186,7 @@ def test_a_killed_tool_goes_on_where_it_was(number, calls):
     planned = with_own_tool(KILLED_ONCE, number=int(number))
     questions, job = rows(planned, "questions", "s"), planned.job(planned.record("evidence", "s", "mine"))
     job.runtime = job.runtime | {"compute": {"save_minutes": 1e-9}}
-    command = [sys.executable, "-m", "fullgroup.run", freeze(planned), job.name]
+    command = [sys.executable, "-m", "fullgroup.pipeline.run", freeze(planned), job.name]
     codes = [subprocess.run(command, capture_output=True).returncode for _ in range(2)]
     assert codes[0] != 0 and codes[1] == 0
     assert Path("calls").stat().st_size == calls

@@ -7,8 +7,9 @@ import torch
 
 from fullgroup.gpu_check import agreement, cost, policies, subjects
 from fullgroup.gpu_check.machine import Machine
-from fullgroup.models import forks, lora, passes, probe, scoring
-from fullgroup.models.masks import tree_sight
+from fullgroup.models.scoring import candidates as scoring
+from fullgroup.models.scoring import forks, lora, passes, probe
+from fullgroup.models.scoring.masks import tree_sight
 
 pytestmark = pytest.mark.skipif(torch.cuda.is_available(), reason="the faults are sized for tiny models")
 

@@ -5,7 +5,7 @@ import torch
 import tiny
 from fullgroup import score_candidates
 from fullgroup.errors import UserError
-from fullgroup.models.probe import longest_packable
+from fullgroup.models.scoring.probe import longest_packable
 from plain_scores import gradient
 
 VIRTUAL = {"task_type": "CAUSAL_LM", "num_virtual_tokens": 5}

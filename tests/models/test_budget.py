@@ -8,8 +8,8 @@ import tiny
 from fullgroup.errors import UserError
 from fullgroup.gpu_check.machine import QWEN3_14B, QWEN25_7B
 from fullgroup.gpu_check.subjects import random_model, with_lora
-from fullgroup.models import budget
-from fullgroup.models.budget import resolve_budget
+from fullgroup.models.scoring import budget
+from fullgroup.models.scoring.budget import resolve_budget
 
 
 def test_a_given_budget_stands_and_a_cpu_has_its_own():

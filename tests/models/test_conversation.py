@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fullgroup.errors import UserError
-from fullgroup.models.conversation import read_messages, read_template_arguments, read_tools
+from fullgroup.models.prompts.conversation import read_messages, read_template_arguments, read_tools
 
 
 def call(name, **arguments):

@@ -10,10 +10,10 @@ from peft import LoraConfig, PromptTuningConfig, get_peft_model
 
 import tiny
 from fullgroup.errors import UserError
-from fullgroup.models.forks import ForkQuery, score_forks
-from fullgroup.models.logits import output_layer
-from fullgroup.models.menu_tree import MenuTree
-from fullgroup.models.probe import longest_packable
+from fullgroup.models.scoring.forks import ForkQuery, score_forks
+from fullgroup.models.scoring.logits import output_layer
+from fullgroup.models.scoring.menu_tree import MenuTree
+from fullgroup.models.scoring.probe import longest_packable
 from plain_scores import MODELS, gradient, masked_decoding, model_named, next_logits, one_at_a_time
 
 END = 2

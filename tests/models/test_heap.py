@@ -8,7 +8,7 @@ import pytest
 # Prints the pages faulted in by the last of five rounds of allocating 64 MB and freeing it.
 ROUNDS = """
 import resource
-from fullgroup.models.heap import keep_freed_memory
+from fullgroup.models.scoring.heap import keep_freed_memory
 keep_freed_memory()
 for _ in range(5):
     before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt

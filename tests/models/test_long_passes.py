@@ -10,10 +10,10 @@ from torch.utils._pytree import tree_leaves
 
 import tiny
 from fullgroup import score_candidates
-from fullgroup.models import scoring
 from fullgroup.models.engines.recurring import NextLogits
-from fullgroup.models.masks import LazyMask, Sight, tree_sight
-from fullgroup.models.probe import longest_packable
+from fullgroup.models.scoring import candidates as scoring
+from fullgroup.models.scoring.masks import AttentionPattern, LazyMask, tree_sight
+from fullgroup.models.scoring.probe import longest_packable
 from plain_scores import MODELS, assert_equals_plain, model_named, next_logits
 
 SCRIPT = Path(__file__).parents[2] / "benchmarks" / "long_prompts.py"
@@ -53,8 +53,10 @@ WIDE = [(ids(3, 0) + ids(5, n), [ids(1 + m % 5, 9 * n + m) for m in range(9)]) f
 @pytest.mark.parametrize("kind", ["llama", "qwen3", *OTHERS])
 @pytest.mark.parametrize("budget", [200, 1024])
 def test_a_wide_tree_attends_in_runs_and_equals_plain_passes(monkeypatch, kind, budget):
-    model, lengths, attend = tiny.model(kind, **OTHERS.get(kind, {})), [], Sight._attend_in_runs
-    monkeypatch.setattr(Sight, "_attend_in_runs", lambda *a: lengths.append(a[1].shape[2]) or attend(*a))
+    model, lengths, attend = tiny.model(kind, **OTHERS.get(kind, {})), [], AttentionPattern._attend_in_runs
+    monkeypatch.setattr(
+        AttentionPattern, "_attend_in_runs", lambda *a: lengths.append(a[1].shape[2]) or attend(*a)
+    )
     assert_equals_plain(model, [(prompt[1:], menu) for prompt, menu in WIDE], budget)
     assert lengths and all(length % 64 for length in lengths)
 

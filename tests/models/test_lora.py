@@ -5,7 +5,7 @@ import torch
 from peft import LoraConfig, PeftModel, get_peft_model
 
 import tiny
-from fullgroup.models.lora import fuse_lora
+from fullgroup.models.scoring.lora import fuse_lora
 
 IDS = torch.tensor([[1, 2, 3, 4], [5, 6, 7, 8]])
 

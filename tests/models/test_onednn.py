@@ -3,7 +3,7 @@ import torch
 from peft import LoraConfig, get_peft_model
 
 import tiny
-from fullgroup.models import onednn
+from fullgroup.models.hub import onednn
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this PyTorch has no oneDNN")

@@ -7,7 +7,7 @@ from trl import apply_chat_template
 
 import tiny
 from fullgroup.errors import UserError
-from fullgroup.models.prompts import Renderer
+from fullgroup.models.prompts.rendering import Renderer
 
 CHAT = [{"role": "user", "content": "which fork?"}]
 

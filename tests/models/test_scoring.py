@@ -11,8 +11,8 @@ from peft import LoraConfig, get_peft_model
 import tiny
 from fullgroup import score_candidates
 from fullgroup.errors import UserError
-from fullgroup.models.probe import longest_packable
-from fullgroup.models.tree import Pack, entries_of, group_menus, in_tree_order, split_tree, tree_size
+from fullgroup.models.scoring.probe import longest_packable
+from fullgroup.models.scoring.tree import Pack, entries_of, group_menus, in_tree_order, split_tree, tree_size
 from plain_scores import MODELS, assert_equals_plain, gradient, model_named, one_at_a_time
 
 # With three token ids, duplicates, shared prefixes and one entry inside another are all common.

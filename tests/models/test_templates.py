@@ -12,8 +12,8 @@ import tiny_study
 from fullgroup import Policy
 from fullgroup.deploy.export import export
 from fullgroup.errors import UserError
-from fullgroup.models.templates import chat, checked, reword, shipped
-from fullgroup.plan.release import RELEASED_WORDING
+from fullgroup.models.prompts.templates import chat, checked, reword, shipped
+from fullgroup.pipeline.release import RELEASED_WORDING
 from fullgroup.store.fingerprint import digest
 from fullgroup.store.records import read_rows
 

@@ -33,8 +33,8 @@ OURS = {
     "fullgroup/__init__.py": "",
     "fullgroup/errors.py": "class UserError(ValueError): pass",
     "fullgroup/progress.py": "def progress_bar(description, total, unit): return 'bar'",
-    "fullgroup/cluster/queue.py": "LIMIT = 31",
-    "fullgroup/cluster/trials.py": "TRIES = 32",
+    "fullgroup/pipeline/queue.py": "LIMIT = 31",
+    "fullgroup/pipeline/trials.py": "TRIES = 32",
     "fullgroup/kit/__init__.py": "import os\nos.environ['MODE'] = 'fast'",
     "fullgroup/kit/lazy.py": "def scale(x):\n    return x * 11\ndef shift(x):\n    return x + 12",
     "fullgroup/kit/hints.py": "class Hint:\n    size = 13\nclass Field:\n    size = 14",
@@ -71,7 +71,8 @@ OURS = {
         import warnings
         from typing import TYPE_CHECKING
 
-        from fullgroup.cluster import queue, trials
+        from fullgroup.pipeline import queue
+        from fullgroup.pipeline import trials
         from fullgroup.errors import UserError
         from fullgroup.kit import base
         from fullgroup.progress import progress_bar
@@ -330,7 +331,7 @@ def test_rewording_every_message_of_the_package_changes_no_fingerprint(tmp_path,
     parts = ("analysis", "dining", "models", "readers", "selection", "tasks", "training")
     paths = [path.relative_to(tmp_path) for part in parts for path in (copy / part).rglob("*.py")]
     roots = [".".join(path.with_suffix("").parts).removesuffix(".__init__") for path in paths]
-    roots.remove("fullgroup.models.files")  # as a root, what `find_damage` returns would be a result
+    roots.remove("fullgroup.models.hub.files")  # as a root, what `find_damage` returns would be a result
     reworder = Reworder()
     for path in paths:
         tree = reworder.visit(ast.parse((tmp_path / path).read_bytes()))

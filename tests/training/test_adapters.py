@@ -13,7 +13,7 @@ from transformers import AutoModelForCausalLM
 import tiny
 from fullgroup import FGPOConfig, FGPOTrainer, rank_candidates
 from fullgroup.errors import UserError
-from fullgroup.models.adapters import AdapterSwitch
+from fullgroup.models.hub.adapters import AdapterSwitch
 
 ROW = {"prompt": "which fork", "candidates": [" left", " right", " wait"], "rewards": [0.0, 1.0, 0.2]}
 CAUSAL = {"task_type": "CAUSAL_LM"}

@@ -155,7 +155,7 @@ def test_a_repeated_candidate_gets_a_warning(trainer, model):
 
 
 def test_the_budget_is_sized_by_device_unless_it_is_given(trainer, monkeypatch):
-    monkeypatch.setattr("fullgroup.models.budget.TOKEN_BUDGET", 77)
+    monkeypatch.setattr("fullgroup.models.scoring.budget.TOKEN_BUDGET", 77)
     assert (trainer().token_budget, trainer(token_budget=5).token_budget) == (77, 5)
 
 

@@ -14,7 +14,7 @@ from safetensors.torch import load_file
 import studies
 import tiny_study
 from fullgroup.errors import UserError
-from fullgroup.plan.frozen import freeze
+from fullgroup.pipeline.frozen import freeze
 from fullgroup.store.interrupts import SaveClock, Stopped
 from fullgroup.store.records import read_rows
 from fullgroup.training.resuming import Resumable
@@ -116,5 +116,7 @@ def test_two_processes_equal_one(config, arm):
     plan = studies.plan(config | {"compute": {"processes": 2}})
     job = fresh_job(plan, arm)
     assert job.runtime["processes"] == 2
-    subprocess.run([sys.executable, "-m", "fullgroup.run", freeze(plan), job.name], check=True, timeout=600)
+    subprocess.run(
+        [sys.executable, "-m", "fullgroup.pipeline.run", freeze(plan), job.name], check=True, timeout=600
+    )
     assert_same_training(result(job), expected)

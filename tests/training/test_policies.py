@@ -15,7 +15,7 @@ import tiny
 from fullgroup import FGPOConfig, FGPOTrainer, rank_candidates
 from fullgroup.config.objectives import find_objective, loss_objectives
 from fullgroup.errors import UserError
-from fullgroup.models.prompts import Renderer
+from fullgroup.models.prompts.rendering import Renderer
 from fullgroup.training import visits
 from fullgroup.training.examples import Example, pack_menu
 from fullgroup.training.objectives import ScoredMenu, fgpo, log_reward

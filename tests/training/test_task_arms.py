@@ -7,7 +7,7 @@ import pytest
 
 import studies
 import tiny
-from fullgroup.models import scoring
+from fullgroup.models.scoring import candidates as scoring
 from fullgroup.store.records import read_rows
 
 

@@ -11,8 +11,8 @@ from snakemake.utils import update_config
 
 import release_study
 import studies
-from fullgroup.cluster.status import standings
-from fullgroup.plan.restored import restore_pack
+from fullgroup.pipeline.restored import restore_pack
+from fullgroup.pipeline.status import standings
 from fullgroup.store.records import read_rows
 
 ROOT = Path("results/tiny")

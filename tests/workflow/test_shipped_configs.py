@@ -14,7 +14,7 @@ import studies
 import tiny_study
 from fullgroup.analysis.catalog import FIGURES, TABLES
 from fullgroup.config.load import validate
-from fullgroup.plan import resources
+from fullgroup.pipeline import resources
 
 
 def shipped(*names):

@@ -1,6 +1,6 @@
 # Each run's best checkpoint, in any kind of task.
 
-from fullgroup.plan import pipeline
+from fullgroup.pipeline.specs import arms as pipeline
 
 
 def run_training(wildcards):

@@ -2,8 +2,8 @@
 
 from types import SimpleNamespace
 
-from fullgroup.plan.binding import one_of
-from fullgroup.plan.data import downloads
+from fullgroup.pipeline.binding import one_of
+from fullgroup.pipeline.specs.data import downloads
 
 ROOT = study.root
 RECORDS, LOGS, BENCHMARKS = (f"{ROOT}/{folder}" for folder in ("records", "logs", "benchmarks"))

@@ -1,8 +1,8 @@
 # Dining philosophers: the rewards' audit, untrained agents, and each arm from its training to its test.
 
 from fullgroup.config.dining import REFERENCE_AGENTS
-from fullgroup.plan import dining as dining_settings
-from fullgroup.plan import players
+from fullgroup.pipeline.specs import dining as dining_settings
+from fullgroup.pipeline.specs import players
 
 
 def agent_model(wildcards):

@@ -1,7 +1,7 @@
 # All that needs the internet. Every other job runs offline.
 
-from fullgroup.plan import downloads as model_settings
-from fullgroup.plan import questions as data_settings
+from fullgroup.pipeline.specs import downloads as model_settings
+from fullgroup.pipeline.specs import questions as data_settings
 
 model_download = study.step("download_model", "download_model.py", model_settings.model_download)
 

@@ -4,7 +4,7 @@
 import re
 from functools import partial
 
-from fullgroup.plan import grids
+from fullgroup.pipeline.specs import grids
 
 GRIDS = [name for name, arm in ARMS.items() if arm.settings.grid]
 # By the kind of output: its path, and the rules that make it for an arm without a grid.

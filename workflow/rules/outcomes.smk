@@ -1,6 +1,6 @@
 # What the frozen reasoners answer with each subset of tools.
 
-from fullgroup.plan import selection as selection_settings
+from fullgroup.pipeline.specs import selection as selection_settings
 
 
 def outcome_table(split, library="main", reasoner=None, evidence="real"):

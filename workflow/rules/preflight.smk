@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from fullgroup.plan.preflight import trials_of
+from fullgroup.pipeline.specs.preflight import trials_of
 
 
 @cache
@@ -18,7 +18,7 @@ def preflight_reports():
     return [f"{ROOT}/preflight/{use}.txt" for use in trials()]
 
 
-trial = study.step("preflight_model", "preflight.py", lambda _, wildcards: trial_of(wildcards).spec)
+trial = study.step("preflight_model", "preflight_model.py", lambda _, wildcards: trial_of(wildcards).spec)
 
 
 rule preflight_model:

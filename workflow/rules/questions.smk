@@ -1,6 +1,6 @@
 # From labelled sequences to questions, and each tool's evidence on them.
 
-from fullgroup.plan import questions as question_settings
+from fullgroup.pipeline.specs import questions as question_settings
 
 
 def suite_data(wildcards):

@@ -1,7 +1,7 @@
 # Tool selection: the baselines, and each selector from its training to its test.
 
-from fullgroup.plan import pipeline
-from fullgroup.plan import selection as selection_settings
+from fullgroup.pipeline.specs import arms as pipeline
+from fullgroup.pipeline.specs import selection as selection_settings
 
 
 def questions_of(split):
@@ -60,7 +60,7 @@ rule choose_baselines:
         selector_baselines.command
 
 
-selector_tfidf = study.step("fit_tfidf", "choose_baselines.py", selection_settings.tfidf)
+selector_tfidf = study.step("fit_tfidf", "fit_tfidf.py", selection_settings.tfidf)
 
 
 rule fit_tfidf:
@@ -85,7 +85,7 @@ rule fit_tfidf:
         selector_tfidf.command
 
 
-selector_training = study.step("train_selector", "train.py", pipeline.training)
+selector_training = study.step("train_selector", "train_selector.py", pipeline.training)
 
 
 rule train_selector:
@@ -114,7 +114,7 @@ rule train_selector:
         selector_training.command
 
 
-selector_sweep = study.step("sweep_selector", "sweep.py", pipeline.sweep)
+selector_sweep = study.step("sweep_selector", "sweep_selector.py", pipeline.sweep)
 
 
 rule sweep_selector:
@@ -141,7 +141,7 @@ rule sweep_selector:
         selector_sweep.command
 
 
-selector_test = study.step("evaluate_selector", "evaluate.py", pipeline.evaluation)
+selector_test = study.step("evaluate_selector", "evaluate_selector.py", pipeline.evaluation)
 
 
 rule evaluate_selector:

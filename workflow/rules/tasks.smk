@@ -1,7 +1,7 @@
 # Users' own tasks: from a file to menus, and then as for a selector, with the same scripts.
 
-from fullgroup.plan import pipeline
-from fullgroup.plan import tasks as task_settings
+from fullgroup.pipeline.specs import arms as pipeline
+from fullgroup.pipeline.specs import tasks as task_settings
 
 
 def of_task(kind):
@@ -40,7 +40,7 @@ rule build_menus:
         menu_building.command
 
 
-task_baselines = study.step("choose_task_baselines", "choose_baselines.py", task_settings.baselines)
+task_baselines = study.step("choose_task_baselines", "choose_task_baselines.py", task_settings.baselines)
 
 
 rule choose_task_baselines:
@@ -63,7 +63,7 @@ rule choose_task_baselines:
         task_baselines.command
 
 
-task_tfidf = study.step("fit_task_tfidf", "choose_baselines.py", task_settings.tfidf)
+task_tfidf = study.step("fit_task_tfidf", "fit_task_tfidf.py", task_settings.tfidf)
 
 
 rule fit_task_tfidf:
@@ -88,7 +88,7 @@ rule fit_task_tfidf:
         task_tfidf.command
 
 
-policy_training = study.step("train_policy", "train.py", pipeline.training)
+policy_training = study.step("train_policy", "train_policy.py", pipeline.training)
 
 
 rule train_policy:
@@ -117,7 +117,7 @@ rule train_policy:
         policy_training.command
 
 
-policy_sweep = study.step("sweep_policy", "sweep.py", pipeline.sweep)
+policy_sweep = study.step("sweep_policy", "sweep_policy.py", pipeline.sweep)
 
 
 rule sweep_policy:
@@ -144,7 +144,7 @@ rule sweep_policy:
         policy_sweep.command
 
 
-policy_test = study.step("evaluate_policy", "evaluate.py", pipeline.evaluation)
+policy_test = study.step("evaluate_policy", "evaluate_policy.py", pipeline.evaluation)
 
 
 rule evaluate_policy:

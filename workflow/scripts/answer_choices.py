@@ -1,8 +1,8 @@
 """A reasoner answers with the subsets that some method chose."""
 
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.selection.outcomes import answer_choices
-from fullgroup.store.job import Job
 
 
-def main(job: Job) -> None:
+def main(job: PlannedJob) -> None:
     answer_choices(job)

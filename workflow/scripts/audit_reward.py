@@ -1,8 +1,8 @@
 """Asks whether a dining reward pays for doing nothing."""
 
 from fullgroup.dining.audit import audit_reward
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 
 
-def main(job: Job) -> None:
+def main(job: PlannedJob) -> None:
     audit_reward(job)

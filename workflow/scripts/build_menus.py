@@ -1,8 +1,8 @@
 """Reads and splits a task's file."""
 
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.tasks.build import build_menus
 
 
-def main(job: Job) -> None:
+def main(job: PlannedJob) -> None:
     build_menus(job)

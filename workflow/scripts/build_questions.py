@@ -1,7 +1,7 @@
 """Builds a suite's questions and references, with the builder of its `loader`."""
 
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 
 
-def main(job: Job) -> None:
+def main(job: PlannedJob) -> None:
     job.part("builder")(job)

@@ -1,7 +1,7 @@
 """Makes the test choices of the methods that need no training."""
 
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 
 
-def main(job: Job) -> None:
+def main(job: PlannedJob) -> None:
     job.part("baselines")(job)

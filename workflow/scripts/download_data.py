@@ -1,8 +1,8 @@
 """Fetches and checks a data set, and writes its manifest."""
 
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.store.data_download import download_data
-from fullgroup.store.job import Job
 
 
-def main(job: Job) -> None:
+def main(job: PlannedJob) -> None:
     download_data(job)

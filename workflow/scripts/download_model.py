@@ -1,8 +1,8 @@
 """Fetches and checks a model, and writes its manifest."""
 
-from fullgroup.models.download import download_model
-from fullgroup.store.job import Job
+from fullgroup.models.hub.download import download_model
+from fullgroup.pipeline.planned import PlannedJob
 
 
-def main(job: Job) -> None:
+def main(job: PlannedJob) -> None:
     download_model(job)

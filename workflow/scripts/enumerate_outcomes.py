@@ -1,8 +1,8 @@
 """A reasoner answers a shard of questions with every subset of tools."""
 
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.selection.outcomes import enumerate_outcomes
-from fullgroup.store.job import Job
 
 
-def main(job: Job) -> None:
+def main(job: PlannedJob) -> None:
     enumerate_outcomes(job)

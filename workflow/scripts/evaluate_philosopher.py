@@ -1,8 +1,8 @@
 """A run's selected and final checkpoints play the test games."""
 
 from fullgroup.dining.evaluate import evaluate_philosopher
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 
 
-def main(job: Job) -> None:
+def main(job: PlannedJob) -> None:
     evaluate_philosopher(job)

@@ -1,8 +1,8 @@
 """Draws one figure from its table."""
 
 from fullgroup.analysis.figures.build import build_figure
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 
 
-def main(job: Job) -> None:
+def main(job: PlannedJob) -> None:
     build_figure(job)

@@ -1,8 +1,8 @@
 """Copies the study's records and config into a pack."""
 
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.store.pack import pack
 
 
-def main(job: Job) -> None:
+def main(job: PlannedJob) -> None:
     pack(job)

@@ -1,7 +1,7 @@
 """An untrained model, or a reference agent, plays the test games."""
 
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 
 
-def main(job: Job) -> None:
+def main(job: PlannedJob) -> None:
     job.part("player")(job)

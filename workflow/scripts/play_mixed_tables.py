@@ -1,8 +1,8 @@
 """Plays the tables at which different agents sit together."""
 
 from fullgroup.dining.mixed import play_mixed_tables
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 
 
-def main(job: Job) -> None:
+def main(job: PlannedJob) -> None:
     play_mixed_tables(job)

@@ -1,8 +1,8 @@
 """Builds the report from the tables and figures."""
 
 from fullgroup.analysis.report.build import build_report
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 
 
-def main(job: Job) -> None:
+def main(job: PlannedJob) -> None:
     build_report(job)

@@ -1,8 +1,8 @@
 """Runs one tool on a suite's questions."""
 
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.selection.tools.run import run_tool
-from fullgroup.store.job import Job
 
 
-def main(job: Job) -> None:
+def main(job: PlannedJob) -> None:
     run_tool(job)

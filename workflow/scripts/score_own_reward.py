@@ -1,8 +1,8 @@
 """Applies a user's dining reward to an agent's test episodes."""
 
 from fullgroup.analysis.episode_rewards import score_own_reward
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 
 
-def main(job: Job) -> None:
+def main(job: PlannedJob) -> None:
     score_own_reward(job)

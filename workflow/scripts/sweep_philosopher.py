@@ -1,8 +1,8 @@
 """Every checkpoint of a run plays the dev games."""
 
 from fullgroup.dining.evaluate import sweep_philosopher
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 
 
-def main(job: Job) -> None:
+def main(job: PlannedJob) -> None:
     sweep_philosopher(job)

@@ -1,8 +1,8 @@
 """Builds one table from records."""
 
 from fullgroup.analysis.tables import build_table
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 
 
-def main(job: Job) -> None:
+def main(job: PlannedJob) -> None:
     build_table(job)

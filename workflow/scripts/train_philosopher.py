@@ -1,7 +1,7 @@
 """Trains one dining arm with one seed, with the trainer of its `mode`."""
 
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 
 
-def main(job: Job) -> None:
+def main(job: PlannedJob) -> None:
     job.part("trainer")(job)

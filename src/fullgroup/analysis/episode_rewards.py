@@ -10,7 +10,7 @@ from fullgroup.config.dining import RewardFormula
 from fullgroup.dining.game import Outcomes
 from fullgroup.dining.rewards import load_reward
 from fullgroup.dining.settings import Rewarding
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.store.records import read_record
 from fullgroup.store.schemas import KINDS
 
@@ -35,6 +35,6 @@ def _games(episodes: pa.Table) -> Iterator[tuple[pa.Table, Outcomes]]:
         yield rows.select(KINDS["episodes"].key), Outcomes(rounds, deadlock, meals, waits, calls)
 
 
-def score_own_reward(job: Job) -> None:
+def score_own_reward(job: PlannedJob) -> None:
     """A user's reward goes into a record, so that a pack can be analysed without the user's code."""
     job.write("episode_rewards", episode_rewards(job.inputs["episodes"], [job.settings_as(Rewarding).reward]))

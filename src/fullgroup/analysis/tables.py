@@ -12,9 +12,9 @@ from fullgroup.analysis.sources import runnable, statements
 from fullgroup.config.dining import RewardFormula
 from fullgroup.config.stats import Stats
 from fullgroup.errors import UserError
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.store.atomic import write_text
 from fullgroup.store.fingerprint import digest
-from fullgroup.store.job import Job
 from fullgroup.store.records import Row, write_record
 
 
@@ -28,7 +28,7 @@ class TableSettings(BaseModel):
     """The built-in rewards to score episodes by."""
 
 
-def build_table(job: Job) -> None:
+def build_table(job: PlannedJob) -> None:
     settings = TableSettings.model_validate(job.settings)
     table, confidence = declared_table(settings.name), settings.stats.confidence
     if digest(statements(table)) != settings.sql:

@@ -16,9 +16,9 @@ from fullgroup.cli.study import add_study_arguments, load_plan
 from fullgroup.errors import UserError, suggest
 
 if TYPE_CHECKING:
-    from fullgroup.plan.graph import Plan
+    from fullgroup.pipeline.plan import Plan
+    from fullgroup.pipeline.planned import PlannedJob
     from fullgroup.selection.questions import Question
-    from fullgroup.store.job import Job
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
 
     with tempfile.TemporaryDirectory() as scratch:
 
-        def aside(job: "Job") -> "Job":
+        def aside(job: "PlannedJob") -> "PlannedJob":
             """The same job, leaving no trace in the study's work folders."""
             return replace(job, runtime=job.runtime | {"folders": job.runtime["folders"] | {"work": scratch}})
 
@@ -82,7 +82,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _job(plan: "Plan", rule: str, **tags: Any) -> "Job":
+def _job(plan: "Plan", rule: str, **tags: Any) -> "PlannedJob":
     return next(job for job in plan.jobs.values() if job.rule == rule and tags.items() <= job.tags.items())
 
 
@@ -94,7 +94,7 @@ def _picked_point(plan: "Plan", arm: str) -> str:
 
 
 def _require_current(plan: "Plan", record: str) -> None:
-    from fullgroup.cluster.status import finished_jobs
+    from fullgroup.pipeline.status import finished_jobs
 
     if not Path(record).exists():
         raise UserError(f"the study is not finished: {record} is missing; run snakemake first")

@@ -18,9 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from humanfriendly import format_size
 
-    from fullgroup.cluster.commands import command_line
-    from fullgroup.cluster.leftovers import find_leftovers
-    from fullgroup.cluster.session import Session
+    from fullgroup.cli.flags import command_line
+    from fullgroup.pipeline.leftovers import find_leftovers
+    from fullgroup.pipeline.session import Session
 
     plan = load_plan(args)
     with Session(plan).hold() if args.yes else nullcontext():

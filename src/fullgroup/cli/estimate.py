@@ -9,8 +9,8 @@ from fullgroup.cli.study import add_study_arguments, load_plan
 from fullgroup.errors import UserError
 
 if TYPE_CHECKING:
-    from fullgroup.cluster.estimate import Estimate
-    from fullgroup.plan.site import Site
+    from fullgroup.pipeline.estimate import Estimate
+    from fullgroup.pipeline.site import Site
 
 _HEADINGS = ("rule", "jobs", "hours", "GPU hours", "endpoint calls", "disk", "times")
 
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from tabulate import tabulate
 
-    from fullgroup.cluster.estimate import assumptions, estimates
+    from fullgroup.pipeline.estimate import assumptions, estimates
 
     site, plan = _site(args), load_plan(args)
     jobs, by_rule = estimates(plan, site), defaultdict(list)
@@ -59,7 +59,7 @@ def _row(name: str, jobs: "list[Estimate]") -> list[str]:
 def _site(args: argparse.Namespace) -> "Site":
     import yaml
 
-    from fullgroup.plan.site import Site
+    from fullgroup.pipeline.site import Site
 
     if args.profile is None:
         return Site(gpus_per_node=0) if args.cpu else Site()

@@ -11,8 +11,8 @@ import sys
 import time
 from pathlib import Path
 
+from fullgroup.cli.flags import command_line, study_flags
 from fullgroup.cli.study import add_study_arguments, load_plan
-from fullgroup.cluster.commands import command_line, study_flags
 
 # What Snakemake prints once it has accepted the command and worked out its jobs.
 UNDER_WAY = "Job stats:"
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fullgroup.cluster.session import Session
+    from fullgroup.pipeline.session import Session
 
     plan = load_plan(args)
     session = Session(plan)

@@ -17,8 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fullgroup.cluster.session import Session
-    from fullgroup.plan.restored import restore_pack
+    from fullgroup.pipeline.restored import restore_pack
+    from fullgroup.pipeline.session import Session
 
     plan = load_plan(args)
     if plan.config.records:

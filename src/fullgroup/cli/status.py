@@ -12,10 +12,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fullgroup.cluster import attempts, queue
-    from fullgroup.cluster.commands import command_line
-    from fullgroup.cluster.session import Session
-    from fullgroup.cluster.status import describe, standings
+    from fullgroup.cli.flags import command_line
+    from fullgroup.pipeline import attempts, queue
+    from fullgroup.pipeline.session import Session
+    from fullgroup.pipeline.status import describe, standings
 
     plan = load_plan(args)
     session, jobs = Session(plan), standings(plan)

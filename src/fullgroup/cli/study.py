@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from fullgroup.errors import UserError
 
 if TYPE_CHECKING:
-    from fullgroup.plan.graph import Plan
+    from fullgroup.pipeline.plan import Plan
 
 DEFAULT_CONFIG = Path("config/config.yaml")
 
@@ -27,7 +27,7 @@ def load_plan(args: argparse.Namespace) -> "Plan":
 
     from fullgroup.config.files import check_files
     from fullgroup.config.load import validate
-    from fullgroup.plan.build import build_plan
+    from fullgroup.pipeline.build import build_plan
 
     raw: dict[str, Any] = {}
     for path in args.configfile or [DEFAULT_CONFIG]:

@@ -76,3 +76,10 @@ class Model(Section):
         if self.endpoint:
             return used | self.endpoint.pick("base_url", "length_field", "parameters")
         return used | self.pick("dtype", "trust_remote_code", *(["engine"] if generates else []))
+
+    @property
+    def engines(self) -> list[str]:
+        """Those that may generate for it."""
+        if self.endpoint:
+            return ["endpoint"]
+        return [name for name in ("transformers", "vllm") if self.engine in ("auto", name)]

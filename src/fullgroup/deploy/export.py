@@ -12,11 +12,11 @@ from safetensors import safe_open
 
 from fullgroup.deploy.model_card import model_card, serve_command, template_frame
 from fullgroup.errors import UserError
-from fullgroup.models.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS
-from fullgroup.models.pretrained import find_tokenizer, load_pretrained, renderer_for
-from fullgroup.models.templates import TEMPLATE_FILE
+from fullgroup.models.hub.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS
+from fullgroup.models.hub.pretrained import find_tokenizer, load_pretrained, renderer_for
+from fullgroup.models.prompts.templates import TEMPLATE_FILE
 from fullgroup.store.atomic import atomic
-from fullgroup.training.policy_file import POLICY_FILE, Asking, PolicyFile
+from fullgroup.training.policy_file import POLICY_FILE, PolicyFile, PromptFormat
 
 
 def export(source: Path, folder: Path, merge: bool, dtype: str = "float32", base: str | None = None) -> str:
@@ -57,7 +57,7 @@ def export(source: Path, folder: Path, merge: bool, dtype: str = "float32", base
     return shlex.join(serve_command(folder, None if merge else config))
 
 
-def template_defaults(asking: Asking) -> str:
+def template_defaults(asking: PromptFormat) -> str:
     """Goes before a chat template, so that a request with only a user's message is asked as in training.
 
     Jinja reads Python's `repr` of JSON values as literals, so a user's text stays text.

@@ -7,9 +7,9 @@ from typing import Any, cast
 
 import yaml
 
-from fullgroup.models.adapters import vllm_rank
-from fullgroup.models.templates import TEMPLATE_FILE
-from fullgroup.training.policy_file import POLICY_FILE, Asking, PolicyFile
+from fullgroup.models.hub.adapters import vllm_rank
+from fullgroup.models.prompts.templates import TEMPLATE_FILE
+from fullgroup.training.policy_file import POLICY_FILE, PolicyFile, PromptFormat
 
 SERVED_NAME = "policy"
 _POLICIES = {
@@ -35,7 +35,7 @@ def serve_command(folder: Path, adapter: Any = None) -> list[str]:
     ]
 
 
-def template_frame(asking: Asking) -> tuple[list[Any], str, str] | None:
+def template_frame(asking: PromptFormat) -> tuple[list[Any], str, str] | None:
     """The messages before a prompt and the texts around it, where an own template adds no more than those."""
     if not (asking.template and asking.chat and (asking.candidates or "candidates" not in asking.template)):
         return None

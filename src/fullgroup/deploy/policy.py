@@ -9,12 +9,12 @@ from typing import Any, Self
 import torch
 
 from fullgroup.errors import UserError
-from fullgroup.models.budget import resolve_budget
-from fullgroup.models.conversation import is_missing, plain
-from fullgroup.models.lora import fuse_lora
-from fullgroup.models.onednn import speed_up
-from fullgroup.models.pretrained import find_tokenizer, renderer_for
-from fullgroup.models.shared_start import SharedStart
+from fullgroup.models.hub.onednn import speed_up
+from fullgroup.models.hub.pretrained import find_tokenizer, renderer_for
+from fullgroup.models.prompts.conversation import is_missing, plain
+from fullgroup.models.scoring.budget import resolve_budget
+from fullgroup.models.scoring.lora import fuse_lora
+from fullgroup.models.scoring.shared_start import SharedStart
 from fullgroup.training.examples import Row, token_menus
 from fullgroup.training.policy_file import POLICY_FILE, PolicyFile
 from fullgroup.training.ranking import Ranked, best_first, load_for_ranking, probabilities, saved_policy

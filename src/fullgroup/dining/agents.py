@@ -8,9 +8,9 @@ from fullgroup.dining.annealing import best_actions
 from fullgroup.dining.game import ACTIONS, LEFT, MINE, NO_CALL, RIGHT, Game
 from fullgroup.dining.records import EpisodeLog, planned_games
 from fullgroup.dining.settings import ReferencePlaying
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.store.cache import AnswerCache
 from fullgroup.store.fingerprint import canonical, code_fingerprint
-from fullgroup.store.job import Job
 
 _CERTAIN = np.eye(len(ACTIONS))
 
@@ -30,7 +30,7 @@ def reference_policy(agent: str, game: Game) -> np.ndarray:
     return _CERTAIN[actions]
 
 
-def cached_policy(job: Job, agent: str, game: Game) -> np.ndarray:
+def cached_policy(job: PlannedJob, agent: str, game: Game) -> np.ndarray:
     """The search for `best_table` is done once for each game, whichever job comes to it first."""
     if agent != "best_table":
         return reference_policy(agent, game)
@@ -41,7 +41,7 @@ def cached_policy(job: Job, agent: str, game: Game) -> np.ndarray:
     return _CERTAIN[actions]
 
 
-def play_reference(job: Job) -> None:
+def play_reference(job: PlannedJob) -> None:
     playing, log = job.settings_as(ReferencePlaying), EpisodeLog(job)
     for done, (game, episodes) in enumerate(planned_games(playing.games, playing.show_meals), start=1):
         log.add_table(0, game, cached_policy(job, playing.agent, game), episodes)

@@ -14,13 +14,13 @@ from fullgroup.dining.records import planned_games
 from fullgroup.dining.rewards import Reward, load_reward
 from fullgroup.dining.settings import Auditing
 from fullgroup.dining.verdict import warn_of_faults
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 
 # Smaller differences are rounding.
 TOLERANCE = 1e-9
 
 
-def audit_reward(job: Job) -> None:
+def audit_reward(job: PlannedJob) -> None:
     audit, rows = job.settings_as(Auditing), []
     name, reward = audit.reward.name, load_reward(audit.reward)
     for game, episodes in planned_games(audit.games, audit.show_meals):

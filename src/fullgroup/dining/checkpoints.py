@@ -5,11 +5,11 @@ from statistics import fmean
 
 from fullgroup.dining.game import Outcomes
 from fullgroup.dining.rewards import welfare
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.training.checkpoints import DevScores
 
 
-def dev_scores(job: Job) -> DevScores:
+def dev_scores(job: PlannedJob) -> DevScores:
     """Every dev game counts the same. Among equals, fewer deadlocks win."""
     by_game = defaultdict(list)
     for row in job.read("episodes"):

@@ -13,43 +13,42 @@ from fullgroup.dining.records import EpisodeLog, planned_games
 from fullgroup.dining.settings import ModelPlaying
 from fullgroup.models.engines.base import Reply
 from fullgroup.models.engines.cached import open_engine
-from fullgroup.models.handle import ModelHandle
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.progress import progress_bar
 from fullgroup.store.cache import AnswerCache
 from fullgroup.store.fingerprint import digest
-from fullgroup.store.job import Job
 
 Adapters = Mapping[int, Path | None]
 
 
-def play_untrained(job: Job) -> None:
+def play_untrained(job: PlannedJob) -> None:
     _play(job, {0: None})
 
 
-def sweep_philosopher(job: Job) -> None:
+def sweep_philosopher(job: PlannedJob) -> None:
     _play(job, _adapters(job, job.settings_as(ModelPlaying).steps))
 
 
-def evaluate_philosopher(job: Job) -> None:
+def evaluate_philosopher(job: PlannedJob) -> None:
     kinds = job.settings_as(ModelPlaying).checkpoints
     wanted = [row["step"] for row in job.read("checkpoints") if any(row[kind] for kind in kinds)]
     _play(job, _adapters(job, sorted(wanted)))
 
 
-def _adapters(job: Job, steps: list[int]) -> Adapters:
+def _adapters(job: PlannedJob, steps: list[int]) -> Adapters:
     playing = job.settings_as(ModelPlaying)
     folder = job.adapters(playing.agent, playing.seed)
     return {step: folder / f"step-{step}" for step in steps}
 
 
-def _play(job: Job, adapters: Adapters) -> None:
+def _play(job: PlannedJob, adapters: Adapters) -> None:
     playing, log = job.settings_as(ModelPlaying), EpisodeLog(job)
     games = list(planned_games(playing.games, playing.protocol.show_meals))
     (_play_menu if playing.mode == "menu" else _play_free)(job, adapters, games, log)
     log.write()
 
 
-def _play_menu(job: Job, adapters: Adapters, games: list[tuple[Game, int]], log: EpisodeLog) -> None:
+def _play_menu(job: PlannedJob, adapters: Adapters, games: list[tuple[Game, int]], log: EpisodeLog) -> None:
     # Imported here, so that an endpoint's job loads no torch.
     from fullgroup.dining.model_table import TableScorer, softmax_policy
 
@@ -57,7 +56,7 @@ def _play_menu(job: Job, adapters: Adapters, games: list[tuple[Game, int]], log:
     scorer = cache(lambda: TableScorer.of(job))
     work = [(step, game, episodes) for step in adapters for game, episodes in games]
     with (
-        AnswerCache(job.state, "scores", job.clock, verify=ModelHandle.of(job).require_unchanged) as tables,
+        AnswerCache(job.state, "scores", job.clock, verify=job.model.require_unchanged) as tables,
         progress_bar("games", len(work), "game") as bar,
     ):
         for done, (step, game, episodes) in enumerate(work, start=1):
@@ -71,11 +70,11 @@ def _play_menu(job: Job, adapters: Adapters, games: list[tuple[Game, int]], log:
             bar.update()
 
 
-def _play_free(job: Job, adapters: Adapters, games: list[tuple[Game, int]], log: EpisodeLog) -> None:
+def _play_free(job: PlannedJob, adapters: Adapters, games: list[tuple[Game, int]], log: EpisodeLog) -> None:
     """The engine caches every reply, so after a kill the episodes replay to where they had got."""
     total = len(adapters) * sum(game.turns for game, _ in games)
     playing = job.settings_as(ModelPlaying)
-    opened = open_engine(job, adapters=any(adapters.values()), max_lora_rank=playing.lora_rank)
+    opened = open_engine(job.model, job.workspace, playing.lora_rank if any(adapters.values()) else None)
     with opened as engine, progress_bar("turns", total, "turn") as bar:
 
         def speak(game: Game, adapter: Path | None, start: int, turns: list[Turn]) -> list[Reply]:
@@ -85,7 +84,7 @@ def _play_free(job: Job, adapters: Adapters, games: list[tuple[Game, int]], log:
             job.note_saved(bar.n, total, "turns")
             return replies
 
-        thinking, done = ModelHandle.of(job).settings.thinking, 0
+        thinking, done = job.model.settings.thinking, 0
         for step, adapter in adapters.items():
             for game, episodes in games:
                 speaker = partial(speak, game, adapter, done)

@@ -16,8 +16,8 @@ from fullgroup.dining.policy import draw_actions, episode_keys, uniforms
 from fullgroup.dining.settings import Mixing, Player
 from fullgroup.models.engines.base import Reply
 from fullgroup.models.engines.cached import open_engine
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.progress import progress_bar
-from fullgroup.store.job import Job
 
 Speaker = Callable[[Game, list[Turn]], Sequence[Reply]]
 _SAID = [Reply(word, 0, False) for word in (*ACTIONS[:NO_CALL], "")]
@@ -53,7 +53,7 @@ def lineups(mixing: Mixing) -> Iterator[Lineup]:
         yield Lineup({"lineup": name, "host": "", "guest": ""}, games([len(seats)]), seats)
 
 
-def play_mixed_tables(job: Job) -> None:
+def play_mixed_tables(job: PlannedJob) -> None:
     mixing, rows = job.settings_as(Mixing), []
     players, planned = {player.name: player for player in mixing.players}, list(lineups(mixing))
     tables = {
@@ -124,10 +124,10 @@ def _from_table(tables: Mapping[Game, np.ndarray], name: str, game: Game, turns:
 
 
 @contextmanager
-def _generating(job: Job, player: Player) -> Iterator[Speaker]:
+def _generating(job: PlannedJob, player: Player) -> Iterator[Speaker]:
     (adapter, rank), protocol = adapter_of(job, player), player.protocol
     assert protocol is not None
-    with open_engine(own_job(job, player), adapters=bool(adapter), max_lora_rank=rank) as engine:
+    with open_engine(own_job(job, player).model, job.workspace, rank or None) as engine:
 
         def speak(game: Game, turns: list[Turn]) -> list[Reply]:
             asked = [turn_request(protocol, engine, game, turn, ("mixed", player.name)) for turn in turns]

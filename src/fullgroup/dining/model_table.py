@@ -11,12 +11,11 @@ from fullgroup.dining.game import NO_CALL, Game
 from fullgroup.dining.prompts import table_menus
 from fullgroup.dining.settings import Prompting
 from fullgroup.errors import UserError
-from fullgroup.models.adapters import AdapterSwitch
-from fullgroup.models.handle import ModelHandle
-from fullgroup.models.loading import load_model, load_tokenizer
-from fullgroup.models.prompts import Renderer
-from fullgroup.models.scoring import score_candidates
-from fullgroup.store.job import Job
+from fullgroup.models.hub.adapters import AdapterSwitch
+from fullgroup.models.hub.loading import load_model, load_tokenizer
+from fullgroup.models.prompts.rendering import Renderer
+from fullgroup.models.scoring.candidates import score_candidates
+from fullgroup.pipeline.planned import PlannedJob
 
 _LEAST = 1e-9
 
@@ -28,8 +27,8 @@ class TableScorer:
         self._token_budget = token_budget
 
     @classmethod
-    def of(cls, job: Job) -> "TableScorer":
-        handle = ModelHandle.of(job)
+    def of(cls, job: PlannedJob) -> "TableScorer":
+        handle = job.model
         return cls(load_model(handle), Renderer(load_tokenizer(handle)), job.compute.token_budget)
 
     def scores(

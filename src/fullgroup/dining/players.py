@@ -11,11 +11,11 @@ from fullgroup.dining.agents import cached_policy
 from fullgroup.dining.game import Game
 from fullgroup.dining.policy import Company
 from fullgroup.dining.settings import Learning, Player
-from fullgroup.models.adapters import ADAPTER_CONFIG, require_adapter
-from fullgroup.store.job import Job
+from fullgroup.models.hub.adapters import ADAPTER_CONFIG, require_adapter
+from fullgroup.pipeline.planned import PlannedJob
 
 
-def own_job(job: Job, player: Player) -> Job:
+def own_job(job: PlannedJob, player: Player) -> PlannedJob:
     """The job as this player's model sees it."""
     model = job.runtime["players"][player.name]
     return replace(
@@ -23,7 +23,7 @@ def own_job(job: Job, player: Player) -> Job:
     )
 
 
-def adapter_of(job: Job, player: Player) -> tuple[Path | None, int]:
+def adapter_of(job: PlannedJob, player: Player) -> tuple[Path | None, int]:
     """With its rank."""
     if player.adapter_input not in job.inputs:
         return None, 0
@@ -31,7 +31,7 @@ def adapter_of(job: Job, player: Player) -> tuple[Path | None, int]:
     return folder, json.loads((folder / ADAPTER_CONFIG).read_bytes())["r"]
 
 
-def policy_tables(job: Job, player: Player, games: Iterable[Game]) -> dict[Game, np.ndarray]:
+def policy_tables(job: PlannedJob, player: Player, games: Iterable[Game]) -> dict[Game, np.ndarray]:
     if (protocol := player.protocol) is None:
         return {game: cached_policy(job, player.name, game) for game in games}
     from fullgroup.dining.model_table import TableScorer, softmax_policy
@@ -43,7 +43,7 @@ def policy_tables(job: Job, player: Player, games: Iterable[Game]) -> dict[Game,
     }
 
 
-def partner_company(job: Job, learning: Learning, games: Collection[Game]) -> dict[Game, Company]:
+def partner_company(job: PlannedJob, learning: Learning, games: Collection[Game]) -> dict[Game, Company]:
     """Empty without partners. Their models are let go before the learner's is loaded."""
     tables = [policy_tables(job, partner, games) for partner in learning.partners]
     share = learning.arm.partner_share

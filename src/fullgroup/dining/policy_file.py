@@ -4,16 +4,15 @@ from fullgroup.dining.game import Game
 from fullgroup.dining.prompts import menu_replies, messages, template_form, tools
 from fullgroup.dining.settings import Prompting
 from fullgroup.errors import UserError
-from fullgroup.models.handle import ModelHandle
-from fullgroup.models.loading import load_tokenizer
-from fullgroup.models.prompts import Renderer
-from fullgroup.store.job import Job
-from fullgroup.training.policy_file import Asking
+from fullgroup.models.hub.loading import load_tokenizer
+from fullgroup.models.prompts.rendering import Renderer
+from fullgroup.pipeline.planned import PlannedJob
+from fullgroup.training.policy_file import PromptFormat
 from fullgroup.training.settings import Exporting
 
 
-def asking(job: Job) -> Asking:
-    renderer = Renderer(load_tokenizer(ModelHandle.of(job)))
+def asking(job: PlannedJob) -> PromptFormat:
+    renderer = Renderer(load_tokenizer(job.model))
     exporting = job.settings_as(Exporting)
     form = template_form(exporting.reply, renderer)
     try:
@@ -22,4 +21,6 @@ def asking(job: Job) -> Asking:
         replies = None
     *start, _ = messages(Game(2, 2), 0, form, Prompting(show_meals=False, template=exporting.template))
     system, offered = next(iter(start), None), tools(form)
-    return Asking.model_validate({"chat": True, "system": system, "tools": offered, "candidates": replies})
+    return PromptFormat.model_validate(
+        {"chat": True, "system": system, "tools": offered, "candidates": replies}
+    )

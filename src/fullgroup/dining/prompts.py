@@ -8,8 +8,8 @@ from typing import Any
 from fullgroup.dining.game import ACTIONS, NO_CALL, SIGHTS, VIEWS, Game
 from fullgroup.dining.settings import Prompting
 from fullgroup.errors import UserError
-from fullgroup.models.prompts import Renderer
-from fullgroup.models.templates import chat, shipped
+from fullgroup.models.prompts.rendering import Renderer
+from fullgroup.models.prompts.templates import chat, shipped
 
 CALLS = ACTIONS[:NO_CALL]
 _PURPOSES = (

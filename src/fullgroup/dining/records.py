@@ -8,7 +8,7 @@ import numpy as np
 from fullgroup.dining.game import ACTIONS, FILTERED, MALFORMED_CALL, NO_CALL, Episodes, Game, Transcript
 from fullgroup.dining.policy import episode_keys, play_table
 from fullgroup.dining.settings import Games, Playing
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 
 # Bounds the simulator's memory: episodes × turns in one batch.
 _BATCH_TURNS = 5_000_000
@@ -23,7 +23,7 @@ def planned_games(games: Games, show_meals: bool) -> Iterator[tuple[Game, int]]:
 class EpisodeLog:
     """Collects one agent's episodes, and writes whichever of the two records the job declares."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: PlannedJob) -> None:
         self._job = job
         self._labels = job.settings_as(Playing).model_dump(exclude={"games"})
         self._rows: dict[str, list[dict[str, Any]]] = {kind: [] for kind in job.outputs}

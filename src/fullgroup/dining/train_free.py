@@ -23,15 +23,15 @@ from fullgroup.dining.settings import Learning
 from fullgroup.dining.verdict import warn_if_audit_failed
 from fullgroup.errors import UserError
 from fullgroup.models.engines.base import Reply
-from fullgroup.models.prompts import require_fit
+from fullgroup.models.prompts.rendering import require_fit
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.randomness import derive_seed
-from fullgroup.store.job import Job
 from fullgroup.training.advantages import group_advantages
 from fullgroup.training.run import TrainingRun
 from fullgroup.training.trl_grpo import SeededGRPOTrainer, grpo_arguments
 
 
-def train_philosopher(job: Job) -> None:
+def train_philosopher(job: PlannedJob) -> None:
     warn_if_audit_failed(job)
     learning = job.settings_as(Learning)
     run = TrainingRun(job, learning.arm)

@@ -20,19 +20,19 @@ from fullgroup.dining.rewards import load_reward
 from fullgroup.dining.settings import Learning
 from fullgroup.dining.teaching import Lesson, syllabus, views_of, with_few_roles
 from fullgroup.dining.verdict import warn_if_audit_failed
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.training.run import TrainingRun
 from fullgroup.training.table import TableStep, train_table
 
 
-def train_philosopher(job: Job) -> None:
+def train_philosopher(job: PlannedJob) -> None:
     warn_if_audit_failed(job)
     course = _Course(job)
     train_table(course.run, course.arm.total_steps, course.problem)
 
 
 class _Course:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: PlannedJob) -> None:
         learning = job.settings_as(Learning)
         self.arm, self.run, protocol = learning.arm, TrainingRun(job, learning.arm), learning.protocol
         self._objective, self._reward = job.part("objective"), load_reward(learning.reward)

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.store.records import read_rows
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ def warn_of_faults(rows: Iterable[Mapping[str, Any]]) -> None:
         log.warning("the reward %r fails its audit: %s. Training on it goes ahead.", row["reward"], faults)
 
 
-def warn_if_audit_failed(job: Job) -> None:
+def warn_if_audit_failed(job: PlannedJob) -> None:
     for path in job.after:
         if "/records/audit/" in path:
             warn_of_faults(read_rows([path]))

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from fullgroup.errors import UserError
 from fullgroup.gpu_check.report import Outcome, Report
-from fullgroup.models.devices import VISIBLE, claim_gpus, driver_version
+from fullgroup.models.hub.devices import VISIBLE, claim_gpus, driver_version
 
 REQUIRED = ("torch", "transformers")
 CHECKS = {

@@ -23,7 +23,7 @@ from fullgroup.gpu_check.subjects import (
     updater,
     with_lora,
 )
-from fullgroup.models.probe import longest_packable
+from fullgroup.models.scoring.probe import longest_packable
 
 UPDATES = 16
 

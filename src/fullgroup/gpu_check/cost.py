@@ -20,7 +20,7 @@ from fullgroup.gpu_check.subjects import (
     updater,
     with_lora,
 )
-from fullgroup.models.budget import LARGEST_BUDGET, bytes_per_token, fixed_bytes, resolve_budget
+from fullgroup.models.scoring.budget import LARGEST_BUDGET, bytes_per_token, fixed_bytes, resolve_budget
 
 Losses = Callable[[], Iterable[Tensor]]
 

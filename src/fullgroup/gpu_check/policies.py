@@ -21,9 +21,9 @@ from fullgroup.gpu_check.subjects import (
     set_precision,
     trained,
 )
-from fullgroup.models.budget import LARGEST_BUDGET
-from fullgroup.models.forks import ForkQuery, score_forks
-from fullgroup.models.menu_tree import MenuTree
+from fullgroup.models.scoring.budget import LARGEST_BUDGET
+from fullgroup.models.scoring.forks import ForkQuery, score_forks
+from fullgroup.models.scoring.menu_tree import MenuTree
 from fullgroup.training.objectives import fgpo_loss
 
 _SEPARATE = 16

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModelForCausalLM
 
 from fullgroup.gpu_check.machine import Shape
-from fullgroup.models.precision import half_precision, linear_plus
-from fullgroup.models.scoring import score_candidates
-from fullgroup.models.tree import Tokens
+from fullgroup.models.scoring.candidates import score_candidates
+from fullgroup.models.scoring.precision import half_precision, linear_plus
+from fullgroup.models.scoring.tree import Tokens
 from fullgroup.training.objectives import fgpo_loss
 from fullgroup.training.policy import menu_policy
 

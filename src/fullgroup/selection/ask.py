@@ -3,23 +3,23 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.selection.questions import Question
 from fullgroup.selection.reasoner import answer_cases
 from fullgroup.selection.selector_prompts import SelectorPrompt
-from fullgroup.selection.settings import Asking
+from fullgroup.selection.settings import ReasonerSettings
 from fullgroup.selection.subsets import members
 from fullgroup.selection.tools.run import consult_tool
-from fullgroup.store.job import Job
 from fullgroup.training.checkpoints import selected_step
-from fullgroup.training.settings import Posing
+from fullgroup.training.settings import PromptSettings
 from fullgroup.training.sweep import scored_choices
 
 
 def ask(
-    questions: Sequence[Question], selector: Job, tools: Mapping[str, Job], reasoner: Job
+    questions: Sequence[Question], selector: PlannedJob, tools: Mapping[str, PlannedJob], reasoner: PlannedJob
 ) -> list[dict[str, Any]]:
     """The questions share one wording and family. `tools` is in library order."""
-    run = selector.settings_as(Posing)
+    run = selector.settings_as(PromptSettings)
     prompt, step = SelectorPrompt.of(run), selected_step(selector)
     rows = [prompt.row(question) for question in questions]
     choices = scored_choices(selector, [step], rows)
@@ -34,7 +34,7 @@ def ask(
             for index in asking:
                 evidence[index][name] = [next(entries) for _ in questions[index].subjects]
 
-    answering = reasoner.settings_as(Asking).answering
+    answering = reasoner.settings_as(ReasonerSettings).answering
     answers = answer_cases(reasoner, answering, list(zip(questions, evidence, strict=True)))
     return [
         {

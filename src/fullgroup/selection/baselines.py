@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from fullgroup.config.selection import method_name
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.randomness import derive_rng
 from fullgroup.selection.outcome_table import correct_by_question, question_key
 from fullgroup.selection.questions import Question
 from fullgroup.selection.rewards import reward_table, subset_costs
 from fullgroup.selection.selector_prompts import SelectorPrompt
 from fullgroup.selection.settings import SubsetBaselines, SubsetTfidf
-from fullgroup.store.job import Job
 
 
 def best_subset(correct: Sequence[np.ndarray], costs: Sequence[float] | None = None) -> int:
@@ -22,7 +22,7 @@ def best_subset(correct: Sequence[np.ndarray], costs: Sequence[float] | None = N
     return max(range(len(right)), key=lambda subset: (right[subset], -prices[subset]))
 
 
-def choose_baselines(job: Job) -> None:
+def choose_baselines(job: PlannedJob) -> None:
     settings = job.settings_as(SubsetBaselines)
     library, subsets = settings.library, 2**settings.tools
     outcomes = job.read("outcomes")
@@ -52,7 +52,7 @@ def choose_baselines(job: Job) -> None:
     job.write("choices", choices)
 
 
-def fit_tfidf(job: Job) -> None:
+def fit_tfidf(job: PlannedJob) -> None:
     """It reads what a selector reads, learns the `parsimony` reward, and is tuned as a selector is."""
     from fullgroup.tasks.tfidf import tfidf_choices
 

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.selection.outcome_table import correct_by_question, question_key
-from fullgroup.store.job import Job
 from fullgroup.training.checkpoints import DevScores, mean_scores
 
 
-def dev_scores(job: Job) -> DevScores:
+def dev_scores(job: PlannedJob) -> DevScores:
     correct = correct_by_question(job.read("outcomes"))
     by_step = defaultdict(list)
     for row in job.read("choices"):

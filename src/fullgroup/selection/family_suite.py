@@ -4,15 +4,15 @@ from dataclasses import asdict
 from math import lcm
 
 from fullgroup.errors import UserError
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.randomness import derive_rng
 from fullgroup.selection.leakage import SequenceIndex
 from fullgroup.selection.pools import Pool
 from fullgroup.selection.questions import Question
 from fullgroup.selection.settings import Drawing
-from fullgroup.store.job import Job
 
 
-def build_questions(job: Job) -> None:
+def build_questions(job: PlannedJob) -> None:
     drawing = job.settings_as(Drawing)
     suite, families = drawing.suite, drawing.families
     taken = SequenceIndex.after_earlier_suites(job)

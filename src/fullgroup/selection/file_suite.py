@@ -8,6 +8,7 @@ from pathlib import Path
 from fullgroup.config.question_files import QuestionFile
 from fullgroup.config.suites import SPLITS
 from fullgroup.errors import UserError
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.readers.answers import answer_indices
 from fullgroup.readers.tables import Row, Table, read_table
 from fullgroup.selection.grading import numbers
@@ -16,7 +17,6 @@ from fullgroup.selection.settings import FileDrawing
 from fullgroup.selection.wording import LETTERS
 from fullgroup.store.data_files import files_of
 from fullgroup.store.fingerprint import digest
-from fullgroup.store.job import Job
 from fullgroup.tasks.loading import split_in
 from fullgroup.tasks.splits import assign_splits, without_repeats
 
@@ -45,7 +45,7 @@ class Listed:
     where: str
 
 
-def build_questions(job: Job) -> None:
+def build_questions(job: PlannedJob) -> None:
     drawing = job.settings_as(FileDrawing)
     earlier = {digest([row["text"], row["options"]]) for row in job.read("questions")}
     listed = read_questions(files_of(job, drawing.source), drawing.file, drawing.suite, drawing.is_numeric)

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from fullgroup.errors import UserError, suggest
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.randomness import derive_seed
 from fullgroup.readers.answers import AnswerFormat, answer_indices
 from fullgroup.readers.sequences import clean_sequence
@@ -18,7 +19,6 @@ from fullgroup.selection.pools import Pool
 from fullgroup.selection.questions import Question
 from fullgroup.selection.settings import GenomeQADrawing
 from fullgroup.store.data_files import files_of
-from fullgroup.store.job import Job
 
 COLUMNS = ("id", "subtask", "question", "options")
 FORMATS = {"binary": 2, "mcq": 4}
@@ -28,7 +28,7 @@ LONG_DNA = re.compile(r"\b[ACGTUNRYSWKMBDHV]{20,}(?:\r?\n[ACGTN]+(?=\r?\n|$))*\b
 SHORT_DNA = re.compile(r"\b[ACGTN]{6,}\b")
 
 
-def build_questions(job: Job) -> None:
+def build_questions(job: PlannedJob) -> None:
     drawing = job.settings_as(GenomeQADrawing)
     suite, counts = drawing.suite, drawing.questions
     taken, loaded = SequenceIndex.after_earlier_suites(job), list(_load(job, drawing))
@@ -63,7 +63,7 @@ def _in_turns(questions: list[Question], seed: int) -> list[Question]:
     return sorted(questions, key=lambda one: (places[one.question_id], one.question_id))
 
 
-def _load(job: Job, drawing: GenomeQADrawing) -> Iterator[Question]:
+def _load(job: PlannedJob, drawing: GenomeQADrawing) -> Iterator[Question]:
     subtasks = drawing.subtasks
     seen: dict[str, str] = {}
     for path in files_of(job, drawing.source):

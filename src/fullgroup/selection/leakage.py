@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from os.path import commonprefix
 
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.selection.dna import reverse_complement
-from fullgroup.store.job import Job
 
 STRETCH = 50
 REFERENCES = "references"
@@ -26,7 +26,7 @@ class SequenceIndex:
         """By family, split and reason."""
 
     @classmethod
-    def after_earlier_suites(cls, job: Job) -> "SequenceIndex":
+    def after_earlier_suites(cls, job: PlannedJob) -> "SequenceIndex":
         taken = cls()
         for row in job.read("references"):
             taken.take([row["sequence"]], REFERENCES)

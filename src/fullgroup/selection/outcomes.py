@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import cycle, islice
 
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.randomness import derive_seed
 from fullgroup.selection.grading import load_grader
 from fullgroup.selection.questions import Question
 from fullgroup.selection.reasoner import Answer, answer_cases
 from fullgroup.selection.settings import Answering
 from fullgroup.selection.subsets import all_subsets, members
-from fullgroup.store.job import Job
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +19,7 @@ Entries = dict[tuple[str, str], list[str]]
 """A tool's entries, by question id and tool."""
 
 
-def enumerate_outcomes(job: Job) -> None:
+def enumerate_outcomes(job: PlannedJob) -> None:
     """One shard of a full table."""
     settings, (questions, entries) = job.settings_as(Answering), _read(job)
     if settings.evidence == "shuffled":
@@ -29,7 +29,7 @@ def enumerate_outcomes(job: Job) -> None:
     _answer(job, [(question, subset) for question in shard for subset in subsets], entries)
 
 
-def answer_choices(job: Job) -> None:
+def answer_choices(job: PlannedJob) -> None:
     """Only the subsets that some method chose, which is all that a transfer reasoner needs."""
     questions, entries = _read(job)
     chosen = defaultdict(set)
@@ -60,14 +60,14 @@ def _next_in_ring(names: list[str]) -> dict[str, str]:
     return dict(zip(names, names[1:] + names[:1], strict=True))
 
 
-def _read(job: Job) -> tuple[list[Question], Entries]:
+def _read(job: PlannedJob) -> tuple[list[Question], Entries]:
     split = job.settings_as(Answering).split
     questions = [Question(**row) for row in job.read("questions") if row["split"] == split]
     evidence = (row for row in job.read("evidence") if row["split"] == split)
     return questions, {(row["question_id"], row["tool"]): row["entries"] for row in evidence}
 
 
-def _answer(job: Job, wanted: Iterable[tuple[Question, int]], entries: Entries) -> None:
+def _answer(job: PlannedJob, wanted: Iterable[tuple[Question, int]], entries: Entries) -> None:
     pairs, settings = list(wanted), job.settings_as(Answering)
     cases = [
         (question, {tool: entries[question.question_id, tool] for tool in members(subset, settings.tools)})

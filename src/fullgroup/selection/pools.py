@@ -4,19 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from fullgroup.errors import UserError
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.randomness import derive_seed
 from fullgroup.selection.dna import centre, reverse_complement
 from fullgroup.selection.label_check import check_labels
 from fullgroup.selection.leakage import REFERENCES, SequenceIndex
 from fullgroup.selection.settings import Drawing
 from fullgroup.selection.sources import read_source
-from fullgroup.store.job import Job
 
 
 class Pool:
     """`key` is `source` or `references`: which of the family's lists of sources to read."""
 
-    def __init__(self, job: Job, family: str, key: str, taken: SequenceIndex) -> None:
+    def __init__(self, job: PlannedJob, family: str, key: str, taken: SequenceIndex) -> None:
         self.family, self._taken = family, taken
         drawing = job.settings_as(Drawing)
         self._settings = drawing.families[family]
@@ -37,7 +37,7 @@ class Pool:
             for label, sequences in groups.items()
         }
 
-    def _labelled(self, job: Job, key: str) -> Iterator[tuple[str, str]]:
+    def _labelled(self, job: PlannedJob, key: str) -> Iterator[tuple[str, str]]:
         words, crop = self._settings.labels, self._settings.crop
         for source in getattr(self._settings, key):
             rows = []
@@ -50,7 +50,7 @@ class Pool:
                 check_labels(self.family, rows, expected)
             yield from rows
 
-    def _distinct(self, job: Job, key: str) -> Iterator[tuple[str, str]]:
+    def _distinct(self, job: PlannedJob, key: str) -> Iterator[tuple[str, str]]:
         copies: dict[str, list[tuple[str, str]]] = defaultdict(list)
         for sequence, label in self._labelled(job, key):
             copies[min(sequence, reverse_complement(sequence))].append((sequence, label))

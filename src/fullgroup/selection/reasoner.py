@@ -8,6 +8,7 @@ from fullgroup.config.selection import Reasoner
 from fullgroup.errors import UserError
 from fullgroup.models.engines.base import Failure, Request
 from fullgroup.models.engines.cached import open_engine
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.progress import progress_bar
 from fullgroup.selection.questions import Question
 from fullgroup.selection.reasoner_prompts import (
@@ -17,7 +18,6 @@ from fullgroup.selection.reasoner_prompts import (
     parse_letter,
     reasoner_prompt,
 )
-from fullgroup.store.job import Job
 
 Case = tuple[Question, Evidence]
 
@@ -37,14 +37,17 @@ class Answer:
     """The answer to a question without options."""
 
 
-def answer_cases(job: Job, reasoner: Reasoner, cases: Sequence[Case]) -> list[Answer]:
+def answer_cases(job: PlannedJob, reasoner: Reasoner, cases: Sequence[Case]) -> list[Answer]:
     """Answers come through the cache, so a killed job goes on where it was."""
     return list((_by_text if reasoner.answer == "text" else _by_letter)(job, reasoner, cases))
 
 
-def _by_letter(job: Job, reasoner: Reasoner, cases: Sequence[Case]) -> Iterator[Answer]:
+def _by_letter(job: PlannedJob, reasoner: Reasoner, cases: Sequence[Case]) -> Iterator[Answer]:
     template = job.settings.get("template")
-    with open_engine(job) as engine, progress_bar("answering", len(cases), "answer") as bar:
+    with (
+        open_engine(job.model, job.workspace) as engine,
+        progress_bar("answering", len(cases), "answer") as bar,
+    ):
         for start in range(0, len(cases), _REQUESTS_AT_ONCE):
             batch = cases[start : start + _REQUESTS_AT_ONCE]
             prompts = [reasoner_prompt(*case, "letter", reasoner.bases, template) for case in batch]
@@ -59,10 +62,10 @@ def _by_letter(job: Job, reasoner: Reasoner, cases: Sequence[Case]) -> Iterator[
             job.note_saved(start + len(batch), len(cases), "answer")
 
 
-def _by_text(job: Job, reasoner: Reasoner, cases: Sequence[Case]) -> Iterator[Answer]:
-    from fullgroup.models.scorer import Scorer
+def _by_text(job: PlannedJob, reasoner: Reasoner, cases: Sequence[Case]) -> Iterator[Answer]:
+    from fullgroup.models.scoring.scorer import Scorer
 
-    scorer = Scorer(job)
+    scorer = Scorer(job.model, job.workspace)
     menus = []
     for question, evidence in cases:
         if question.shape == "free":

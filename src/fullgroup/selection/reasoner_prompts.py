@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from fullgroup.models.templates import chat, shipped
+from fullgroup.models.prompts.templates import chat, shipped
 from fullgroup.selection.questions import Question
 from fullgroup.selection.wording import LETTERS, question_values, sequence_names
 

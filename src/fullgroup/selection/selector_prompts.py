@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from fullgroup.models.templates import chat, shipped
+from fullgroup.models.prompts.templates import chat, shipped
 from fullgroup.selection.questions import Question
 from fullgroup.selection.subsets import members
 from fullgroup.selection.wording import question_values
-from fullgroup.training.settings import Posing
+from fullgroup.training.settings import PromptSettings
 
 _NUMBERS = r"\s*((?:\d{1,3}\s*,\s*)*\d{1,3})?\s*"
 
@@ -25,7 +25,7 @@ class SelectorPrompt:
     template: str | None = None
 
     @classmethod
-    def of(cls, run: Posing) -> "SelectorPrompt":
+    def of(cls, run: PromptSettings) -> "SelectorPrompt":
         assert run.prompt is not None
         return cls(**run.prompt.model_dump(), template=run.template)
 

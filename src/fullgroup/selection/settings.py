@@ -63,13 +63,13 @@ class Examining(BaseModel):
     options: dict[str, JsonValue]
 
 
-class Asking(BaseModel):
+class ReasonerSettings(BaseModel):
     answering: Reasoner
     tools: list[str]
     template: str | None = None
 
 
-class Answering(Asking):
+class Answering(ReasonerSettings):
     grading: Grading = Grading()
     reasoner: str
     library: str

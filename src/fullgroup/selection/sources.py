@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fullgroup.errors import UserError
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.readers.sequences import clean_sequence, fasta_entries, is_fasta
 from fullgroup.readers.tables import Row, Table, parse_table, read_content
 from fullgroup.readers.text import place
 from fullgroup.selection.settings import PlacedSource
 from fullgroup.selection.source_labels import WAYS, by_last_word, by_pattern, from_file
 from fullgroup.store.data_files import files_of
-from fullgroup.store.job import Job
 
 
 class Entry(NamedTuple):
@@ -27,7 +27,9 @@ class Entry(NamedTuple):
     """In the column beside it."""
 
 
-def read_source(job: Job, source: PlacedSource, words: dict[str, str | None]) -> Iterator[tuple[str, str]]:
+def read_source(
+    job: PlannedJob, source: PlacedSource, words: dict[str, str | None]
+) -> Iterator[tuple[str, str]]:
     """Each sequence, cleaned, with its label's word. `words` is the family's `labels`."""
     files = [_entries(path, source) for path in files_of(job, source.place)]
     if source.label_file:  # one file has the labels of all
@@ -49,7 +51,7 @@ def read_source(job: Job, source: PlacedSource, words: dict[str, str | None]) ->
 
 
 def _labels(
-    job: Job, source: PlacedSource, form: str, entries: list[Entry], words: dict[str, str | None]
+    job: PlannedJob, source: PlacedSource, form: str, entries: list[Entry], words: dict[str, str | None]
 ) -> Sequence[str | None]:
     named = [(entry.where, entry.name) for entry in entries]
     if turns := source.label_cycle if source.label is None else [source.label]:

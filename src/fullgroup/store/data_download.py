@@ -7,15 +7,15 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
 from fullgroup.errors import UserError
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.store.atomic import is_disk_full, write_text
 from fullgroup.store.data_files import Download, local_files
 from fullgroup.store.fingerprint import file_digest
-from fullgroup.store.job import Job
 
 log = logging.getLogger(__name__)
 
 
-def download_data(job: Job) -> None:
+def download_data(job: PlannedJob) -> None:
     settings, downloads = job.settings_as(Download), Path(job.folders.downloads).expanduser()
     if settings.url:
         path = _from_url(settings.url, settings.sha256.lower(), downloads, job.folders.mirror)

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from fullgroup.errors import UserError
 from fullgroup.locations import locate
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.store.fingerprint import file_digest
-from fullgroup.store.job import Job
 
 
 class Download(BaseModel):
@@ -47,7 +47,7 @@ def local_files(path: str, patterns: list[str]) -> dict[str, Path]:
     return {name: found[name] for name in sorted(chosen)}
 
 
-def files_of(job: Job, place: Place) -> list[Path]:
+def files_of(job: PlannedJob, place: Place) -> list[Path]:
     return placed_files(place, job.inputs)
 
 

@@ -8,10 +8,10 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from fullgroup.errors import UserError
+from fullgroup.pipeline.planned import PlannedJob
+from fullgroup.pipeline.provenance import Provenance
 from fullgroup.store.atomic import atomic
 from fullgroup.store.fingerprint import digest, file_digest
-from fullgroup.store.job import Job
-from fullgroup.store.provenance import Provenance
 
 PACK_FORMAT = 1
 MANIFEST = "pack.json"
@@ -42,7 +42,7 @@ class Pack:
     records: list[Record]
 
 
-def pack(job: Job) -> None:
+def pack(job: PlannedJob) -> None:
     """Rows stay as they are, so that a query adds up the same numbers in the same order."""
     from fullgroup.store.records import read_record
 
@@ -118,7 +118,7 @@ def _fault(folder: Path, record: Record) -> str | None:
     return None
 
 
-def copy_record(job: Job) -> None:
+def copy_record(job: PlannedJob) -> None:
     """The job that stands in for one whose record was restored."""
     with atomic(Path(job.name)) as temporary:
         shutil.copyfile(job.settings["copy"], temporary)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.randomness import derive_rng
-from fullgroup.store.job import Job
 from fullgroup.tasks.logged import Values, completed
 from fullgroup.tasks.menus import read_menus
 from fullgroup.tasks.settings import TaskBaselines
@@ -34,7 +34,7 @@ class BestFixed:
         )
 
 
-def choose_baselines(job: Job) -> None:
+def choose_baselines(job: PlannedJob) -> None:
     settings, choices = job.settings_as(TaskBaselines), []
     fixed = BestFixed(completed(read_menus(job, "train", "dev"), settings.max_weight))
     for row in read_menus(job, "test"):
@@ -50,7 +50,7 @@ def choose_baselines(job: Job) -> None:
     job.write("choices", choices)
 
 
-def fit_tfidf(job: Job) -> None:
+def fit_tfidf(job: PlannedJob) -> None:
     from fullgroup.tasks.tfidf import tfidf_choices
 
     train, dev, test = (read_menus(job, split) for split in ("train", "dev", "test"))

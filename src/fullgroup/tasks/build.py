@@ -8,9 +8,9 @@ from pathlib import Path
 
 from fullgroup.config.tasks import Task
 from fullgroup.errors import UserError
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.store.data_files import files_of
 from fullgroup.store.fingerprint import digest, file_digest
-from fullgroup.store.job import Job
 from fullgroup.tasks.loading import File, Menu, load_files
 from fullgroup.tasks.menus import JSON_COLUMNS
 from fullgroup.tasks.settings import Building
@@ -19,7 +19,7 @@ from fullgroup.tasks.splits import assign_splits, without_repeats
 log = logging.getLogger(__name__)
 
 
-def build_menus(job: Job) -> None:
+def build_menus(job: PlannedJob) -> None:
     building = job.settings_as(Building)
     name, path = building.task, Path(job.runtime.get("path", ""))
     task = Task.model_validate(building.data | {"path": str(path)})

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.tasks.logged import Values
 from fullgroup.tasks.menus import read_rewards
 from fullgroup.training.checkpoints import DevScores
 
 
-def dev_scores(job: Job) -> DevScores:
+def dev_scores(job: PlannedJob) -> DevScores:
     values, by_step = Values(read_rewards(job, "dev")), defaultdict(list)
     for row in job.read("choices"):
         by_step[row["step"]].append(row)

@@ -6,14 +6,14 @@ from typing import Any
 
 import pyarrow.compute as pc
 
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.store.records import read_record
 
 JSON_COLUMNS = ("prompt", "tools", "chat_template_kwargs")
 _ROWS_AT_ONCE = 4096
 
 
-def read_menus(job: Job, *splits: str) -> list[dict[str, Any]]:
+def read_menus(job: PlannedJob, *splits: str) -> list[dict[str, Any]]:
     """Rows as FGPOTrainer takes them; with `rewards` and `propensities`, if those are an input of the job."""
     rows = [
         row | {column: json.loads(row[column]) for column in JSON_COLUMNS if row.get(column)}
@@ -27,11 +27,11 @@ def read_menus(job: Job, *splits: str) -> list[dict[str, Any]]:
     ]
 
 
-def read_rewards(job: Job, *splits: str) -> list[dict[str, Any]]:
+def read_rewards(job: PlannedJob, *splits: str) -> list[dict[str, Any]]:
     return list(_rows(job, "rewards", "rewards", splits))
 
 
-def _rows(job: Job, kind: str, repeated: str, splits: tuple[str, ...]) -> Iterator[dict[str, Any]]:
+def _rows(job: PlannedJob, kind: str, repeated: str, splits: tuple[str, ...]) -> Iterator[dict[str, Any]]:
     """Equal lists in the column `repeated` are one object, since a task of labels has one menu."""
     lists: dict[tuple[object, ...], list[object]] = {}
     for path in job.inputs[kind]:

@@ -6,16 +6,15 @@ from functools import cached_property
 from typing import Any
 
 from fullgroup.errors import UserError
-from fullgroup.models.handle import ModelHandle
-from fullgroup.models.loading import load_config, load_tokenizer
-from fullgroup.models.prompts import Renderer
-from fullgroup.models.templates import reword, shipped
-from fullgroup.store.job import Job
+from fullgroup.models.hub.loading import load_config, load_tokenizer
+from fullgroup.models.prompts.rendering import Renderer
+from fullgroup.models.prompts.templates import reword, shipped
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.tasks.logged import completed
 from fullgroup.tasks.menus import read_menus
 from fullgroup.training.examples import checked_menu
 from fullgroup.training.menus import Row
-from fullgroup.training.settings import Posing
+from fullgroup.training.settings import PromptSettings
 
 _SPARE_TOKENS = 4
 
@@ -23,8 +22,8 @@ _SPARE_TOKENS = 4
 class TaskMenus:
     unparsed: int | None = None
 
-    def __init__(self, job: Job) -> None:
-        self._job, self._posing = job, job.settings_as(Posing)
+    def __init__(self, job: PlannedJob) -> None:
+        self._job, self._posing = job, job.settings_as(PromptSettings)
 
     def rows(self, split: str) -> list[Row]:
         if split == "train":
@@ -46,7 +45,7 @@ class TaskMenus:
 
     @cached_property
     def _model(self) -> tuple[Renderer, Any]:
-        handle = ModelHandle.of(self._job)
+        handle = self._job.model
         return Renderer(load_tokenizer(handle), handle.settings.thinking), load_config(handle)
 
     def _read(self, *splits: str) -> list[Row]:

@@ -2,16 +2,16 @@
 
 import json
 
-from fullgroup.models.templates import shipped
-from fullgroup.store.job import Job
+from fullgroup.models.prompts.templates import shipped
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.tasks.menus import read_menus
-from fullgroup.training.policy_file import Asking
+from fullgroup.training.policy_file import PromptFormat
 from fullgroup.training.settings import Exporting
 
 
-def asking(job: Job) -> Asking:
+def asking(job: PlannedJob) -> PromptFormat:
     task, rows = job.settings_as(Exporting), read_menus(job, "train")
-    common = Asking.common(row | {"tools": json.dumps(row.get("tools"))} for row in rows)
+    common = PromptFormat.common(row | {"tools": json.dumps(row.get("tools"))} for row in rows)
     assert common is not None
     system = {"role": "system", "content": task.system} if task.system else common.system
     own = None if task.template == shipped("task") else task.template

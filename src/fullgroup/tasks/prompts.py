@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from fullgroup.errors import UserError
-from fullgroup.models.conversation import Message, read_messages, read_template_arguments, read_tools
+from fullgroup.models.prompts.conversation import Message, read_messages, read_template_arguments, read_tools
 from fullgroup.readers.tables import Row, Table
 
 T = TypeVar("T")

@@ -15,8 +15,8 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from fullgroup.models.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS
-from fullgroup.models.pretrained import pin_base, weight_files, weight_prefix
+from fullgroup.models.hub.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS
+from fullgroup.models.hub.pretrained import pin_base, weight_files, weight_prefix
 
 _ENCODER = "prompt_encoder.safetensors"
 _WRAPPERS = ("base_layer", "original_module", "token_adapter")

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 
 DevScores = dict[int, tuple[float, ...]]
 """By step, a checkpoint's dev score and then its tie-breakers."""
@@ -14,14 +14,14 @@ def checkpoint_steps(steps: int, every: int) -> list[int]:
     return [*range(every, steps, every), steps]
 
 
-def trained_steps(job: Job) -> list[int]:
+def trained_steps(job: PlannedJob) -> list[int]:
     """Every checkpoint of the run whose record is the job's input `training`."""
     from fullgroup.store.records import read_provenance
 
     return read_provenance(job.inputs["training"][0])["checkpoints"]
 
 
-def selected_step(job: Job) -> int:
+def selected_step(job: PlannedJob) -> int:
     """The chosen checkpoint in the job's input `checkpoints`."""
     return next(row["step"] for row in job.read("checkpoints") if row["selected"])
 

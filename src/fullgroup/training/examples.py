@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from fullgroup.errors import UserError
-from fullgroup.models.conversation import is_missing, plain
-from fullgroup.models.prompts import Renderer, TokenMenu, require_fit
+from fullgroup.models.prompts.conversation import is_missing, plain
+from fullgroup.models.prompts.rendering import Renderer, TokenMenu, require_fit
 
 Row = Mapping[str, Any]
 

@@ -4,9 +4,9 @@ import json
 import shutil
 from pathlib import Path
 
-from fullgroup.models.adapters import require_adapter
-from fullgroup.models.handle import ModelHandle
-from fullgroup.models.templates import TEMPLATE_FILE
+from fullgroup.models.hub.adapters import require_adapter
+from fullgroup.models.hub.handle import ModelHandle
+from fullgroup.models.prompts.templates import TEMPLATE_FILE
 from fullgroup.store.atomic import atomic
 from fullgroup.training.policy_file import PolicyFile
 

@@ -13,9 +13,9 @@ from transformers import set_seed
 
 from fullgroup.config.objectives import find_objective
 from fullgroup.errors import UserError
-from fullgroup.models.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS, require_whole
-from fullgroup.models.precision import warn_if_adapter_changes_nothing
-from fullgroup.models.pretrained import find_tokenizer, load_pretrained, renderer_for
+from fullgroup.models.hub.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS, require_whole
+from fullgroup.models.hub.pretrained import find_tokenizer, load_pretrained, renderer_for
+from fullgroup.models.scoring.precision import warn_if_adapter_changes_nothing
 from fullgroup.progress import progress_bar
 from fullgroup.training.adapter_files import AdapterFiles
 from fullgroup.training.arguments import FGPOConfig
@@ -31,7 +31,7 @@ from fullgroup.training.examples import (
 )
 from fullgroup.training.loop import MenuTrainer, Metrics, mean_metrics
 from fullgroup.training.order import batch_at
-from fullgroup.training.policy_file import Asking, PolicyFile
+from fullgroup.training.policy_file import PolicyFile, PromptFormat
 from fullgroup.training.reward_function import FunctionRewards, RewardFunction
 from fullgroup.training.rows import Stream, all_rows, named_sets, training_rows
 from fullgroup.training.trainable import active_adapter, trainable_model
@@ -99,7 +99,7 @@ class FGPOTrainer(MenuTrainer):
         # Of a stream, these are only its first rows, so that a mistake in them shows at once.
         first = rows.first(self._batch_size()) if isinstance(rows, Stream) else rows
         self._examples = [] if first is None else self._prepare(first)
-        self._asking = Asking.common(() if first is None else first)
+        self._asking = PromptFormat.common(() if first is None else first)
         self._eval_sets = {} if eval_dataset is None else self._prepare_eval(eval_dataset)
         self._span = typical_span(self._examples)
         if self._examples and "entropy_bonus" in find_objective(args.objective).settings:
@@ -151,7 +151,7 @@ class FGPOTrainer(MenuTrainer):
             return [(index, self._examples[index]) for index in self.share(ordered)]
         rows = [(index, self._stream.row(index, self._batch_size())) for index in self.share(part)]
         menus = list(token_menus(rows, self._renderer, self.model.config))
-        self._asking = Asking.common((row for _, row in rows), self._asking)
+        self._asking = PromptFormat.common((row for _, row in rows), self._asking)
         return [
             (index, Example(*pack_menu(menu), np.array(self._stream_rewards(row, index))))
             for (index, row), menu in zip(rows, menus, strict=True)
@@ -196,7 +196,9 @@ class FGPOTrainer(MenuTrainer):
     def _save(self, output_dir: str | None = None, state_dict: dict | None = None) -> None:
         folder = Path(output_dir or self.args.output_dir)
         super()._save(str(folder), state_dict)
-        asking = (self._asking or Asking()).under(self.args.enable_thinking, self.args.chat_template_kwargs)
+        asking = (self._asking or PromptFormat()).under(
+            self.args.enable_thinking, self.args.chat_template_kwargs
+        )
         PolicyFile(policy=self.args.policy, temperature=self.args.temperature, asking=asking).write(folder)
         if self._adapter:
             self._adapter.complete(folder)

@@ -8,8 +8,8 @@ from statistics import fmean
 
 import pyarrow as pa
 
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.store.atomic import atomic
-from fullgroup.store.job import Job
 from fullgroup.store.records import Row, read_record
 from fullgroup.training.settings import Picking
 
@@ -30,7 +30,7 @@ def grid_rows(grid: Picking, checkpoints: Iterable[Row]) -> list[Row]:
     ]
 
 
-def copy_picked(job: Job) -> None:
+def copy_picked(job: PlannedJob) -> None:
     grid = job.settings_as(Picking)
     point = next(row["point"] for row in job.read("grid") if row["picked"])
     source = job.inputs["points"][grid.points.index(point)]

@@ -12,10 +12,10 @@ from torch.utils.data import DataLoader
 from transformers import Trainer
 
 from fullgroup.errors import UserError
-from fullgroup.models.budget import resolve_budget
-from fullgroup.models.lora import fuse_lora
-from fullgroup.models.scoring import score_candidates
-from fullgroup.models.tree import Tokens
+from fullgroup.models.scoring.budget import resolve_budget
+from fullgroup.models.scoring.candidates import score_candidates
+from fullgroup.models.scoring.lora import fuse_lora
+from fullgroup.models.scoring.tree import Tokens
 
 Metrics = dict[str, float]
 

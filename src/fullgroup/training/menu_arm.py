@@ -7,14 +7,14 @@ from typing import Any
 
 from fullgroup.config.objectives import find_objective
 from fullgroup.config.training import MenuTraining
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.training.arguments import FGPOConfig
 from fullgroup.training.examples import Row
 from fullgroup.training.fgpo import FGPOTrainer
 from fullgroup.training.run import TrainingRun
 
 
-def train_menu_arm(job: Job, rows: Sequence[Row], parse: Callable[[str, Row], int | None]) -> None:
+def train_menu_arm(job: PlannedJob, rows: Sequence[Row], parse: Callable[[str, Row], int | None]) -> None:
     """The job's settings hold `name`, `seed` and `arm`. `parse` reads the replies of `free` GRPO."""
     arm = MenuTraining.model_validate(job.settings["arm"])
     rows = rows[: arm.train_questions]

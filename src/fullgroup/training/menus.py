@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Protocol
 
-from fullgroup.store.job import Job
+from fullgroup.pipeline.planned import PlannedJob
 
 Row = Mapping[str, Any]
 """`suite`, `split`, `question_id`, `prompt` and `candidates`; in a training job also `rewards`."""
@@ -22,5 +22,5 @@ class Menus(Protocol):
         """The entry that a generated reply names."""
 
 
-def menus_of(job: Job) -> Menus:
+def menus_of(job: PlannedJob) -> Menus:
     return job.part("menus")(job)

@@ -8,14 +8,14 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, JsonValue, PositiveFloat, ValidationError
 
 from fullgroup.errors import UserError
-from fullgroup.models.conversation import (
+from fullgroup.models.prompts.conversation import (
     Message,
     read_candidates,
     read_prompt,
     read_template_arguments,
     read_tools,
 )
-from fullgroup.models.templates import reword
+from fullgroup.models.prompts.templates import reword
 from fullgroup.store.atomic import write_text
 
 POLICY_FILE = "fullgroup.json"
@@ -23,7 +23,7 @@ _FORMAT = 1
 _INSTRUCTING = ("system", "developer")
 
 
-class Asking(BaseModel):
+class PromptFormat(BaseModel):
     """What all the training prompts had in common."""
 
     chat: bool = False
@@ -40,7 +40,7 @@ class Asking(BaseModel):
     """A selector's template gets these, and the prompt as `question`."""
 
     @classmethod
-    def of(cls, row: Mapping[str, Any]) -> "Asking":
+    def of(cls, row: Mapping[str, Any]) -> "PromptFormat":
         prompt = read_prompt(row["prompt"])
         first = None if isinstance(prompt, str) or len(prompt) < 2 else prompt[0]
         found = {
@@ -53,12 +53,14 @@ class Asking(BaseModel):
         return cls.model_construct(**found)  # type: ignore[arg-type]
 
     @classmethod
-    def common(cls, rows: Iterable[Mapping[str, Any]], before: "Asking | None" = None) -> "Asking | None":
+    def common(
+        cls, rows: Iterable[Mapping[str, Any]], before: "PromptFormat | None" = None
+    ) -> "PromptFormat | None":
         for own in map(cls.of, rows):
             before = own if before is None else before._shared_with(own)
         return before
 
-    def _shared_with(self, other: "Asking") -> "Asking":
+    def _shared_with(self, other: "PromptFormat") -> "PromptFormat":
         """A menu in another order is the same menu."""
         if self.candidates and self.candidates != other.candidates:
             is_same = sorted(map(repr, self.candidates)) == sorted(map(repr, other.candidates or ()))
@@ -103,7 +105,7 @@ class PolicyFile(BaseModel):
     policy: Literal["mean", "constrained", "sum"] = "mean"
     """`sum` is a philosopher's: the softmax of the replies' summed log-probabilities."""
     temperature: PositiveFloat = 1.0
-    asking: Asking = Asking()
+    asking: PromptFormat = PromptFormat()
 
     @classmethod
     def read(cls, path: Path) -> Self:

@@ -8,12 +8,18 @@ from typing import Any, NamedTuple
 import torch
 
 from fullgroup.errors import UserError
-from fullgroup.models.conversation import plain, read_candidates, read_prompt
-from fullgroup.models.forks import fork_logits
-from fullgroup.models.pretrained import find_file, find_tokenizer, hub_options, load_pretrained, renderer_for
-from fullgroup.models.prompts import Prompt
-from fullgroup.models.scoring import score_candidates
-from fullgroup.models.tree import Tokens
+from fullgroup.models.hub.pretrained import (
+    find_file,
+    find_tokenizer,
+    hub_options,
+    load_pretrained,
+    renderer_for,
+)
+from fullgroup.models.prompts.conversation import plain, read_candidates, read_prompt
+from fullgroup.models.prompts.rendering import Prompt
+from fullgroup.models.scoring.candidates import score_candidates
+from fullgroup.models.scoring.forks import fork_logits
+from fullgroup.models.scoring.tree import Tokens
 from fullgroup.training.examples import checked_menu, repeated_candidate
 from fullgroup.training.policy import check_policy, check_temperature, menu_policy
 from fullgroup.training.policy_file import POLICY_FILE, PolicyFile

@@ -10,10 +10,10 @@ import torch
 from transformers import TrainerCallback
 
 from fullgroup.errors import UserError
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.progress import progress_bar
 from fullgroup.store.atomic import atomic, sync
 from fullgroup.store.interrupts import Stopped
-from fullgroup.store.job import Job
 
 _COMPLETE = "complete"
 
@@ -34,7 +34,7 @@ class Resumable(TrainerCallback):
     """Saves at checkpoints, on a clock and on signals, and never applies or saves a non-finite update."""
 
     def __init__(
-        self, job: Job, trainer: Any, label: str, adapters: Path, checkpoints: Collection[int]
+        self, job: PlannedJob, trainer: Any, label: str, adapters: Path, checkpoints: Collection[int]
     ) -> None:
         self._job, self._label = job, label
         self._accelerator, self._model = trainer.accelerator, trainer.model

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from fullgroup.models.conversation import plain
+from fullgroup.models.prompts.conversation import plain
 from fullgroup.store.cache import AnswerCache
 from fullgroup.store.fingerprint import digest
 from fullgroup.store.interrupts import SaveClock

@@ -11,13 +11,12 @@ from transformers import PrinterCallback, TrainerState, set_seed
 
 from fullgroup.config.training import Training
 from fullgroup.errors import UserError
-from fullgroup.models.handle import ModelHandle
-from fullgroup.models.loading import load_config, load_model, load_tokenizer, resolve_dtype
-from fullgroup.models.lora import fuse_lora
-from fullgroup.models.precision import warn_if_adapter_changes_nothing
-from fullgroup.models.prompts import Renderer
+from fullgroup.models.hub.loading import load_config, load_model, load_tokenizer, resolve_dtype
+from fullgroup.models.prompts.rendering import Renderer
+from fullgroup.models.scoring.lora import fuse_lora
+from fullgroup.models.scoring.precision import warn_if_adapter_changes_nothing
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.store.atomic import atomic
-from fullgroup.store.job import Job
 from fullgroup.training.checkpoints import checkpoint_steps
 from fullgroup.training.resuming import Resumable, export_adapter, last_saved
 
@@ -43,11 +42,11 @@ def schedule_arguments(arm: Training, steps: int) -> dict[str, Any]:
 
 
 class TrainingRun:
-    def __init__(self, job: Job, arm: Training) -> None:
+    def __init__(self, job: PlannedJob, arm: Training) -> None:
         self.job, self.arm = job, arm
         self.name: str = job.settings["name"]
         self.seed: int = job.settings["seed"]
-        self.handle = ModelHandle.of(job)
+        self.handle = job.model
         self.renderer = Renderer(load_tokenizer(self.handle), self.handle.settings.thinking)
         self._use_cpu = not torch.cuda.is_available()
         self._group = PartialState(cpu=self._use_cpu)

@@ -29,7 +29,7 @@ class Run(BaseModel):
     seed: int
 
 
-class Posing(Run):
+class PromptSettings(Run):
     prompt: SelectorWording | None = None
     """A task's prompts are in its file."""
     reward: SubsetReward | None = None
@@ -39,18 +39,18 @@ class Posing(Run):
     """For a task that is a log."""
 
 
-class Learning(Posing):
+class Learning(PromptSettings):
     arm: MenuTraining
 
 
-class Choosing(Posing):
+class EvalSettings(PromptSettings):
     temperature: float
     policy: Literal["mean", "constrained"] = "mean"
     decoding: list[Literal["argmax", "free"]] = ["argmax"]
     lora_rank: int = 16
 
 
-class Exporting(Posing):
+class Exporting(PromptSettings):
     base: str | None
     """A local base model's full path."""
     temperature: float

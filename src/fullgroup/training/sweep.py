@@ -7,29 +7,28 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from fullgroup.models.conversation import read_tools
 from fullgroup.models.engines.base import Request
 from fullgroup.models.engines.cached import open_engine
-from fullgroup.models.handle import ModelHandle
-from fullgroup.models.loading import count_parameters
-from fullgroup.models.menu_tree import MenuLogits, MenuTree
-from fullgroup.models.scorer import Menu, Scorer
+from fullgroup.models.hub.loading import count_parameters
+from fullgroup.models.prompts.conversation import read_tools
+from fullgroup.models.scoring.menu_tree import MenuLogits, MenuTree
+from fullgroup.models.scoring.scorer import Menu, Scorer
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.progress import progress_bar
-from fullgroup.store.job import Job
 from fullgroup.store.records import Row as Choice
 from fullgroup.training.menus import Menus, Row
 from fullgroup.training.policy import menu_policy
-from fullgroup.training.settings import Choosing
+from fullgroup.training.settings import EvalSettings
 
 
-def sweep_choices(job: Job, menus: Menus, steps: Sequence[int]) -> list[Choice]:
+def sweep_choices(job: PlannedJob, menus: Menus, steps: Sequence[int]) -> list[Choice]:
     """On dev, in the one decoding that picks the checkpoint."""
-    if job.settings_as(Choosing).decoding == ["free"]:
+    if job.settings_as(EvalSettings).decoding == ["free"]:
         return _generated_choices(job, steps, menus.rows("dev"), menus)
     return scored_choices(job, steps, menus.rows("dev"))
 
 
-def final_choices(job: Job, menus: Menus, step: int) -> list[Choice]:
+def final_choices(job: PlannedJob, menus: Menus, step: int) -> list[Choice]:
     """On test, by arg-max and by generation."""
     rows = menus.rows("test")
     scored = scored_choices(job, [step], rows, counted=True)
@@ -41,12 +40,12 @@ def final_choices(job: Job, menus: Menus, step: int) -> list[Choice]:
 
 
 def scored_choices(
-    job: Job, steps: Sequence[int], rows: Sequence[Row], counted: bool = False
+    job: PlannedJob, steps: Sequence[int], rows: Sequence[Row], counted: bool = False
 ) -> list[Choice]:
     """By arg-max, checkpoint by checkpoint. If `counted`, with the operations of generating each choice."""
-    run, scorer = job.settings_as(Choosing), Scorer(job)
+    run, scorer = job.settings_as(EvalSettings), Scorer(job.model, job.workspace)
     menus = [scorer.renderer.row_menu(row) for row in rows]
-    choices, size = [], count_parameters(ModelHandle.of(job)) if counted else 0
+    choices, size = [], count_parameters(job.model) if counted else 0
     with progress_bar(f"scoring {run.name}, seed {run.seed}", len(steps) * len(rows), "menu") as bar:
         for done, step in enumerate(steps, 1):
             adapter = job.adapters(run.name, run.seed) / f"step-{step}"
@@ -64,7 +63,7 @@ def scored_choices(
 
 
 def _policies(
-    run: Choosing, scorer: Scorer, menus: Sequence[Menu], adapter: Path, advance: Callable[[int], object]
+    run: EvalSettings, scorer: Scorer, menus: Sequence[Menu], adapter: Path, advance: Callable[[int], object]
 ) -> Iterator[tuple[Tensor, Tensor]]:
     """For each menu, log q, and the log of each entry's weight under generation."""
     read = scorer.fork_logits if run.policy == "constrained" else scorer.scores
@@ -77,9 +76,11 @@ def _policies(
             yield menu_policy(values, torch.tensor([len(c) for c in candidates]), run.temperature), values
 
 
-def _generated_choices(job: Job, steps: Sequence[int], rows: Sequence[Row], menus: Menus) -> list[Choice]:
+def _generated_choices(
+    job: PlannedJob, steps: Sequence[int], rows: Sequence[Row], menus: Menus
+) -> list[Choice]:
     """Greedy replies, with no mask."""
-    run = job.settings_as(Choosing)
+    run = job.settings_as(EvalSettings)
     requests = [
         Request(
             row["prompt"],
@@ -91,7 +92,7 @@ def _generated_choices(job: Job, steps: Sequence[int], rows: Sequence[Row], menu
     ]
     choices = []
     with (
-        open_engine(job, adapters=True, max_lora_rank=run.lora_rank) as engine,
+        open_engine(job.model, job.workspace, run.lora_rank) as engine,
         progress_bar(f"generating {run.name}, seed {run.seed}", len(steps), "checkpoint") as bar,
     ):
         for done, step in enumerate(steps, 1):
@@ -105,6 +106,6 @@ def _generated_choices(job: Job, steps: Sequence[int], rows: Sequence[Row], menu
     return choices
 
 
-def _choice(run: Choosing, step: int, decoding: str, row: Row, entry: int | None) -> Choice:
+def _choice(run: EvalSettings, step: int, decoding: str, row: Row, entry: int | None) -> Choice:
     who = {"arm": run.name, "seed": run.seed, "step": step, "decoding": decoding, "library": run.library}
     return who | {column: row[column] for column in ("suite", "split", "question_id")} | {"subset": entry}

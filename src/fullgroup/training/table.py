@@ -8,7 +8,7 @@ import torch
 from accelerate.utils import gather_object
 from torch import Tensor
 
-from fullgroup.models.tree import Tokens, group_menus
+from fullgroup.models.scoring.tree import Tokens, group_menus
 from fullgroup.training.arguments import FGPOConfig
 from fullgroup.training.loop import MenuTrainer, Metrics
 from fullgroup.training.run import TrainingRun

@@ -15,11 +15,11 @@ from trl.models import unwrap_model_for_generation
 
 from fullgroup.models.engines.base import Request
 from fullgroup.models.engines.cached import choose_engine
+from fullgroup.models.engines.generation import generate_batch
 from fullgroup.models.engines.transformers import SeededNoise
 from fullgroup.models.engines.vllm import HF_FORMATS, prepare_vllm
-from fullgroup.models.generation import generate_batch
-from fullgroup.models.loading import resolve_dtype
-from fullgroup.models.prompts import require_fit
+from fullgroup.models.hub.loading import resolve_dtype
+from fullgroup.models.prompts.rendering import require_fit
 from fullgroup.randomness import derive_seed
 from fullgroup.training.run import TrainingRun
 

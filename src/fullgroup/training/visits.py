@@ -10,17 +10,17 @@ import torch
 from torch import Tensor
 
 from fullgroup.config.objectives import Objective
-from fullgroup.models.forks import ForkQuery, score_forks
-from fullgroup.models.menu_tree import MenuLogits, MenuTree
-from fullgroup.models.scoring import score_candidates
-from fullgroup.models.tree import Tokens, group_menus
+from fullgroup.models.scoring.candidates import score_candidates
+from fullgroup.models.scoring.forks import ForkQuery, score_forks
+from fullgroup.models.scoring.menu_tree import MenuLogits, MenuTree
+from fullgroup.models.scoring.tree import Tokens, group_menus
 from fullgroup.randomness import derive_rng
 from fullgroup.training.arguments import FGPOConfig
 from fullgroup.training.examples import Example
 from fullgroup.training.loop import Metrics
+from fullgroup.training.menu_loss import followed_entry, staying_loss
 from fullgroup.training.objectives import ScoredMenu, entropy
 from fullgroup.training.policy import menu_policy
-from fullgroup.training.staying import followed_entry, staying_loss
 
 
 @dataclass(frozen=True)

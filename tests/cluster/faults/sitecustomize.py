@@ -70,7 +70,7 @@ def watch(output):
     interrupts.time = SimpleNamespace(monotonic=lambda: 60.0 * len(units))
 
 
-if sys.orig_argv[1:3] == ["-m", "fullgroup.run"]:
+if sys.orig_argv[1:3] == ["-m", "fullgroup.pipeline.run"]:
     if Path("faults.json").exists():
         watch(sys.orig_argv[4])
     os.environ["CUDA_VISIBLE_DEVICES"] = ""  # the sandbox's GPUs are placeholders, on which a job would stop

@@ -10,8 +10,8 @@ from fullgroup.analysis.figures import dining, episode, selection, tasks, traini
 from fullgroup.analysis.figures.drawing import STYLE
 from fullgroup.analysis.formats import read_csv
 from fullgroup.analysis.lookup import declared_table
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.store.atomic import atomic
-from fullgroup.store.job import Job
 
 _MODULES = {
     "dining": dining,
@@ -30,7 +30,7 @@ class FigureSettings(BaseModel):
     confidence: float
 
 
-def build_figure(job: Job) -> None:
+def build_figure(job: PlannedJob) -> None:
     settings = FigureSettings.model_validate(job.settings)
     spec = FIGURES[settings.name]
     declared_table(spec.table)  # makes its own columns known

@@ -19,9 +19,9 @@ from fullgroup.analysis.report.warnings import warnings
 from fullgroup.analysis.sources import templates
 from fullgroup.config.load import validate
 from fullgroup.errors import UserError
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.store.atomic import write_text
 from fullgroup.store.fingerprint import digest
-from fullgroup.store.job import Job
 
 MOST_ROWS = 300
 # A longer table starts folded, as does one that a figure shows.
@@ -56,7 +56,7 @@ class Block(NamedTuple):
     is_open: bool
 
 
-def build_report(job: Job) -> None:
+def build_report(job: PlannedJob) -> None:
     settings = ReportSettings.model_validate(job.settings)
     if digest(templates()) != settings.templates:
         raise UserError("the report's templates changed after the run was planned; start snakemake again")

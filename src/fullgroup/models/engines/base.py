@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from fullgroup.config.compute import Compute
-from fullgroup.models.handle import ModelHandle
-from fullgroup.models.prompts import Prompt
+from fullgroup.models.hub.handle import ModelHandle
+from fullgroup.models.prompts.rendering import Prompt
 
 Failure = Literal["filtered", "malformed_call"]
 
@@ -71,10 +71,6 @@ class Backend(Protocol):
 
     @staticmethod
     def supports_tools(handle: ModelHandle) -> bool: ...
-
-    @staticmethod
-    def still_holds(handle: ModelHandle, request: Request, released: Reply) -> bool:
-        """Whether an answer that release 0.1.0 cached can stand for one made now."""
 
     def stream(self, requests: Sequence[Request], adapter: Path | None) -> Iterator[tuple[int, Reply]]:
         """Each request's index and reply, as soon as it is known, so that it can be saved."""

@@ -12,23 +12,22 @@ from typing import Any
 
 from fullgroup.config.models import Model
 from fullgroup.errors import UserError
-from fullgroup.models.adapters import require_adapter
-from fullgroup.models.devices import NO_COMPILER, has_c_compiler
-from fullgroup.models.engines import BACKENDS
 from fullgroup.models.engines.base import Backend, Engine, Reply, Request
-from fullgroup.models.handle import ModelHandle
-from fullgroup.store.cache import RELEASED_CODE, AnswerCache
-from fullgroup.store.fingerprint import code_fingerprint, digest, file_digest
-from fullgroup.store.job import Job
-from fullgroup.store.plugins import load_object
+from fullgroup.models.hub.adapters import require_adapter
+from fullgroup.models.hub.devices import NO_COMPILER, has_c_compiler
+from fullgroup.models.hub.handle import ModelHandle
+from fullgroup.parts import load_part
+from fullgroup.store.cache import AnswerCache
+from fullgroup.store.fingerprint import digest, file_digest
+from fullgroup.store.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 
 @contextmanager
-def open_engine(job: Job, adapters: bool = False, max_lora_rank: int = 16) -> Iterator[Engine]:
-    """The job's model. Answers are saved on the job's clock, on signals, and on leaving the block."""
-    engine = CachedEngine(job, max_lora_rank if adapters else None)
+def open_engine(model: ModelHandle, workspace: Workspace, lora_rank: int | None = None) -> Iterator[Engine]:
+    """It takes adapters of up to `lora_rank`. Answers are saved on the clock, on signals, and at the end."""
+    engine = CachedEngine(model, workspace, lora_rank)
     try:
         yield engine
     finally:
@@ -64,26 +63,20 @@ def request_key(request: Request) -> str:
 
 
 class CachedEngine:
-    def __init__(self, job: Job, lora_rank: int | None) -> None:
-        self._job = job
-        self._handle = ModelHandle.of(job)
-        self._lora_rank = lora_rank
-        self.name = choose_engine(self._handle.settings)
-        self._kind: type[Backend] = load_object(BACKENDS[self.name])
-        self._open: tuple[Path | None, AnswerCache, AnswerCache] | None = None
+    def __init__(self, model: ModelHandle, workspace: Workspace, lora_rank: int | None) -> None:
+        self._handle, self._workspace, self._lora_rank = model, workspace, lora_rank
+        self.name = choose_engine(model.settings)
+        self._kind: type[Backend] = load_part("engine", self.name)
+        self._open: tuple[Path | None, AnswerCache] | None = None
 
     @cached_property
     def supports_tools(self) -> bool:
         return self._kind.supports_tools(self._handle)
 
     def generate(self, requests: Sequence[Request], adapter: Path | None = None) -> list[Reply]:
-        cache, released = self._caches(adapter)
+        cache = self._cache(adapter)
         keys = [request_key(request) for request in requests]
-        missing = {key: request for key, request in zip(keys, requests, strict=True) if key not in cache}
-        for key in [key for key in missing if key in released]:
-            if self._kind.still_holds(self._handle, missing[key], _reply(released[key])):
-                cache[key] = released[key]
-                del missing[key]
+        missing = {key: one for key, one in zip(keys, requests, strict=True) if not self._knows(cache, key)}
         if missing:
             names = list(missing)
             for index, reply in self._backend.stream(list(missing.values()), adapter):
@@ -96,24 +89,26 @@ class CachedEngine:
         if self._open:
             self._open[1].flush()
 
-    def _caches(self, adapter: Path | None) -> tuple[AnswerCache, AnswerCache]:
-        """This code's answers, and the release's."""
+    def _knows(self, cache: AnswerCache, key: str) -> bool:
+        """An endpoint's blank reply counts only if it was stored with whether it had been withheld."""
+        if key not in cache or self.name != "endpoint":
+            return key in cache
+        reply = cache[key]
+        return bool("failure" in reply or reply["text"].strip() or reply["tool_calls"] or reply["truncated"])
+
+    def _cache(self, adapter: Path | None) -> AnswerCache:
         if self._open is None or self._open[0] != adapter:
             self.flush()
             identity = self._kind.identity(self._handle)
             identity |= {"engine": self.name, "adapter": adapter and _adapter_content(adapter)}
-            job, verify = self._job, self._handle.require_unchanged
-            current, released = (
-                AnswerCache(job.cache, identity | {"code": code}, job.clock, verify=verify)
-                for code in (code_fingerprint([BACKENDS[self.name]]), RELEASED_CODE[self.name])
-            )
-            self._open = adapter, current, released
-        return self._open[1:]
+            cache = self._workspace.answers(f"engine.{self.name}", identity, self._handle.require_unchanged)
+            self._open = adapter, cache
+        return self._open[1]
 
     @cached_property
     def _backend(self) -> Backend:
         log.info("opening %s with the %s engine", self._handle.settings.source, self.name)
-        return self._kind(self._handle, self._job.compute, self._lora_rank)
+        return self._kind(self._handle, self._workspace.compute, self._lora_rank)
 
 
 def _reply(stored: dict[str, Any]) -> Reply:

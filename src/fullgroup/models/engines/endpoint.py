@@ -15,7 +15,7 @@ from fullgroup.errors import UserError
 from fullgroup.models.engines.base import Reply, Request
 from fullgroup.models.engines.completions import is_same_model, parse_completion
 from fullgroup.models.engines.keys import read_key
-from fullgroup.models.handle import ModelHandle
+from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.store.interrupts import SaveClock, Stopped
 
 log = logging.getLogger(__name__)
@@ -47,11 +47,6 @@ class EndpointBackend:
     @staticmethod
     def supports_tools(handle: ModelHandle) -> bool:
         return True
-
-    @staticmethod
-    def still_holds(handle: ModelHandle, request: Request, released: Reply) -> bool:
-        """The release kept a filtered reply as an empty one."""
-        return bool(released.text.strip() or released.tool_calls or released.truncated)
 
     def stream(self, requests: Sequence[Request], adapter: Path | None) -> Iterator[tuple[int, Reply]]:
         if adapter is not None:

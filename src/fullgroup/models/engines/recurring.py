@@ -7,11 +7,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from fullgroup.models.logits import whole_logits
-from fullgroup.models.passes import Layout
-from fullgroup.models.scoring import prepare, run_passes
-from fullgroup.models.shared_start import SharedStart
-from fullgroup.models.tree import Entry, shared_length
+from fullgroup.models.scoring.candidates import prepare, run_passes
+from fullgroup.models.scoring.logits import whole_logits
+from fullgroup.models.scoring.passes import Layout
+from fullgroup.models.scoring.shared_start import SharedStart
+from fullgroup.models.scoring.tree import Entry, shared_length
 
 Context = tuple[int, ...]
 _KEPT_BYTES = 2**28

@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
 from typing import Any
 
 from transformers import GenerationConfig
 
 from fullgroup.errors import UserError
 from fullgroup.models.engines.base import PROBE_TOOL, Reply, Request
-from fullgroup.models.handle import ModelHandle
-from fullgroup.models.loading import load_config, load_tokenizer, resolve_dtype
-from fullgroup.models.prompts import Renderer, require_fit
+from fullgroup.models.hub.handle import ModelHandle
+from fullgroup.models.hub.loading import load_config, load_tokenizer, resolve_dtype
+from fullgroup.models.prompts.rendering import Renderer, require_fit
 
 
 class LocalBackend:
@@ -23,19 +22,6 @@ class LocalBackend:
     @staticmethod
     def supports_tools(handle: ModelHandle) -> bool:
         return Codec(handle).supports_tools
-
-    @staticmethod
-    def still_holds(handle: ModelHandle, request: Request, released: Reply) -> bool:
-        """The release kept whatever special tokens a tokenizer put around a text, such as a closing EOS."""
-        if not isinstance(request.prompt, str):
-            return request.prompt[-1]["role"] != "assistant"
-        renderer = _renderer(handle)
-        return renderer.ids(request.prompt) == renderer.tokenizer(request.prompt)["input_ids"]
-
-
-@lru_cache(maxsize=1)
-def _renderer(handle: ModelHandle) -> Renderer:
-    return Renderer(load_tokenizer(handle), handle.settings.thinking)
 
 
 class Codec:

@@ -12,14 +12,14 @@ from transformers import GenerationConfig
 
 from fullgroup.config.compute import Compute
 from fullgroup.errors import UserError
-from fullgroup.models.adapters import AdapterSwitch
 from fullgroup.models.engines.base import Reply, Request
+from fullgroup.models.engines.generation import generate_batch
 from fullgroup.models.engines.recurring import Context, NextLogits
 from fullgroup.models.engines.tokens import Codec, LocalBackend
-from fullgroup.models.generation import generate_batch
-from fullgroup.models.handle import ModelHandle
-from fullgroup.models.loading import load_model
-from fullgroup.models.reach import keep_small_updates
+from fullgroup.models.hub.adapters import AdapterSwitch
+from fullgroup.models.hub.handle import ModelHandle
+from fullgroup.models.hub.loading import load_model
+from fullgroup.models.scoring.adapter_scope import keep_small_updates
 
 _ALWAYS_SHARED = 3
 """A recurring prompt's first tokens, which are all of a short reply."""

@@ -10,12 +10,12 @@ from safetensors import safe_open
 
 from fullgroup.config.compute import Compute
 from fullgroup.errors import UserError
-from fullgroup.models.adapters import vllm_rank
-from fullgroup.models.devices import NO_COMPILER, has_c_compiler
 from fullgroup.models.engines.base import Reply, Request
 from fullgroup.models.engines.tokens import Codec, LocalBackend
-from fullgroup.models.handle import ModelHandle
-from fullgroup.models.loading import resolve_dtype
+from fullgroup.models.hub.adapters import vllm_rank
+from fullgroup.models.hub.devices import NO_COMPILER, has_c_compiler
+from fullgroup.models.hub.handle import ModelHandle
+from fullgroup.models.hub.loading import resolve_dtype
 
 # Enough requests to fill a GPU, and few enough that a signal to save is soon heard.
 CHUNK = 512

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from fullgroup.errors import UserError, suggest
+from fullgroup.pipeline.planned import PlannedJob, Settings
 from fullgroup.store.data_files import Place, files_of
-from fullgroup.store.job import Job, Settings
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ Tool = Callable[[Query], Finding]
 
 @dataclass(frozen=True)
 class Context:
-    job: Job
+    job: PlannedJob
     options: dict[str, Any]
     references: dict[str, list[tuple[str, str]]]
     """Each family's sequences and labels."""

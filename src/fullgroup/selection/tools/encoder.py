@@ -12,20 +12,20 @@ from transformers import AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
 from fullgroup.errors import UserError
-from fullgroup.models.handle import ModelHandle
-from fullgroup.models.loading import resolve_dtype
-from fullgroup.models.nucleotide_transformer import is_nucleotide_transformer, load_nucleotide_transformer
+from fullgroup.models.hub.handle import ModelHandle
+from fullgroup.models.hub.loading import resolve_dtype
+from fullgroup.models.hub.nucleotide_transformer import is_nucleotide_transformer, load_nucleotide_transformer
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.progress import progress_bar
 from fullgroup.store.cache import AnswerCache
 from fullgroup.store.fingerprint import code_fingerprint, digest
-from fullgroup.store.job import Job
 
 log = logging.getLogger(__name__)
 
 SEQUENCES_BETWEEN_SAVES = 64
 
 
-def embed(job: Job, sequences: Sequence[str]) -> np.ndarray:
+def embed(job: PlannedJob, sequences: Sequence[str]) -> np.ndarray:
     """[sequence, hidden], through the job's cache, so that a stopped job goes on where it was."""
     if not _session or _session[0].job is not job:
         _session[:] = [_Session(job)]
@@ -35,9 +35,9 @@ def embed(job: Job, sequences: Sequence[str]) -> np.ndarray:
 class _Session:
     """A job's cache and model, kept between calls, since a tool may ask for one sequence at a time."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: PlannedJob) -> None:
         self.job = job
-        self._handle = ModelHandle.of(job)
+        self._handle = job.model
         dtype = resolve_dtype(self._handle.settings.dtype)
         identity = ["embeddings", self._handle.revision, str(dtype), code_fingerprint([__name__])]
         self._cache = AnswerCache(job.cache, identity, job.clock)

@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 from fullgroup.config.limits import MAX_SEQUENCE
 from fullgroup.errors import UserError
+from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.progress import progress_bar
 from fullgroup.selection.questions import Question
 from fullgroup.selection.settings import Examining
@@ -13,13 +14,12 @@ from fullgroup.selection.tools.base import Context, Finding, Query, Tool
 from fullgroup.selection.tools.verdicts import pick_option
 from fullgroup.store.cache import AnswerCache
 from fullgroup.store.interrupts import Stopped
-from fullgroup.store.job import Job
 from fullgroup.store.plugins import load_object
 
 log = logging.getLogger(__name__)
 
 
-def run_tool(job: Job) -> None:
+def run_tool(job: PlannedJob) -> None:
     questions = [Question(**row) for row in job.read("questions")]
     name, evidence, verdicts = job.settings_as(Examining).tool, [], []
     for question, findings in zip(questions, _examine_all(job, questions), strict=True):
@@ -34,7 +34,7 @@ def run_tool(job: Job) -> None:
     job.write("evidence", evidence)
 
 
-def _examine_all(job: Job, questions: list[Question]) -> list[list[Finding]]:
+def _examine_all(job: PlannedJob, questions: list[Question]) -> list[list[Finding]]:
     """Findings are saved as they come, so that a stopped job goes on where it was."""
     name = job.settings_as(Examining).tool
     tool = _build(job, [sequence for question in questions for sequence in question.sequences])
@@ -51,7 +51,7 @@ def _examine_all(job: Job, questions: list[Question]) -> list[list[Finding]]:
         return [[Finding(**saved) for saved in cache[question.question_id]] for question in questions]
 
 
-def consult_tool(job: Job, family: str, text: str, sequences: list[str]) -> list[str]:
+def consult_tool(job: PlannedJob, family: str, text: str, sequences: list[str]) -> list[str]:
     """The entries that a `run_tool` job's tool gives for a new question, one for each clean sequence."""
     if (longest := max(map(len, sequences), default=0)) > MAX_SEQUENCE:
         raise UserError(f"a sequence has {longest:,} bases, and the limit is {MAX_SEQUENCE:,}")
@@ -61,7 +61,7 @@ def consult_tool(job: Job, family: str, text: str, sequences: list[str]) -> list
     return [finding.text for finding in findings]
 
 
-def _build(job: Job, upcoming: list[str]) -> Tool:
+def _build(job: PlannedJob, upcoming: list[str]) -> Tool:
     references = defaultdict(list)
     for row in job.read("references"):
         references[row["family"]].append((row["sequence"], row["label"]))

@@ -13,8 +13,8 @@ from typing import NamedTuple
 from fullgroup.errors import UserError
 
 # These carry results but do not shape them. Config defaults reach a job through its settings.
-_NEUTRAL = ("config", "store", "errors", "locations", "progress", "bytecode", "run", "plan", "cluster")
-_NOT_NEUTRAL = ("fullgroup.cluster.trials", "fullgroup.cluster.preflight")
+_NEUTRAL = ("config", "store", "errors", "locations", "progress", "bytecode", "pipeline")
+_NOT_NEUTRAL = ("fullgroup.pipeline.trials", "fullgroup.pipeline.preflight")
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Import = ast.Import | ast.ImportFrom

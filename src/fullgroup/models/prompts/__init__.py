@@ -1,0 +1,1 @@
+"""Prompts: their forms, their templates and their tokens."""

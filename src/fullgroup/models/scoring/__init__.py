@@ -1,0 +1,1 @@
+"""The scorer: a language model's log-probabilities of whole menus."""

@@ -1,0 +1,30 @@
+"""The policies, engines and tools, by name.
+
+A job loads only those that it uses. So planning imports no torch, and an edit of one re-runs no other's jobs.
+"""
+
+from pkgutil import resolve_name
+from typing import Any
+
+PARTS = {
+    "engine.endpoint": "fullgroup.models.engines.endpoint:EndpointBackend",
+    "engine.scorer": "fullgroup.models.scoring.scorer:Scorer",
+    "engine.transformers": "fullgroup.models.engines.transformers:TransformersBackend",
+    "engine.vllm": "fullgroup.models.engines.vllm:VllmBackend",
+    "search.best_table": "fullgroup.dining.annealing:best_actions",
+    "tool.composition": "fullgroup.selection.tools.composition:build",
+    "tool.encoder": "fullgroup.selection.tools.encoder:embed",
+    "tool.expert": "fullgroup.selection.tools.expert:build",
+    "tool.homology": "fullgroup.selection.tools.homology:build",
+    "tool.motifs": "fullgroup.selection.tools.motifs:build",
+    "tool.own": "fullgroup.selection.tools.own:build",
+    "tool.splice": "fullgroup.selection.tools.splice:build",
+}
+
+
+def load_part(kind: str, name: str) -> Any:
+    return resolve_name(PARTS[f"{kind}.{name}"])
+
+
+def part_names(kind: str) -> tuple[str, ...]:
+    return tuple(part.partition(".")[2] for part in PARTS if part.startswith(f"{kind}."))

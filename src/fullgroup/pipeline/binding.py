@@ -1,0 +1,160 @@
+"""A study as the Snakefile sees it: the validated config, and the plan that is read off the rules."""
+
+import gc
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from snakemake.io import ancient
+
+from fullgroup.config.files import check_files
+from fullgroup.config.load import validate
+from fullgroup.config.study import Study
+from fullgroup.errors import UserError
+from fullgroup.locations import SHIPPED
+from fullgroup.pipeline.freshness import MARKER, Freshness
+from fullgroup.pipeline.frozen import freeze, thaw
+from fullgroup.pipeline.plan import Plan, Spec, Wildcards
+from fullgroup.pipeline.planned import PlannedJob
+from fullgroup.pipeline.provenance import Provenance
+from fullgroup.pipeline.reading import RuleReader
+from fullgroup.pipeline.release import adopt_release_outputs
+from fullgroup.pipeline.restored import apply_restored, require_weights
+from fullgroup.pipeline.site import Site
+from fullgroup.pipeline.specs.analysis import Results, open_pack
+from fullgroup.pipeline.steps import Step
+from fullgroup.store.pack import Pack
+
+PLANS = "FULLGROUP_PLANS"
+# A workflow can load several studies as modules, and every process loads them in the same order.
+_loaded: list[tuple[Any, str]] = []
+
+
+@dataclass
+class Inquiry:
+    """Asks the Snakefile for a config's plan, with nothing written or run."""
+
+    config: Study
+    plan: Plan | None = None
+
+
+INQUIRY: ContextVar[Inquiry | None] = ContextVar("inquiry", default=None)
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Snakemake would show a traceback."""
+    try:
+        yield
+    except UserError as error:
+        if INQUIRY.get():
+            raise
+        sys.exit(f"Error: {error}")
+
+
+class Binding:
+    def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
+        self._workflow, self._inquiry = workflow, INQUIRY.get()
+        self._steps: list[Step] = []
+        self._plans = [path for other, path in _loaded if other is workflow]
+        self._is_planning = bool(workflow.is_main_process or PLANS not in os.environ)
+        beside = Path(str(workflow.current_basedir), "scripts").absolute()
+        self._scripts = beside if beside.is_dir() else SHIPPED / "workflow/scripts"
+        self.watch: Callable[[PlannedJob], None] = lambda job: None
+        """Hears of each job that Snakemake considers, before its outputs are looked at."""
+        with explained():
+            self._pack: Pack | None
+            if self._is_planning:
+                check_files(workflow.configfiles)
+                study = self._inquiry.config if self._inquiry else validate(config)
+                self.plan, self._pack = open_pack(study) if study.records else (Plan(study), None)
+            else:
+                _loaded.append((workflow, os.environ[PLANS].split(os.pathsep)[len(self._plans)]))
+                self.plan, self._pack = thaw(_loaded[-1][1]), None
+            self.site = Site.of_profile(workflow.resource_settings.default_resources)
+        self.config, self.root = self.plan.config, self.plan.root
+        if not self._inquiry:
+            gc.set_threshold(100_000)  # a large DAG is many lasting objects, and no garbage
+
+    def step(
+        self, rule: str, script: str, spec: Callable[[Plan, Wildcards], Spec], arms: Sequence[str] = ()
+    ) -> Step:
+        self._steps.append(Step(self, rule, script, spec, arms))
+        return self._steps[-1]
+
+    def has_set_threads(self, rule: str) -> bool:
+        return rule in self._workflow.resource_settings.overwrite_threads
+
+    @cached_property
+    def results(self) -> Results:
+        """The tables and figures that the records allow. Ask once those have been read."""
+        return Results(self.plan, self._pack)
+
+    def read(self, rules: Any, *stages: Callable[[], Iterable[str]]) -> None:
+        """Adds the jobs that make each stage's files to the plan. A stage may look at those before it."""
+        reader = RuleReader(self.plan, self._scripts, self._steps, rules)
+        with explained():
+            for stage in stages if self._is_planning else ():
+                reader.follow(stage())
+
+    def freeze(self) -> None:
+        """From here on, jobs see this plan whatever becomes of the config."""
+        if self._is_planning:
+            with explained():
+                adopt_release_outputs(self.plan)
+                shown = (job for job in self.plan.jobs.values() if job.rule in ("table", "figure", "report"))
+                self.plan.targets = [path for job in shown for path in job.outputs.values()]
+                apply_restored(self.plan, f"{self._scripts}/restore_record.py")
+                self.plan.targets += _trained(self.plan)
+        if self._inquiry:
+            self._inquiry.plan = self.plan
+        elif self._is_planning:
+            _loaded.append((self._workflow, os.path.relpath(freeze(self.plan))))
+            os.environ[PLANS] = os.pathsep.join([*self._plans, _loaded[-1][1]])
+        os.environ["FULLGROUP_PYTHON"] = sys.executable
+
+    @cached_property
+    def _freshness(self) -> Freshness:
+        return Freshness(self.plan)
+
+    def check(self, job: PlannedJob) -> str:
+        with explained():
+            require_weights(self.plan, job)
+            self.watch(job)
+        is_outdated = self._is_planning and self._freshness.mark(job)
+        return MARKER if is_outdated else ancient(MARKER)
+
+    def is_settled(self, job: PlannedJob) -> bool:
+        with explained():
+            self.watch(job)
+        return not self._is_planning or self._freshness.is_settled(job)
+
+
+def _trained(plan: Plan) -> Iterator[str]:
+    """Every run's training record, and its adapter unless the run came here without its checkpoints."""
+    made, at_hand = Provenance(plan.root), set()
+    for job in plan.jobs.values():
+        if job.rule == "export_adapter":
+            (weights,) = job.inputs["weights"]
+            training = plan.job(plan.job(weights).name)
+            yield training.name
+            is_bare = (
+                Path(training.name).exists() and not Path(weights).exists() and made.is_current(training)
+            )
+            if not (is_bare or training.rule == "restore_record"):
+                at_hand.add(job.name)
+        elif job.rule == "picked_adapter" and at_hand.issuperset(job.inputs["points"]):
+            at_hand.add(job.name)
+    yield from sorted(at_hand)
+
+
+def one_of(names: Iterable[str]) -> str:
+    """A wildcard constraint."""
+    return "|".join(map(re.escape, names)) or "(?!)"

@@ -1,0 +1,83 @@
+"""What a script in workflow/scripts/ is given: named files, typed settings and a place to work."""
+
+import json
+import runpy
+from collections.abc import Callable
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Generic, TypeVar, get_args
+
+from pydantic import BaseModel
+
+from fullgroup.config.compute import Folders
+from fullgroup.config.models import Model
+from fullgroup.models.hub.handle import ModelHandle
+from fullgroup.pipeline.planned import PlannedJob
+from fullgroup.store.records import Row, Rows, read_rows, write_record
+from fullgroup.store.workspace import Workspace
+
+Settings = TypeVar("Settings", bound=BaseModel, covariant=True)
+
+
+class NoSettings(BaseModel):
+    """Of a job whose inputs decide everything."""
+
+
+class Job(Generic[Settings]):
+    def __init__(self, planned: PlannedJob, settings: type[Settings]) -> None:
+        self.planned = planned
+        self.settings = settings.model_validate(planned.settings)
+        self.inputs = {name: list(map(Path, paths)) for name, paths in planned.inputs.items()}
+        self.outputs = {name: Path(path) for name, path in planned.outputs.items()}
+        self.runtime = planned.runtime
+        """What shapes no result, and so enters no fingerprint."""
+        self.folders: Folders = planned.folders
+
+    def input(self, name: str) -> Path:
+        """An input that is one file or folder."""
+        (path,) = self.inputs[name]
+        return path
+
+    def read(self, name: str) -> list[Row]:
+        return read_rows(self.inputs[name])
+
+    def write(self, kind: str, rows: Rows, **facts: Any) -> None:
+        """Writes the record of this kind that the rule declares. `facts` join its provenance."""
+        planned = self.planned
+        provenance = {
+            "rule": planned.rule,
+            "settings": planned.settings,
+            "code": planned.code,
+            "key": planned.key,
+            "inputs": planned.input_contents,
+            "fingerprint": planned.fingerprint,
+            "version": version("fullgroup"),
+        }
+        if "model" in self.inputs:
+            provenance["model_revision"] = self.model.revision
+        write_record(self.outputs[kind], kind, rows, provenance | facts)
+
+    @cached_property
+    def model(self) -> ModelHandle:
+        """The one whose manifest is the input `model`."""
+        return self.model_in("model", self.runtime["model"])
+
+    def model_in(self, name: str, entry: dict[str, Any]) -> ModelHandle:
+        """The model of this entry of `models`, whose manifest is the input `name`."""
+        manifest = json.loads(self.input(name).read_text())
+        model = Model.model_validate(entry)
+        return ModelHandle.at(model, manifest["revision"], manifest["origin"], self.folders.models)
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        planned = self.planned
+        return Workspace(planned.state, planned.cache, planned.compute, planned.work / "progress.json")
+
+
+def load_script(path: str) -> Callable[[PlannedJob], object]:
+    """A script has `main(job: Job[ItsSettings])`."""
+    main = runpy.run_path(path)["main"]
+    if not (typed := get_args(main.__annotations__.get("job"))):
+        return main
+    return lambda planned: main(Job(planned, typed[0]))

@@ -1,0 +1,160 @@
+"""Lets a study go on from a pack's records, without the work that made them.
+
+`restore_pack` puts records in place, and files a copy under their job's fingerprint. Every later plan
+replaces a job that has such copies by `restore_record`, which has no inputs, so Snakemake looks no further.
+"""
+
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from fullgroup.errors import UserError
+from fullgroup.pipeline.plan import Plan
+from fullgroup.pipeline.planned import PlannedJob
+from fullgroup.pipeline.provenance import Provenance, record_header
+from fullgroup.pipeline.release import release_fingerprints, runs_own_code
+from fullgroup.store.atomic import atomic
+from fullgroup.store.fingerprint import code_fingerprint
+from fullgroup.store.pack import PACKED_KINDS, read_pack
+
+RULE = "restore_record"
+
+
+@dataclass(frozen=True)
+class Restored:
+    matching: int
+    present: int
+    unmatched: list[str]
+
+    def __str__(self) -> str:
+        lines = [f"{self.matching} records match this study, which had {self.present} of them already."]
+        if self.unmatched:
+            lines.append(f"{len(self.unmatched)} were made with other settings or code, and are left out:")
+            lines += [f"  {path}" for path in self.unmatched[:20]] + ["  ..."] * (len(self.unmatched) > 20)
+        return "\n".join(lines)
+
+
+def restore_pack(plan: Plan, folder: Path, dry_run: bool = False) -> Restored:
+    from fullgroup.store.records import read_provenance
+
+    pack = read_pack(folder)
+    # A record that was restored and packed again still names the job that first made it.
+    first = {record.path: read_provenance(folder / record.path).get("fingerprint") for record in pack.records}
+    released, made = _as_released(plan, folder), Provenance(plan.root)
+    jobs, unmatched = {}, []
+    for record in pack.records:
+        job = plan.makers.get(path := f"{plan.root}/{record.path}")
+        if job and (
+            record.fingerprint == job.fingerprint or first[record.path] == released.get(job.name, "")
+        ):
+            jobs[path] = job, record
+        else:
+            unmatched.append(record.path)
+    present = {path for path, (job, _) in jobs.items() if Path(path).exists() and made.is_current(job)}
+    # A job that ran here stays what it is.
+    own = {path for path in present if all(map(made.is_finished, _with_makers(plan, jobs[path][0])))}
+    for path in (path for path in plan.makers if path in jobs and path not in own and not dry_run):
+        job, record = jobs[path]
+        for target in (_copy(plan, job, record.kind), Path(path)):
+            with atomic(target) as temporary:
+                shutil.copyfile(folder / record.path, temporary)
+        Provenance(plan.root).accept(job, path)
+    return Restored(len(jobs), len(present), unmatched)
+
+
+def _with_makers(plan: Plan, job: PlannedJob) -> list[PlannedJob]:
+    return [job, *(maker for _, maker in plan.upstream(job))]
+
+
+def _as_released(plan: Plan, folder: Path) -> dict[str, str]:
+    """Without a job's inputs to compare, nothing below a user's own code is known to be current."""
+
+    def header(path: str) -> dict[str, object] | None:
+        return (
+            None
+            if runs_own_code(plan.makers[path])
+            else record_header(folder / Path(path).relative_to(plan.root))
+        )
+
+    return release_fingerprints(plan, header)
+
+
+def _copy(plan: Plan, job: PlannedJob, kind: str) -> Path:
+    """The fingerprint says what a record holds. Its path is added, since two jobs can share one."""
+    return Path(
+        plan.root, "restored", job.fingerprint, Path(job.outputs[kind]).relative_to(f"{plan.root}/records")
+    )
+
+
+def apply_restored(plan: Plan, entry: str) -> None:
+    if not Path(plan.root, "restored").is_dir():
+        return
+    restored = {name for name, job in plan.jobs.items() if job.rule != RULE and _has_copies(plan, job)}
+    while lacking := _must_run(plan, restored):
+        restored -= lacking
+    for name in sorted(restored):
+        job = plan.jobs[name]
+        # A job whose first output is not packed, such as questions, stays in the plan unused.
+        for kind in sorted(PACKED_KINDS & job.outputs.keys()):
+            plan.insert(_copy_of(plan, job, kind, entry))
+
+
+def require_weights(plan: Plan, job: PlannedJob) -> None:
+    """Training again beside a restored record would give an adapter that its results are not about."""
+    for weights in job.inputs["weights"] if job.rule == "export_adapter" else ():
+        if (training := plan.job(plan.job(weights).name)).rule == RULE:
+            raise UserError(
+                f"{job.name} needs checkpoints, and this run was restored from a pack, which has none; "
+                f"to train it again, delete {training.settings['copy']} and {training.name}"
+            )
+
+
+def _has_copies(plan: Plan, job: PlannedJob) -> bool:
+    """A job that has already made its other outputs here, such as questions, stays what it is."""
+    kinds = PACKED_KINDS & job.outputs.keys()
+    others = [path for kind, path in job.outputs.items() if kind not in kinds]
+    if not kinds or (others and all(Path(path).exists() for path in others)):
+        return False
+    return all(_copy(plan, job, kind).is_file() for kind in kinds)
+
+
+def _must_run(plan: Plan, restored: set[str]) -> set[str]:
+    """Those of `restored` whose records are not enough for the jobs that are still to run."""
+    lacking, seen = set(), set()
+    pending = [plan.makers[path] for path in plan.targets if path in plan.makers]
+    pending += [job for job in plan.jobs.values() if job.rule == "pack"]
+    while pending:
+        job = pending.pop()
+        if job.name in seen:
+            continue
+        seen.add(job.name)
+        if job.name in restored:
+            # Training again may give other weights, and what the old ones did no longer counts.
+            if any(trainer.name not in restored for trainer in _trainers(plan, job)):
+                lacking.add(job.name)
+            continue
+        for kind, maker in plan.upstream(job):
+            if maker.name in restored and kind not in PACKED_KINDS:
+                lacking.add(maker.name)
+            pending.append(maker)
+        pending += [plan.makers[path] for path in job.after if path in plan.makers]
+    return lacking
+
+
+def _trainers(plan: Plan, job: PlannedJob) -> Iterator[PlannedJob]:
+    """The training runs whose adapters a job loads, or whose checkpoints it chooses among."""
+    for kind, maker in plan.upstream(job):
+        if kind == "training":
+            yield maker
+        elif kind == "checkpoints":
+            yield from _trainers(plan, maker)
+
+
+def _copy_of(plan: Plan, job: PlannedJob, kind: str, entry: str) -> PlannedJob:
+    settings = {"copy": _copy(plan, job, kind).as_posix()}
+    copying = PlannedJob(
+        RULE, entry, plan.root, settings, {}, {kind: job.outputs[kind]}, code=code_fingerprint([entry])
+    )
+    copying.fingerprint, copying.tags, copying.runtime = job.fingerprint, job.tags, {"replaces": job.rule}
+    return copying

@@ -1,0 +1,1 @@
+"""The settings of each rule's jobs, picked from the config."""

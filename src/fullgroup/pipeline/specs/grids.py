@@ -1,0 +1,20 @@
+"""The settings of the jobs that pick a grid's best point, and give its results the arm's name."""
+
+from fullgroup.pipeline.plan import Plan, Spec, Wildcards
+from fullgroup.training.settings import Picking
+
+
+def points_of(plan: Plan, arm: str) -> list[str]:
+    return list(plan.arms[arm].settings.points(arm))
+
+
+def choice(plan: Plan, wildcards: Wildcards) -> Spec:
+    settings = Picking(name=wildcards.arm, points=points_of(plan, wildcards.arm))
+    return Spec(settings, tags={"section": plan.arms[wildcards.arm].section, "arm": wildcards.arm})
+
+
+def picked(pattern: str, plan: Plan, wildcards: Wildcards) -> Spec:
+    """The copy is about what each point's own file, of this pattern, is about."""
+    arm, points = wildcards.arm, points_of(plan, wildcards.arm)
+    tags = plan.job(pattern.format(**dict(wildcards) | {"arm": points[0]})).tags
+    return Spec(Picking(name=arm, points=points), tags=tags | {k: arm for k in ("arm", "agent") if k in tags})

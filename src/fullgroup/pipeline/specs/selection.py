@@ -1,0 +1,67 @@
+"""The settings of the jobs in which reasoners answer questions, and of the selection study's baselines."""
+
+from fullgroup.config.question_files import GRADERS, Grading
+from fullgroup.config.selection import Reasoner, Selection
+from fullgroup.config.study import Study
+from fullgroup.pipeline.plan import Plan, Spec, Wildcards
+from fullgroup.pipeline.specs.templates import template_text
+from fullgroup.selection.settings import Answering, SubsetBaselines, SubsetTfidf
+from fullgroup.training.settings import SubsetReward
+
+
+def selection_of(config: Study) -> Selection:
+    assert config.selection is not None
+    return config.selection
+
+
+def outcomes(plan: Plan, wildcards: Wildcards) -> Spec:
+    selection, shard = selection_of(plan.config), int(wildcards.shard)
+    span = {"start": shard * selection.shard_size, "stop": (shard + 1) * selection.shard_size}
+    if selection.suites[wildcards.suite].questions is None:
+        span = {}
+    return _answering(plan, wildcards, wildcards.evidence, wildcards.split, span)
+
+
+def transfer(plan: Plan, wildcards: Wildcards) -> Spec:
+    return _answering(plan, wildcards, "real", "test", {})
+
+
+def _answering(plan: Plan, wildcards: Wildcards, evidence: str, split: str, span: dict[str, int]) -> Spec:
+    selection = selection_of(plan.config)
+    entry, tools = selection.reasoners[wildcards.reasoner], selection.all_libraries()[wildcards.library]
+    answering = entry.pick("model", "answer", "bases", *(["max_tokens"] if entry.answer == "letter" else []))
+    labels = {
+        "reasoner": wildcards.reasoner,
+        "library": wildcards.library,
+        "evidence": evidence,
+        "split": split,
+    }
+    tags = {"section": "selection", "suite": wildcards.suite} | labels
+    settings = Answering(**labels, **span, tools=tools, answering=Reasoner(**answering))
+    settings.template, suite = template_text("reasoner", entry.template), selection.suites[wildcards.suite]
+    if suite.loader == "file":
+        settings.grading = Grading(**suite.pick(*Grading.model_fields))
+    return Spec(settings, modules=[] if suite.grader in GRADERS else [suite.grader], tags=tags)
+
+
+def baselines(plan: Plan, wildcards: Wildcards) -> Spec:
+    selection = selection_of(plan.config)
+    tools, costs = len(selection.all_libraries()[wildcards.library]), selection.costs(wildcards.library)
+    return Spec(
+        SubsetBaselines(library=wildcards.library, tools=tools, seeds=sorted(plan.config.seeds), **costs),
+        {"baselines": "fullgroup.selection.baselines:choose_baselines"},
+        tags={"section": "selection", "baselines": True, "library": wildcards.library, "split": "test"},
+    )
+
+
+def tfidf(plan: Plan, wildcards: Wildcards) -> Spec:
+    """It sees as many bases as any selector of its library does."""
+    selection, library = selection_of(plan.config), wildcards.library
+    arms = [arm for arm in selection.arms.values() if arm.library == library] or [selection.training]
+    seen = [bases for arm in arms for bases in arm.grid.get("bases", [arm.bases])]
+    reward = SubsetReward(name="parsimony", weight=selection.reward.parsimony, **selection.costs(library))
+    return Spec(
+        SubsetTfidf(library=library, bases=None if None in seen else max(seen), reward=reward),
+        {"baselines": "fullgroup.selection.baselines:fit_tfidf"},
+        tags={"section": "selection", "baselines": True, "tfidf": True, "library": library, "split": "test"},
+    )

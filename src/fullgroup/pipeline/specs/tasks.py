@@ -1,0 +1,47 @@
+"""The settings of the jobs that read a user's task, and of its baselines."""
+
+from fullgroup.config.reading import Reading
+from fullgroup.config.tasks import TaskFile
+from fullgroup.errors import UserError
+from fullgroup.locations import locate
+from fullgroup.pipeline.plan import Plan, Spec, Wildcards
+from fullgroup.pipeline.specs.data import place
+from fullgroup.store.fingerprint import file_digest
+from fullgroup.tasks.settings import Building, PlacedFile, TaskBaselines
+
+
+def task_tags(name: str) -> dict[str, object]:
+    return {"section": "tasks", "task": name, "suite": name}
+
+
+def placed(file: TaskFile, around: Reading) -> PlacedFile:
+    reading = around.pick(*Reading.model_fields) | file.pick(*Reading.model_fields)
+    return PlacedFile(**reading, place=place(file), split=file.split)
+
+
+def menus(plan: Plan, wildcards: Wildcards) -> Spec:
+    name, task = wildcards.task, plan.config.tasks[wildcards.task]
+    if task.path is None:
+        settings = Building(task=name, data=task.reading(), source=[placed(one, task) for one in task.source])
+        return Spec(settings, tags=task_tags(name))
+    path = locate(task.path)
+    if not path.is_file():
+        raise UserError(f"config key tasks.{name}.path: there is no file {path.absolute()}")
+    settings = Building(task=name, digest=file_digest(path), data=task.reading())
+    return Spec(settings, tags=task_tags(name), runtime={"path": str(path)})
+
+
+def baselines(plan: Plan, wildcards: Wildcards) -> Spec:
+    task, settings = plan.config.tasks[wildcards.task], TaskBaselines(seeds=sorted(plan.config.seeds))
+    if task.is_logged:
+        settings.max_weight = task.max_weight
+    return Spec(
+        settings,
+        {"baselines": "fullgroup.tasks.baselines:choose_baselines"},
+        tags=task_tags(wildcards.task) | {"baselines": True, "split": "test"},
+    )
+
+
+def tfidf(plan: Plan, wildcards: Wildcards) -> Spec:
+    tags = task_tags(wildcards.task) | {"baselines": True, "tfidf": True, "split": "test"}
+    return Spec({}, {"baselines": "fullgroup.tasks.baselines:fit_tfidf"}, tags=tags)

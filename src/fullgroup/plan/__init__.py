@@ -1,1 +1,0 @@
-"""Turns a validated config into the jobs that Snakemake runs."""
