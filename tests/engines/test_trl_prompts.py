@@ -24,7 +24,7 @@ def test_a_rows_template_arguments_and_prefill_reach_generation(tmp_path, tiny_m
     job.inputs = {"model": job.inputs["model"]}
     chat = [{"role": "user", "content": "which"}, {"role": "assistant", "content": "The answer is"}]
     row = {"prompt": chat, "candidates": [" left", " right"], "rewards": [0, 1]}
-    run, seen = TrainingRun(job, arm), set()
+    run, seen = TrainingRun("trl", 0, arm, job.model, job.workspace, tmp_path / "weights"), set()
     trainer = grpo_trainer(
         run, arm, run.model(), [row | {"chat_template_kwargs": {"greeting": "fork"}}], 1, lambda *_: 0
     )

@@ -7,4 +7,4 @@ from fullgroup.training.sweep import final_choices
 
 
 def main(job: PlannedJob) -> None:
-    job.write("choices", final_choices(job, menus_of(job), selected_step(job)))
+    job.write("choices", final_choices(job, menus_of(job), selected_step(job.read("checkpoints"))))

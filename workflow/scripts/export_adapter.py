@@ -10,7 +10,7 @@ from fullgroup.training.settings import Exporting
 
 
 def main(job: PlannedJob) -> None:
-    checkpoint = Path(job.inputs["weights"][0], f"step-{selected_step(job)}")
+    checkpoint = Path(job.inputs["weights"][0], f"step-{selected_step(job.read('checkpoints'))}")
     arm, base = job.settings_as(Exporting), job.model
     asking = job.part("asking")(job).under(base.settings.thinking)
     saved = PolicyFile(policy=arm.policy, temperature=arm.temperature, asking=asking)

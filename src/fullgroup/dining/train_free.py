@@ -34,8 +34,16 @@ from fullgroup.training.trl_grpo import SeededGRPOTrainer, grpo_arguments
 def train_philosopher(job: PlannedJob) -> None:
     warn_if_audit_failed(job)
     learning = job.settings_as(Learning)
-    run = TrainingRun(job, learning.arm)
-    run.train(EpisodeGRPOTrainer(run, learning))
+    run = TrainingRun(
+        learning.name,
+        learning.seed,
+        learning.arm,
+        job.model,
+        job.workspace,
+        job.adapters(learning.name, learning.seed),
+    )
+    if trained := run.train(EpisodeGRPOTrainer(run, learning)):
+        job.write("training", trained.rows, checkpoints=trained.checkpoints)
 
 
 @dataclass(frozen=True)
@@ -65,7 +73,7 @@ class EpisodeGRPOTrainer(SeededGRPOTrainer):
         # TRL's own batches are placeholders here. Their count is how many passes an update's turns are split
         # into, and it must be even because TRL takes them for groups of two.
         most_turns = math.ceil(episodes / run.processes) * max(game.turns for game in self._games)
-        size = run.job.compute.micro_batch
+        size = run.workspace.compute.micro_batch
         passes = 2 * math.ceil(most_turns / size / 2)
         placeholders = len(self._games) * run.processes * passes * size // 2
         arguments = grpo_arguments(run, len(self._games), protocol.max_tokens) | {

@@ -28,13 +28,22 @@ from fullgroup.training.table import TableStep, train_table
 def train_philosopher(job: PlannedJob) -> None:
     warn_if_audit_failed(job)
     course = _Course(job)
-    train_table(course.run, course.arm.total_steps, course.problem)
+    if trained := train_table(course.run, course.arm.total_steps, course.problem):
+        job.write("training", trained.rows, checkpoints=trained.checkpoints)
 
 
 class _Course:
     def __init__(self, job: PlannedJob) -> None:
         learning = job.settings_as(Learning)
-        self.arm, self.run, protocol = learning.arm, TrainingRun(job, learning.arm), learning.protocol
+        self.arm, protocol = learning.arm, learning.protocol
+        self.run = TrainingRun(
+            learning.name,
+            learning.seed,
+            learning.arm,
+            job.model,
+            job.workspace,
+            job.adapters(learning.name, learning.seed),
+        )
         self._objective, self._reward = job.part("objective"), load_reward(learning.reward)
         self._mixes = training_mixes(self.arm, protocol.show_meals)
         self._company = partner_company(job, learning, {game for mix in self._mixes for game in mix})

@@ -20,7 +20,7 @@ def ask(
 ) -> list[dict[str, Any]]:
     """The questions share one wording and family. `tools` is in library order."""
     run = selector.settings_as(PromptSettings)
-    prompt, step = SelectorPrompt.of(run), selected_step(selector)
+    prompt, step = SelectorPrompt.of(run), selected_step(selector.read("checkpoints"))
     rows = [prompt.row(question) for question in questions]
     choices = scored_choices(selector, [step], rows)
 

@@ -1,10 +1,9 @@
 """Which updates are checkpoints, and which checkpoint is chosen. Imports no torch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from statistics import fmean
 from typing import Any
-
-from fullgroup.pipeline.planned import PlannedJob
 
 DevScores = dict[int, tuple[float, ...]]
 """By step, a checkpoint's dev score and then its tie-breakers."""
@@ -14,16 +13,16 @@ def checkpoint_steps(steps: int, every: int) -> list[int]:
     return [*range(every, steps, every), steps]
 
 
-def trained_steps(job: PlannedJob) -> list[int]:
-    """Every checkpoint of the run whose record is the job's input `training`."""
+def trained_steps(training: Path) -> list[int]:
+    """Every checkpoint of the run that wrote this record."""
     from fullgroup.store.records import read_provenance
 
-    return read_provenance(job.inputs["training"][0])["checkpoints"]
+    return read_provenance(training)["checkpoints"]
 
 
-def selected_step(job: PlannedJob) -> int:
-    """The chosen checkpoint in the job's input `checkpoints`."""
-    return next(row["step"] for row in job.read("checkpoints") if row["selected"])
+def selected_step(checkpoints: Iterable[Mapping[str, Any]]) -> int:
+    """The chosen one, among the rows of a record `checkpoints`."""
+    return next(row["step"] for row in checkpoints if row["selected"])
 
 
 def mean_scores(by_step: Mapping[int, Sequence[tuple[float, ...]]]) -> DevScores:

@@ -18,7 +18,8 @@ def train_menu_arm(job: PlannedJob, rows: Sequence[Row], parse: Callable[[str, R
     """The job's settings hold `name`, `seed` and `arm`. `parse` reads the replies of `free` GRPO."""
     arm = MenuTraining.model_validate(job.settings["arm"])
     rows = rows[: arm.train_questions]
-    run = TrainingRun(job, arm)
+    name, seed = job.settings["name"], job.settings["seed"]
+    run = TrainingRun(name, seed, arm, job.model, job.workspace, job.adapters(name, seed))
     model = run.model()
     if arm.format_steps:
         teacher = resolve_name(find_objective("format").trainer)(run, arm, model, rows, arm.format_steps)
@@ -30,10 +31,8 @@ def train_menu_arm(job: PlannedJob, rows: Sequence[Row], parse: Callable[[str, R
     steps = arm.steps or arm.epochs * math.ceil(len(rows) / arm.batch_size)
     parser = [parse] if objective.mode == "free" else []
     trainer = resolve_name(objective.trainer)(run, arm, model, rows, steps, *parser)
-    if objective.learns:
-        run.train(trainer)
-    else:
-        run.keep_untrained(model)
+    if trained := run.train(trainer) if objective.learns else run.keep_untrained(model):
+        job.write("training", trained.rows, checkpoints=trained.checkpoints)
 
 
 def no_trainer(run: TrainingRun, arm: MenuTraining, model: Any, rows: Sequence[Row], steps: int) -> None:
@@ -57,7 +56,7 @@ def format_trainer(
     """It reads none of the arm's optimiser settings, so compared arms start from the same weights."""
     arguments = run.arguments(steps) | {
         "objective": "format",
-        "output_dir": str(run.job.state / "format"),
+        "output_dir": str(run.workspace.state / "format"),
         "learning_rate": arm.format_learning_rate,
         "lr_scheduler_type": "constant",
         "warmup_steps": 0,
@@ -73,7 +72,7 @@ def _trainer(
         **arguments,
         per_device_train_batch_size=arm.batch_size,
         accelerator_config={"split_batches": True},
-        token_budget=run.job.compute.token_budget,
+        token_budget=run.workspace.compute.token_budget,
         enable_thinking=run.handle.settings.thinking,
     )
     return FGPOTrainer(model, args, rows, processing_class=run.renderer.tokenizer)

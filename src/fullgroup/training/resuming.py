@@ -10,10 +10,10 @@ import torch
 from transformers import TrainerCallback
 
 from fullgroup.errors import UserError
-from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.progress import progress_bar
 from fullgroup.store.atomic import atomic, sync
 from fullgroup.store.interrupts import Stopped
+from fullgroup.store.workspace import Workspace
 
 _COMPLETE = "complete"
 
@@ -34,9 +34,9 @@ class Resumable(TrainerCallback):
     """Saves at checkpoints, on a clock and on signals, and never applies or saves a non-finite update."""
 
     def __init__(
-        self, job: PlannedJob, trainer: Any, label: str, adapters: Path, checkpoints: Collection[int]
+        self, workspace: Workspace, trainer: Any, label: str, adapters: Path, checkpoints: Collection[int]
     ) -> None:
-        self._job, self._label = job, label
+        self._workspace, self._label = workspace, label
         self._accelerator, self._model = trainer.accelerator, trainer.model
         self._adapters, self._checkpoints = adapters, checkpoints
         self._stopping = False
@@ -54,7 +54,8 @@ class Resumable(TrainerCallback):
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         # Processes hear signals and clocks at different moments, and must act as one.
-        votes = torch.tensor([self._job.clock.due(), self._job.clock.stopping], device=args.device).float()
+        clock = self._workspace.clock
+        votes = torch.tensor([clock.due(), clock.stopping], device=args.device).float()
         due, self._stopping = (self._accelerator.reduce(votes, "sum") > 0).tolist()
         control.should_save = (
             due or state.global_step in self._checkpoints or state.global_step == state.max_steps
@@ -73,10 +74,10 @@ class Resumable(TrainerCallback):
             if state.global_step in self._checkpoints:
                 export_adapter(self._model, self._adapters / f"step-{state.global_step}")
             self._seal(Path(args.output_dir, f"checkpoint-{state.global_step}"))
-            self._job.note_saved(state.global_step, state.max_steps, "step")
+            self._workspace.note_saved(state.global_step, state.max_steps, "step")
         self._accelerator.wait_for_everyone()
         try:
-            self._job.clock.saved()
+            self._workspace.clock.saved()
         except Stopped:
             if self._stopping:
                 raise

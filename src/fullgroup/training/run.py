@@ -1,6 +1,7 @@
-"""One arm and seed as a job: its model, its trainer's arguments, and what it leaves behind."""
+"""The training of one arm with one seed: its model, its trainer's arguments, and what it leaves behind."""
 
 import shutil
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,14 @@ from transformers import PrinterCallback, TrainerState, set_seed
 
 from fullgroup.config.training import Training
 from fullgroup.errors import UserError
+from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.models.hub.loading import load_config, load_model, load_tokenizer, resolve_dtype
 from fullgroup.models.prompts.rendering import Renderer
 from fullgroup.models.scoring.lora import fuse_lora
 from fullgroup.models.scoring.precision import warn_if_adapter_changes_nothing
-from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.store.atomic import atomic
+from fullgroup.store.records import Row
+from fullgroup.store.workspace import Workspace
 from fullgroup.training.checkpoints import checkpoint_steps
 from fullgroup.training.resuming import Resumable, export_adapter, last_saved
 
@@ -41,17 +44,25 @@ def schedule_arguments(arm: Training, steps: int) -> dict[str, Any]:
     return {"lr_scheduler_type": "warmup_stable_decay", "lr_scheduler_kwargs": falling}
 
 
+@dataclass(frozen=True)
+class Trained:
+    rows: list[Row]
+    """Of the record `training`: what each update logged."""
+    checkpoints: list[int]
+
+
 class TrainingRun:
-    def __init__(self, job: PlannedJob, arm: Training) -> None:
-        self.job, self.arm = job, arm
-        self.name: str = job.settings["name"]
-        self.seed: int = job.settings["seed"]
-        self.handle = job.model
+    def __init__(
+        self, name: str, seed: int, arm: Training, model: ModelHandle, workspace: Workspace, weights: Path
+    ) -> None:
+        """`weights` becomes a folder with `step-N`, an ordinary PEFT adapter, for each checkpoint."""
+        self.name, self.seed, self.arm, self.handle = name, seed, arm, model
+        self.workspace, self._weights = workspace, weights
         self.renderer = Renderer(load_tokenizer(self.handle), self.handle.settings.thinking)
         self._use_cpu = not torch.cuda.is_available()
         self._group = PartialState(cpu=self._use_cpu)
         self.processes: int = self._group.num_processes
-        self._adapters = job.state / "adapters"
+        self._adapters = workspace.state / "adapters"
 
     @property
     def model_config(self) -> Any:
@@ -74,7 +85,7 @@ class TrainingRun:
 
     def arguments(self, steps: int) -> dict[str, Any]:
         return {
-            "output_dir": str(self.job.state / "trainer"),
+            "output_dir": str(self.workspace.state / "trainer"),
             "max_steps": steps,
             "learning_rate": self.arm.learning_rate,
             **schedule_arguments(self.arm, steps),
@@ -84,7 +95,7 @@ class TrainingRun:
             "seed": self.seed,
             "use_cpu": self._use_cpu,
             "bf16": resolve_dtype(self.handle.settings.dtype) == torch.bfloat16,
-            "gradient_checkpointing": self.job.compute.gradient_checkpointing,
+            "gradient_checkpointing": self.workspace.compute.gradient_checkpointing,
             "gradient_checkpointing_kwargs": {"use_reentrant": False},
             "ddp_find_unused_parameters": False,
             "dataloader_pin_memory": False,
@@ -103,14 +114,14 @@ class TrainingRun:
                 f"an update of {self.name} has {sequences} sequences, which {self.processes} processes "
                 "cannot share equally; change compute.processes or the batch size"
             )
-        size = max(size for size in range(1, self.job.compute.micro_batch + 1) if each % size == 0)
+        size = max(size for size in range(1, self.workspace.compute.micro_batch + 1) if each % size == 0)
         return {"per_device_train_batch_size": size, "gradient_accumulation_steps": each // size}
 
     def fit(self, trainer: Any, label: str, checkpoints: list[int]) -> list[dict[str, Any]]:
         """Trains to the end from whatever is saved, and returns the trainer's log."""
         saved = last_saved(Path(trainer.args.output_dir))
         trainer.remove_callback(PrinterCallback)
-        trainer.add_callback(Resumable(self.job, trainer, label, self._adapters, checkpoints))
+        trainer.add_callback(Resumable(self.workspace, trainer, label, self._adapters, checkpoints))
         if saved is not None:
             state = TrainerState.load_from_json(saved / "trainer_state.json")
             if state.global_step == trainer.args.max_steps:
@@ -119,31 +130,32 @@ class TrainingRun:
         trainer.train(resume_from_checkpoint=saved and str(saved))
         return trainer.state.log_history
 
-    def train(self, trainer: Any) -> None:
+    def train(self, trainer: Any) -> Trained | None:
+        """Of several processes, only the main one gets the result, so that only it writes."""
         steps = checkpoint_steps(trainer.args.max_steps, self.arm.checkpoint_every)
         history = self.fit(trainer, f"{self.name}, seed {self.seed}", steps)
         if not getattr(trainer, "checks_adapter", False):
             prompt, candidates = self.renderer.menu(*_ANY_MENU, end=False)
             warn_if_adapter_changes_nothing(
-                trainer.model, [prompt], [candidates], self.job.compute.token_budget
+                trainer.model, [prompt], [candidates], self.workspace.compute.token_budget
             )
-        self._publish(steps, [entry for entry in history if "loss" in entry])
+        return self._publish(steps, [entry for entry in history if "loss" in entry])
 
-    def keep_untrained(self, model: Any) -> None:
+    def keep_untrained(self, model: Any) -> Trained | None:
         """Publishes the model as it is, as the only checkpoint."""
         if self._group.is_main_process:
             export_adapter(model, self._adapters / "step-0")
-        self._publish([0], [])
+        return self._publish([0], [])
 
-    def _publish(self, steps: list[int], history: list[dict[str, Any]]) -> None:
+    def _publish(self, steps: list[int], history: list[dict[str, Any]]) -> Trained | None:
         if self._group.is_main_process:
-            with atomic(self.job.adapters(self.name, self.seed)) as folder:
+            with atomic(self._weights) as folder:
                 for step in steps:
                     shutil.copytree(self._adapters / f"step-{step}", folder / f"step-{step}")
-            rows = [
-                {"arm": self.name, "seed": self.seed, "step": entry["step"]}
-                | {metric: entry.get(metric) for metric in _LOGGED}
-                for entry in history
-            ]
-            self.job.write("training", rows, checkpoints=steps)
         self._group.wait_for_everyone()
+        rows = [
+            {"arm": self.name, "seed": self.seed, "step": entry["step"]}
+            | {metric: entry.get(metric) for metric in _LOGGED}
+            for entry in history
+        ]
+        return Trained(rows, steps) if self._group.is_main_process else None

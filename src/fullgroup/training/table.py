@@ -11,7 +11,7 @@ from torch import Tensor
 from fullgroup.models.scoring.tree import Tokens, group_menus
 from fullgroup.training.arguments import FGPOConfig
 from fullgroup.training.loop import MenuTrainer, Metrics
-from fullgroup.training.run import TrainingRun
+from fullgroup.training.run import Trained, TrainingRun
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,6 @@ class TableTrainer(MenuTrainer):
         return loss.item() / self.accelerator.num_processes
 
 
-def train_table(run: TrainingRun, steps: int, problem: Callable[[int], TableStep]) -> None:
-    args = FGPOConfig(**run.arguments(steps), token_budget=run.job.compute.token_budget)
-    run.train(TableTrainer(run.model(), args, problem))
+def train_table(run: TrainingRun, steps: int, problem: Callable[[int], TableStep]) -> Trained | None:
+    args = FGPOConfig(**run.arguments(steps), token_budget=run.workspace.compute.token_budget)
+    return run.train(TableTrainer(run.model(), args, problem))

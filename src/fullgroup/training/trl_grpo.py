@@ -47,7 +47,7 @@ def grpo_arguments(run: TrainingRun, steps: int, max_tokens: int) -> dict[str, A
         "use_vllm": True,
         "vllm_mode": "colocate",
         "vllm_gpu_memory_utilization": _vllm_share(run),
-        "vllm_max_model_length": min(filter(None, [run.job.compute.vllm_context, context])),
+        "vllm_max_model_length": min(filter(None, [run.workspace.compute.vllm_context, context])),
         # Asleep, vLLM gives its memory back for the update. Only CUDA can do that.
         "vllm_enable_sleep_mode": torch.cuda.is_available(),
     }
@@ -62,11 +62,11 @@ def on_one_gpu(args: Any) -> Any:
 def _vllm_share(run: TrainingRun) -> float:
     """What is left of the GPU beside the trainer's own copy of the weights."""
     if not torch.cuda.is_available():
-        return run.job.compute.vllm_memory
+        return run.workspace.compute.vllm_memory
     model = run.handle.settings
     size = 1e9 * model.billions * resolve_dtype(model.dtype).itemsize
     weights = size / torch.cuda.get_device_properties(0).total_memory
-    return round(max(0.1, run.job.compute.vllm_memory - weights - 0.05), 2)
+    return round(max(0.1, run.workspace.compute.vllm_memory - weights - 0.05), 2)
 
 
 @contextmanager
