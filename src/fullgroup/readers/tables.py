@@ -23,7 +23,7 @@ from fullgroup.readers.written import written_value
 _COMPARISONS: tuple[Callable[[str], str], ...] = (str, str.strip, column_key)
 
 
-def read_table(path: str | Path, expect: Collection[str] = (), reading: Reading = AUTOMATIC) -> "Table":
+def read_table(path: str | Path, expect: Collection[str] = (), reading: Reading = AUTOMATIC) -> "InputTable":
     """`expect` is any names that the header may hold, by which it is found under a title."""
     return parse_table(read_content(Path(path), reading), Path(path), expect, reading)
 
@@ -35,7 +35,7 @@ def read_content(path: Path, reading: Reading) -> bytes | str:
     return data if is_parquet or data.startswith(SIGNATURES) else decode(data, path, reading.encoding)
 
 
-def parse_table(content: bytes | str, path: Path, expect: Collection[str], reading: Reading) -> "Table":
+def parse_table(content: bytes | str, path: Path, expect: Collection[str], reading: Reading) -> "InputTable":
     if isinstance(content, bytes):
         is_book = content.startswith(SIGNATURES)
         parsed = parse_workbook(content, path, expect, reading) if is_book else parse_parquet(content, path)
@@ -49,7 +49,7 @@ def parse_table(content: bytes | str, path: Path, expect: Collection[str], readi
         parsed = parse_delimited(content, path, expect, reading)
     if not parsed.rows:
         raise UserError(f"{path}: the file has no rows")
-    return Table(path, parsed, reading.decimal)
+    return InputTable(path, parsed, reading.decimal)
 
 
 def as_label(text: str) -> str:
@@ -62,13 +62,13 @@ def is_unknown(cell: object) -> bool:
     return cell is None or str(cell).strip().lower() in ("", "na", "n/a", "#n/a", "nan", "none", "null")
 
 
-class Table:
+class InputTable:
     """A column is found by its exact name, or else whatever its case, spaces, hyphens and underscores."""
 
     def __init__(self, path: Path, parsed: Parsed, decimal: str | None = None) -> None:
         self.path, self.decimal = path, decimal
         self.columns, self.unit, self.delimiter = parsed.columns, parsed.unit, parsed.delimiter
-        self.rows = [Row(self, line, cells) for line, cells in parsed.rows]
+        self.rows = [InputRow(self, line, cells) for line, cells in parsed.rows]
         self._marks: dict[str, set[str]] = {}
         self._named: dict[tuple[object, str], list[str]] = defaultdict(list)
         for compared in _COMPARISONS:
@@ -76,7 +76,7 @@ class Table:
                 self._named[compared, compared(column)].append(column)
         self.distinct = {column for column in self.columns if len(self._named[str, column]) == 1}
 
-    def __iter__(self) -> Iterator["Row"]:
+    def __iter__(self) -> Iterator["InputRow"]:
         return iter(self.rows)
 
     def __len__(self) -> int:
@@ -103,7 +103,7 @@ class Table:
         return found
 
     def require_unique(self, column: str) -> None:
-        first: dict[str, Row] = {}
+        first: dict[str, InputRow] = {}
         for row in self.rows:
             if (earlier := first.setdefault(value := row.text(column), row)) is not row:
                 raise row.error(f"{column} {value!r} is already on {self.unit} {earlier.line}")
@@ -124,8 +124,8 @@ class Table:
 
 
 @dataclass(frozen=True, eq=False)
-class Row:
-    table: Table = field(repr=False)
+class InputRow:
+    table: InputTable = field(repr=False)
     line: int
     cells: dict[str, Any]
 

@@ -10,7 +10,7 @@ from fullgroup.config.suites import SPLITS
 from fullgroup.errors import UserError
 from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.readers.answers import answer_indices
-from fullgroup.readers.tables import Row, Table, read_table
+from fullgroup.readers.tables import InputRow, InputTable, read_table
 from fullgroup.selection.grading import numbers
 from fullgroup.selection.questions import Question
 from fullgroup.selection.settings import FileDrawing
@@ -101,7 +101,7 @@ def read_questions(paths: Sequence[Path], file: QuestionFile, suite: str, is_num
 
 
 def _questions(
-    table: Table, columns: dict[str, str | None], file: QuestionFile, suite: str
+    table: InputTable, columns: dict[str, str | None], file: QuestionFile, suite: str
 ) -> Iterator[Listed]:
     answer, family, name = str(columns["answer"]), columns["family"], columns["id"]
     each = file.columns.options if isinstance(file.columns.options, list) else []
@@ -121,7 +121,7 @@ def _questions(
         yield Listed(question, key, [text, own], file.group_by and row.label(file.group_by), split, row.where)
 
 
-def _options(row: Row, column: str | None, each: list[str]) -> list[str]:
+def _options(row: InputRow, column: str | None, each: list[str]) -> list[str]:
     if each:
         cells = [row.get(name) for name in each]
         if None in cells and any(cells[cells.index(None) :]):
@@ -137,7 +137,7 @@ def _options(row: Row, column: str | None, each: list[str]) -> list[str]:
     return options
 
 
-def _accepted(row: Row, column: str) -> list[str]:
+def _accepted(row: InputRow, column: str) -> list[str]:
     """Several only as a list: a bar, as in |x|, is text."""
     cell = row.value(column)
     if isinstance(cell, list) or str(cell).lstrip().startswith(('["', "['")):

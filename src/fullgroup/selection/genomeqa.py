@@ -12,7 +12,7 @@ from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.randomness import derive_seed
 from fullgroup.readers.answers import AnswerFormat, answer_indices
 from fullgroup.readers.sequences import clean_sequence
-from fullgroup.readers.tables import Row, Table, read_table
+from fullgroup.readers.tables import InputRow, InputTable, read_table
 from fullgroup.selection.dna import centre
 from fullgroup.selection.leakage import SequenceIndex
 from fullgroup.selection.pools import Pool
@@ -83,7 +83,7 @@ def _load(job: PlannedJob, drawing: GenomeQADrawing) -> Iterator[Question]:
                 yield _question(drawing, row, form, question_id, family, answer)
 
 
-def _answers(table: Table, form: AnswerFormat) -> list[int]:
+def _answers(table: InputTable, form: AnswerFormat) -> list[int]:
     """From GenomeQA's two columns, which must agree, or from the one `answer` column of a user's file."""
     options = [row.texts("options") for row in table]
     if table.find("answer") and not table.find("answer_index"):
@@ -105,7 +105,7 @@ def _format_of(path: Path) -> str:
 
 
 def _question(
-    drawing: GenomeQADrawing, row: Row, form: str, question_id: str, family: str, answer: int
+    drawing: GenomeQADrawing, row: InputRow, form: str, question_id: str, family: str, answer: int
 ) -> Question:
     text, options = row.text("question"), row.texts("options")
     if len(options) != FORMATS[form]:

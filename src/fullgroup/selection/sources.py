@@ -10,7 +10,7 @@ from typing import NamedTuple
 from fullgroup.errors import UserError
 from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.readers.sequences import clean_sequence, fasta_entries, is_fasta
-from fullgroup.readers.tables import Row, Table, parse_table, read_content
+from fullgroup.readers.tables import InputRow, InputTable, parse_table, read_content
 from fullgroup.readers.text import place
 from fullgroup.selection.settings import PlacedSource
 from fullgroup.selection.source_labels import WAYS, by_last_word, by_pattern, from_file
@@ -99,14 +99,14 @@ def _format_of(content: bytes | str, source: PlacedSource) -> str:
     return "lines" if first and first[1].lower() != source.sequence_column.lower() else "table"
 
 
-def _needed(table: Table, column: str, remedy: str) -> str:
+def _needed(table: InputTable, column: str, remedy: str) -> str:
     try:
         return table.column(column)
     except UserError as error:
         raise UserError(f"{error}. {remedy}") from None
 
 
-def _table_entries(table: Table, source: PlacedSource) -> Iterator[Entry]:
+def _table_entries(table: InputTable, source: PlacedSource) -> Iterator[Entry]:
     sequence = _needed(table, source.sequence_column, "Set `sequence_column`, or `format` if it is no table")
     is_named = source.label_file or source.label_pattern
     label = ids = None
@@ -128,5 +128,5 @@ def _table_entries(table: Table, source: PlacedSource) -> Iterator[Entry]:
         yield Entry(row.where, row.text(sequence), row.text(ids) if ids else None, written)
 
 
-def _label(row: Row, column: str) -> str | None:
+def _label(row: InputRow, column: str) -> str | None:
     return None if row.get(column) is None else row.label(column)

@@ -10,12 +10,12 @@ from math import comb
 from fullgroup.config.limits import MAX_MENU
 from fullgroup.config.tasks import Task
 from fullgroup.errors import UserError, suggest
-from fullgroup.readers.tables import Row, Table, as_label
+from fullgroup.readers.tables import InputRow, InputTable, as_label
 
 Labels = frozenset[str]
 
 
-def refuse_twins(first: Mapping[str, Row], what: str) -> None:
+def refuse_twins(first: Mapping[str, InputRow], what: str) -> None:
     """Two texts that differ as typing makes them differ would be two entries of a menu."""
     spellings: dict[str, str] = {}
     for text, row in first.items():
@@ -29,7 +29,7 @@ def refuse_twins(first: Mapping[str, Row], what: str) -> None:
 class LabelMenu:
     """One menu for all the rows of all the tables."""
 
-    def __init__(self, tables: Sequence[Table], task: Task) -> None:
+    def __init__(self, tables: Sequence[InputTable], task: Task) -> None:
         self._task, self._name = task, task.columns.label or "label"
         self._has_sets = task.label_separator is not None
         written = {row: self._written(row) for table in tables for row in table}
@@ -54,7 +54,7 @@ class LabelMenu:
             raise UserError(f"{where}: two sets of labels are both written {reply!r}; change `label_joiner`")
         self.rewards = cache(self._rewards)
 
-    def _written(self, row: Row) -> list[str]:
+    def _written(self, row: InputRow) -> list[str]:
         column = row.table.column(self._name)
         is_list = isinstance(row.value(column), list)
         if not is_list and row.get(column) is None:
@@ -67,8 +67,8 @@ class LabelMenu:
         self._has_sets |= len(parts) > 1
         return parts
 
-    def _refuse_doubts(self, written: dict[Row, list[str]]) -> None:
-        first: dict[str, Row] = {}
+    def _refuse_doubts(self, written: dict[InputRow, list[str]]) -> None:
+        first: dict[str, InputRow] = {}
         for row, labels in written.items():
             for label in labels:
                 first.setdefault(label, row)
@@ -81,7 +81,7 @@ class LabelMenu:
                     "labels, or list the labels under `labels`"
                 )
 
-    def _labels(self, row: Row, written: list[str]) -> Labels:
+    def _labels(self, row: InputRow, written: list[str]) -> Labels:
         if not written and not self._has_sets:
             raise row.error(f"{self._name} is empty; every row needs a label")
         if not self._words:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fullgroup.config.limits import MAX_MENU
 from fullgroup.config.tasks import Task
 from fullgroup.errors import UserError, suggest
-from fullgroup.readers.tables import Row, Table, is_unknown
+from fullgroup.readers.tables import InputRow, InputTable, is_unknown
 
 Known = Sequence[float | None]
 """A number for each candidate; None where a log does not have it."""
@@ -17,7 +17,7 @@ _LOG_HINT = "for a log, which knows only some rewards, name `columns.propensity`
 class Offer(NamedTuple):
     """A menu as the file has it, with rewards before any cost."""
 
-    rows: list[Row]
+    rows: list[InputRow]
     candidates: list[str]
     rewards: Known
     costs: Known | None = None
@@ -26,7 +26,7 @@ class Offer(NamedTuple):
     """What tells it from others with this prompt, where the menu is the whole task's."""
 
 
-def layout_of(table: Table, task: Task) -> str:
+def layout_of(table: InputTable, task: Task) -> str:
     columns = task.columns
     if columns.label:
         return "labels"
@@ -53,7 +53,7 @@ def layout_of(table: Table, task: Task) -> str:
 class Layouts:
     """`tidy(row, what, text)` gives a candidate as it is to be scored."""
 
-    def __init__(self, table: Table, task: Task, tidy: Callable[[Row, str, str], str]) -> None:
+    def __init__(self, table: InputTable, task: Task, tidy: Callable[[InputRow, str, str], str]) -> None:
         self._table, self._task, self._tidy = table, task, tidy
         self._cost, self._propensity = task.columns.cost, task.columns.propensity
 
@@ -91,18 +91,18 @@ class Layouts:
                 raise row.error(f"{len(texts)} candidates and {len(rewards)} rewards")
             yield self._whole(row, texts, rewards)
 
-    def _listed(self, row: Row) -> list[str]:
+    def _listed(self, row: InputRow) -> list[str]:
         column = self._column("candidates")
         texts = enumerate(row.texts(column, exact=True), 1)
         return [self._tidy(row, f"entry {number} of {column}", text) for number, text in texts]
 
-    def _whole(self, row: Row, texts: list[str], rewards: Known) -> Offer:
+    def _whole(self, row: InputRow, texts: list[str], rewards: Known) -> Offer:
         check_candidates([row] * len(texts), texts)
         costs = None if self._cost is None else self._for_each(row, self._cost, texts)
         given = self._for_each(row, self._propensity, texts, one=True) if self._propensity else None
         return Offer([row], texts, rewards, costs, self._propensities([row] * len(texts), rewards, given))
 
-    def _for_each(self, row: Row, name: str | list[str], texts: list[str], one: bool = False) -> Known:
+    def _for_each(self, row: InputRow, name: str | list[str], texts: list[str], one: bool = False) -> Known:
         """A number for each candidate: from a column each, a list, a mapping, or with `one` a single cell."""
         if isinstance(name, list):
             return [self._maybe(row, row.value(column), column) for column in name]
@@ -116,11 +116,11 @@ class Layouts:
             raise row.error(f"{name} needs a number for each of {len(texts)} candidates, got {cell!r:.60}")
         return [self._maybe(row, cell, name, f"entry {n}", cells) for n, cell in enumerate(cells, 1)]
 
-    def candidate(self, row: Row) -> str:
+    def candidate(self, row: InputRow) -> str:
         column = self._column("candidate")
         return self._tidy(row, column, row.text(column, exact=True))
 
-    def from_rows(self, groups: Iterable[list[Row]], menu: list[str] | None) -> Iterator[Offer]:
+    def from_rows(self, groups: Iterable[list[InputRow]], menu: list[str] | None) -> Iterator[Offer]:
         """A row for each candidate. A log has rows only for some of `menu`, or of a column of lists."""
         reward = self._column("reward")
         for rows in groups:
@@ -151,7 +151,7 @@ class Layouts:
             odds = self._propensities([sources.get(text, rows[0]) for text in whole], known, spread(given))
             yield Offer(rows, whole, known, spread(costs), odds, sorted(zip(texts, rewards, strict=True)))
 
-    def _propensities(self, rows: list[Row], rewards: Known, given: Known | None) -> Known | None:
+    def _propensities(self, rows: list[InputRow], rewards: Known, given: Known | None) -> Known | None:
         if not self._task.is_logged:
             return None
         share = sum(reward is not None for reward in rewards) / len(rewards)
@@ -166,12 +166,12 @@ class Layouts:
         return [None if reward is None else p for reward, p in zip(rewards, given, strict=True)]
 
     def _maybe(
-        self, row: Row, cell: object, column: str, part: str = "", beside: Sequence[object] = ()
+        self, row: InputRow, cell: object, column: str, part: str = "", beside: Sequence[object] = ()
     ) -> float | None:
         return None if is_unknown(cell) else row.number_in(cell, column, part, beside)
 
     def _reward(
-        self, row: Row, cell: object, column: str, part: str = "", beside: Sequence[object] = ()
+        self, row: InputRow, cell: object, column: str, part: str = "", beside: Sequence[object] = ()
     ) -> float | None:
         if self._task.is_logged:
             return self._maybe(row, cell, column, part, beside)
@@ -181,7 +181,7 @@ class Layouts:
             raise UserError(f"{error}; {_LOG_HINT}" if is_unknown(cell) else str(error)) from None
 
 
-def check_candidates(rows: list[Row], texts: list[str]) -> None:
+def check_candidates(rows: list[InputRow], texts: list[str]) -> None:
     """`rows` has the row of each."""
     if len(texts) < 2:
         raise rows[0].error(f"this prompt has one candidate, and a menu needs at least two; {_LOG_HINT}")
@@ -190,7 +190,7 @@ def check_candidates(rows: list[Row], texts: list[str]) -> None:
     _refuse_repeats(rows, texts)
 
 
-def _refuse_repeats(rows: list[Row], texts: list[str]) -> None:
+def _refuse_repeats(rows: list[InputRow], texts: list[str]) -> None:
     lines: dict[str, int] = {}
     for row, text in zip(rows, texts, strict=True):
         if text in lines:

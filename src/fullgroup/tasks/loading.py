@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from fullgroup.config.reading import Reading
 from fullgroup.config.tasks import Task
 from fullgroup.errors import UserError, suggest
-from fullgroup.readers.tables import Row, Table, read_table
+from fullgroup.readers.tables import InputRow, InputTable, read_table
 from fullgroup.store.fingerprint import digest
 from fullgroup.tasks.labels import LabelMenu, refuse_twins
 from fullgroup.tasks.layouts import Known, Layouts, Offer, check_candidates, layout_of
@@ -100,7 +100,7 @@ def _logged_menu(loaders: Sequence["_Loader"], task: Task) -> list[str] | None:
     if not logs or logs[0].table.find(*logs[0].names["candidates"]):
         return None
     if not (menu := sorted(task.columns.menu or task.labels or ())):
-        first: dict[str, Row] = {}
+        first: dict[str, InputRow] = {}
         for loader in logs:
             for row in loader.table:
                 first.setdefault(loader.layouts.candidate(row), row)
@@ -110,7 +110,7 @@ def _logged_menu(loaders: Sequence["_Loader"], task: Task) -> list[str] | None:
     return menu
 
 
-def split_in(row: Row, column: str | None) -> str | None:
+def split_in(row: InputRow, column: str | None) -> str | None:
     split = row.text(column) if column else None
     if split and split.lower() not in SPLITS:
         raise row.error(f"{column} is {split!r}; expected train, dev or test")
@@ -119,7 +119,7 @@ def split_in(row: Row, column: str | None) -> str | None:
 
 class _Loader:
     def __init__(
-        self, table: Table, task: Task, names: dict[str, tuple[str, ...]], split: str | None
+        self, table: InputTable, task: Task, names: dict[str, tuple[str, ...]], split: str | None
     ) -> None:
         self.table, self.task, self.names, self.given_split = table, task, names, split
         self.prompt, self.layout = table.column(*names["prompt"]), layout_of(table, task)
@@ -152,7 +152,7 @@ class _Loader:
         found = (self.table.find(name) for name in self.names[role])
         return next((column for column in found if column and column not in taken), None)
 
-    def _warn(self, row: Row, cause: str) -> None:
+    def _warn(self, row: InputRow, cause: str) -> None:
         self.warnings.setdefault(cause, set()).add(row.line)
 
     def offers(self, labels: LabelMenu | None, logged: list[str] | None) -> Iterator[Offer]:
@@ -182,25 +182,25 @@ class _Loader:
             )
         return menus
 
-    def _groups(self) -> list[list[Row]]:
+    def _groups(self) -> list[list[InputRow]]:
         """The rows of each menu. In a log, each row is a decision of its own, unless it shares an id."""
         # A column that is merely called `id`, and differs in every row, numbers the rows and not the prompts.
         is_numbering = self.id and len({row.get(self.id) for row in self.table}) == len(self.table)
         if is_numbering and not self.task.columns.id:
             self.id = None
-        groups: dict[object, list[Row]] = {}
+        groups: dict[object, list[InputRow]] = {}
         for row, own in self.shared.items():
             asked = row if self.task.is_logged else digest([own.prompt, own.tools, own.chat_template_kwargs])
             groups.setdefault(row.text(self.id) if self.id else asked, []).append(row)
         return list(groups.values())
 
-    def _candidate(self, row: Row, what: str, text: str) -> str:
+    def _candidate(self, row: InputRow, what: str, text: str) -> str:
         return self._trimmed(row, what, text, self._is_continued(self.shared[row].prompt))
 
     def _is_continued(self, prompt: Prompt) -> bool:
         return not self.task.chat or (isinstance(prompt, list) and prompt[-1]["role"] == "assistant")
 
-    def _trimmed(self, row: Row, what: str, text: str, is_continued: bool) -> str:
+    def _trimmed(self, row: InputRow, what: str, text: str, is_continued: bool) -> str:
         """Spaces around a text are kept where a candidate continues it, unless `trim` says otherwise."""
         if text == text.strip() or self.task.trim is False or (self.task.trim is None and is_continued):
             return text
@@ -210,7 +210,7 @@ class _Loader:
             self._warn(row, "spaces around a text were dropped; set `trim` to false to keep them, or to true")
         return text.strip()
 
-    def _prompt(self, row: Row) -> Prompt:
+    def _prompt(self, row: InputRow) -> Prompt:
         if (messages := messages_in(row, self.prompt)) is None:
             row.text(self.prompt)  # spaces alone are no prompt
             text = self._trimmed(row, self.prompt, row.text(self.prompt, exact=True), not self.task.chat)
@@ -221,7 +221,7 @@ class _Loader:
             messages.insert(0, {"role": "system", "content": self.task.system})
         return messages
 
-    def _shared(self, row: Row) -> _Shared:
+    def _shared(self, row: InputRow) -> _Shared:
         prompt, tools, arguments = (
             self._prompt(row),
             tools_in(row, self.tools),

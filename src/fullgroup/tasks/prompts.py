@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from fullgroup.errors import UserError
 from fullgroup.models.prompts.conversation import Message, read_messages, read_template_arguments, read_tools
-from fullgroup.readers.tables import Row, Table
+from fullgroup.readers.tables import InputRow, InputTable
 
 T = TypeVar("T")
 Prompt = str | list[Message]
@@ -23,7 +23,7 @@ WRITTEN_MESSAGES = re.compile(
 )
 
 
-def holds_tools(table: Table, column: str) -> bool:
+def holds_tools(table: InputTable, column: str) -> bool:
     """A column called `tools` may also hold plain names or notes."""
     return any(_is_schema(row.value(column)) for row in table)
 
@@ -33,7 +33,7 @@ def _is_schema(cell: Any) -> bool:
     return isinstance(first, dict) or (isinstance(first, str) and bool(re.match(r"""[\s\["']*\{""", first)))
 
 
-def messages_in(row: Row, column: str) -> list[Message] | None:
+def messages_in(row: InputRow, column: str) -> list[Message] | None:
     """None for a text."""
     cell = row.value(column)
     if not (isinstance(cell, list) or (isinstance(cell, str) and WRITTEN_MESSAGES.match(cell))):
@@ -49,28 +49,28 @@ def messages_in(row: Row, column: str) -> list[Message] | None:
     ]
 
 
-def tools_in(row: Row, column: str | None) -> list[dict[str, Any]] | None:
+def tools_in(row: InputRow, column: str | None) -> list[dict[str, Any]] | None:
     return _read(row, column, read_tools, _stored(row, column)) if column else None
 
 
-def template_arguments_in(row: Row, column: str | None) -> dict[str, Any] | None:
+def template_arguments_in(row: InputRow, column: str | None) -> dict[str, Any] | None:
     return _read(row, column, read_template_arguments, _stored(row, column)) or None if column else None
 
 
-def _stored(row: Row, column: str) -> Any:
+def _stored(row: InputRow, column: str) -> Any:
     """JSON stays text, in which a null is meant and is no padding."""
     cell = row.value(column)
     return row.nested(column) if isinstance(cell, str) and re.match(r"\s*(\[\s*)?(\{\s*)?'", cell) else cell
 
 
-def _read(row: Row, column: str, read: Callable[[Any], T], value: Any) -> T:
+def _read(row: InputRow, column: str, read: Callable[[Any], T], value: Any) -> T:
     try:
         return read(value)
     except UserError as error:
         raise row.error(f"in {column}, {error}") from None
 
 
-def _role(row: Row, what: str, given: str) -> str:
+def _role(row: InputRow, what: str, given: str) -> str:
     """A chat template may have roles of its own, but most skip a misspelt one without a word."""
     if (role := given.strip().lower()) in ROLES:
         return role

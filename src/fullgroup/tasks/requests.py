@@ -9,7 +9,7 @@ from fullgroup.config.reading import Reading
 from fullgroup.errors import UserError
 from fullgroup.readers.parsed import column_key
 from fullgroup.readers.structured import is_json
-from fullgroup.readers.tables import Row, parse_table, read_content
+from fullgroup.readers.tables import InputRow, parse_table, read_content
 from fullgroup.readers.text import format_suffix
 from fullgroup.tasks.loading import USUAL
 from fullgroup.tasks.prompts import holds_tools, messages_in, template_arguments_in, tools_in
@@ -43,7 +43,7 @@ def _is_a_list(text: str, path: Path) -> bool:
     return bool(is_plain) and set(header).isdisjoint(USUAL["prompt"])
 
 
-def _request(row: Row, number: int, columns: dict[str, Any], exact: bool) -> dict[str, Any]:
+def _request(row: InputRow, number: int, columns: dict[str, Any], exact: bool) -> dict[str, Any]:
     tools = tools_in(row, columns["tools"])
     return {
         "question_id": row.text(columns["id"]) if columns["id"] else str(number),
