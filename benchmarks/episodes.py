@@ -12,7 +12,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from fullgroup.dining.game import Game, play
 from fullgroup.dining.model_table import TableScorer, softmax_policy
-from fullgroup.dining.policy import episode_keys, play_table, table_agent
+from fullgroup.dining.policy_table import episode_keys, play_table, table_agent
 from fullgroup.dining.prompts import table_menus
 from fullgroup.models.prompts.rendering import Renderer
 

@@ -7,7 +7,7 @@ import time
 import numpy as np
 
 from fullgroup.dining.game import ACTIONS, Game
-from fullgroup.dining.policy import episode_keys, play_table
+from fullgroup.dining.policy_table import episode_keys, play_table
 from fullgroup.dining.rewards import welfare
 
 EPISODES, REPEATS = 20_000, 9

@@ -11,9 +11,9 @@ import studies
 from fullgroup.config.dining import REFERENCE_AGENTS
 from fullgroup.dining.game import Transcript
 from fullgroup.dining.mixed import lineups
-from fullgroup.dining.policy import episode_keys, play_table
+from fullgroup.dining.policy_table import episode_keys, play_table
 from fullgroup.dining.records import EpisodeLog, planned_games
-from fullgroup.dining.settings import Mixing
+from fullgroup.dining.settings import MixedTableSettings
 from fullgroup.pipeline.job import load_script
 from fullgroup.randomness import derive_rng
 from fullgroup.store.records import read_record, write_record
@@ -330,7 +330,7 @@ def _rewards(plan, job, rng):
 
 
 def _mixed_episodes(plan, job, rng):
-    mixing = job.settings_as(Mixing)
+    mixing = job.settings_as(MixedTableSettings)
     return [
         lineup.labels
         | {"philosophers": game.philosophers, "rounds": game.rounds, "turn_order": game.turn_order}

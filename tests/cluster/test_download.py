@@ -13,8 +13,9 @@ from huggingface_hub import constants
 import tiny
 from fullgroup.errors import UserError
 from fullgroup.models.hub import files
-from fullgroup.models.hub.download import download_model, restore_weights
+from fullgroup.models.hub.download import restore_weights
 from fullgroup.models.hub.loading import load_model
+from fullgroup.pipeline.job import load_script
 from model_jobs import download_job, model_job, model_plan
 from servers import serve
 
@@ -111,10 +112,9 @@ def test_another_models_folder_changes_no_job_and_gets_the_same_commit(tmp_path,
     job = model_job(tmp_path, MODEL)
     moved = model_plan(tmp_path / "elsewhere", MODEL)
     download = download_job(moved)
-    assert download.fingerprint == json.loads(Path(job.inputs["model"][0]).read_text())["fingerprint"]
-    download.outputs["manifest"] = job.inputs["model"][0]
+    assert download.fingerprint == json.loads(job.input("model").read_text())["fingerprint"]
     hub.commit = "b" * 40
-    restore_weights(download)
+    restore_weights(job.input("model"), Path(download.folders.models))
     job.folders = download.folders
     folder = job.model.folder
     assert folder == tmp_path / "elsewhere/weights/lab/tiny" / COMMIT
@@ -122,12 +122,12 @@ def test_another_models_folder_changes_no_job_and_gets_the_same_commit(tmp_path,
 
 
 def test_deleted_weights_are_explained_and_fetched_again(tmp_path, hub):
-    handle = model_job(tmp_path, MODEL).model
+    job = model_job(tmp_path, MODEL)
+    handle = job.model
     (handle.folder / hub.shard).unlink()
     with pytest.raises(UserError, match="files of lab/tiny are missing .* run `snakemake download`"):
         load_model(handle)
-    plan = model_plan(tmp_path, MODEL)
-    restore_weights(download_job(plan))
+    restore_weights(job.input("model"), Path(job.folders.models))
     assert load_model(handle).num_parameters() == tiny.model().num_parameters()
 
 
@@ -161,8 +161,9 @@ def test_a_broken_local_folder_is_refused(tmp_path, sharded):
     folder = shutil.copytree(sharded, tmp_path / "model")
     shard = max(folder.glob("*.safetensors"))
     shard.write_bytes(shard.read_bytes()[:-1])
+    job = planned(folder)
     with pytest.raises(UserError, match=f"{shard.name} is damaged"):
-        download_model(planned(folder))
+        load_script(job.entry)(job)
     shard.unlink()
     with pytest.raises(UserError, match=f"lacks {shard.name}"):
         planned(folder)

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 import dining_exact
 import studies
 from fullgroup.dining.agents import reference_policy
-from fullgroup.dining.game import ACTIONS, HOLDS_BOTH, NO_CALL, WAIT, Game, Table, most_meals
-from fullgroup.dining.policy import episode_keys, play_table, uniforms
+from fullgroup.dining.game import ACTIONS, HOLDS_BOTH, NO_CALL, WAIT, Game, TableState, most_meals
+from fullgroup.dining.policy_table import episode_keys, play_table, uniforms
 from fullgroup.dining.rewards import welfare
 
 ORDERS = ["turns", "simultaneous"]
@@ -53,7 +53,7 @@ def test_every_step_of_dpbench():
     lines = (studies.SHARED / "data/dpbench_episodes.jsonl").read_text().splitlines()
     assert len(lines) == 281
     for episode in map(json.loads, lines):
-        table = Table(Game(episode["philosophers"], 2), 1)
+        table = TableState(Game(episode["philosophers"], 2), 1)
         for step in episode["steps"]:
             actions = [np.array([ACTIONS.index(name)]) for name in step["actions"]]
             if episode["order"] == "simultaneous":
@@ -68,7 +68,7 @@ def test_every_step_of_dpbench():
 
 @given(st.integers(2, 6), st.booleans(), st.integers(0, 2**32))
 def test_a_fork_has_one_holder_and_meals_never_fall(seats, together, seed):
-    rng, table = np.random.default_rng(seed), Table(Game(seats, 2), 1)
+    rng, table = np.random.default_rng(seed), TableState(Game(seats, 2), 1)
     holders, meals = (None,) * seats, (0,) * seats
     for turn in range(60):
         acting = range(seats) if together else [turn % seats]

@@ -10,7 +10,7 @@ from fullgroup.config.load import validate
 from fullgroup.dining.curriculum import training_games, training_mixes
 from fullgroup.dining.game import LEFT, NO_CALL, VIEWS, Game, Outcomes
 from fullgroup.dining.natural import Credit, best_bare_table, credit, natural_target
-from fullgroup.dining.policy import Company, episode_keys, play_table
+from fullgroup.dining.policy_table import Company, episode_keys, play_table
 from fullgroup.dining.rewards import welfare
 from fullgroup.errors import UserError
 

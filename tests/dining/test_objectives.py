@@ -7,7 +7,7 @@ from fullgroup.config.dining import Philosopher, Rewards
 from fullgroup.dining.curriculum import training_games
 from fullgroup.dining.game import Game
 from fullgroup.dining.objectives import full_group_loss, grpo_loss
-from fullgroup.dining.policy import episode_keys, play_table
+from fullgroup.dining.policy_table import episode_keys, play_table
 from fullgroup.dining.rewards import load_reward, welfare
 
 

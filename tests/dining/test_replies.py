@@ -10,7 +10,7 @@ from fullgroup.dining import prompts
 from fullgroup.dining.agents import reference_policy
 from fullgroup.dining.free_play import play_free
 from fullgroup.dining.game import ACTIONS, LEFT, NO_CALL, RELEASE, RIGHT, WAIT, Game
-from fullgroup.dining.policy import episode_keys, play_table
+from fullgroup.dining.policy_table import episode_keys, play_table
 from fullgroup.dining.replies import read_call
 from fullgroup.errors import UserError
 from fullgroup.models.engines.base import Reply

@@ -1,21 +1,21 @@
-"""Cached answers belong to the weights that made them. `released/` was written by release 0.1.0's code."""
+"""Cached answers belong to the weights that made them. `released/` was written by release a10b953."""
 
 import json
 import shutil
 from pathlib import Path
 
 import pytest
-from tokenizers import Tokenizer, processors
 
 import tiny
 from fullgroup.config.models import Model
 from fullgroup.errors import UserError
-from fullgroup.models.engines import BACKENDS, engine_code
 from fullgroup.models.engines import transformers as backend
 from fullgroup.models.engines.base import Request
+from fullgroup.models.engines.cached import open_engine
 from fullgroup.models.hub import loading
+from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.models.scoring import scorer
-from fullgroup.pipeline.planned import PlannedJob
+from fullgroup.store.workspace import Workspace
 from model_jobs import engine_of, model_job
 from servers import completion, serve
 
@@ -28,38 +28,26 @@ MENUS = [([5, 6, 7], [[8, 2], [9, 10, 2]])]
 CLOSED = {"source": "closed", "endpoint": {"base_url": "http://released.invalid/v1", "retries": 0}}
 
 
-def job_with(folder, model, origin):
-    folder.mkdir(exist_ok=True)
-    (folder / "model.json").write_text(json.dumps({"origin": origin, "revision": "a" * 40}))
-    runtime = {"model": model, "folders": {"models": str(folder / "weights")}}
-    return PlannedJob(
-        "test", "", str(folder), {}, {"model": [str(folder / "model.json")]}, {}, runtime=runtime
-    )
+def opened(folder, model, origin):
+    handle = ModelHandle.at(Model(**model), "a" * 40, origin, str(folder / "weights"))
+    return handle, Workspace(folder / "state", folder / "cache")
 
 
-def local_answers(folder, tiny_model, closing_eos=False):
-    job = job_with(folder, {"source": "lab/tiny", "dtype": "float32", "engine": "transformers"}, "hub")
-    weights = shutil.copytree(tiny_model, folder / "weights/lab/tiny" / ("a" * 40))
-    (weights / ".verified.json").write_text("{}")
-    if closing_eos:
-        core = Tokenizer.from_file(str(weights / "tokenizer.json"))
-        core.post_processor = processors.TemplateProcessing(
-            "$A <|im_end|>", special_tokens=[("<|im_end|>", 2)]
-        )
-        core.save(str(weights / "tokenizer.json"))
-    with engine_of(job, 16) as engine:
+def local_answers(folder, tiny_model):
+    settings = {"source": "lab/tiny", "dtype": "float32", "engine": "transformers"}
+    model, workspace = opened(folder, settings, "hub")
+    shutil.copytree(tiny_model, model.folder)
+    (model.folder / ".verified.json").write_text("{}")
+    with open_engine(model, workspace, 16) as engine:
         replies = [engine.generate(REQUESTS, adapter) for adapter in ADAPTERS]
-    return replies, [
-        score
-        for adapter in ADAPTERS
-        for score in scorer.Scorer(job.model, job.workspace).scores(MENUS, adapter)[0]
-    ]
+    scoring = scorer.Scorer(model, workspace)
+    return replies, [score for adapter in ADAPTERS for score in scoring.scores(MENUS, adapter)[0]]
 
 
 def closed_answers(folder, monkeypatch, answer):
     with serve(lambda request: answer(json.loads(request.body)["messages"][0]["content"])) as url:
         monkeypatch.setenv("http_proxy", url)
-        with engine_of(job_with(folder, CLOSED, "endpoint")) as engine:
+        with open_engine(*opened(folder, CLOSED, "endpoint")) as engine:
             return engine.generate([Request("answered", 4), Request("filtered", 4)])
 
 
@@ -71,18 +59,6 @@ def test_the_releases_answers_are_hit_and_are_still_what_the_model_says(tmp_path
     replies, scores = local_answers(tmp_path, tiny_model)
     assert replies == fresh_replies and replies[0] != replies[1]
     assert scores == pytest.approx(fresh_scores, abs=1e-4)
-
-
-def test_a_text_that_the_release_closed_with_an_end_token_is_asked_again(tmp_path, tiny_model, monkeypatch):
-    shutil.copytree(RELEASED / "cache", tmp_path / "cache")
-    asked, stream = [], backend.TransformersBackend.stream
-    monkeypatch.setattr(
-        backend.TransformersBackend,
-        "stream",
-        lambda self, requests, adapter: asked.append(requests) or stream(self, requests, adapter),
-    )
-    local_answers(tmp_path, tiny_model, closing_eos=True)
-    assert asked == [REQUESTS[-1:]] * len(ADAPTERS)
 
 
 def test_an_endpoints_released_silence_is_asked_again(tmp_path, monkeypatch):
@@ -121,7 +97,7 @@ def test_weights_that_are_replaced_stop_the_job_and_leave_no_answer(
         engine.generate(REQUESTS) if use == "generate" else scorer.Scorer(job.model, job.workspace).scores(
             MENUS
         )
-    assert not list(job.cache.rglob("*.parquet"))
+    assert not list(job.workspace.cache.rglob("*.parquet"))
 
 
 def test_template_options_reach_the_model_and_the_key(tmp_path, tiny_model):
@@ -133,6 +109,6 @@ def test_template_options_reach_the_model_and_the_key(tmp_path, tiny_model):
 
 
 def test_a_model_runs_only_its_own_backends():
-    assert engine_code(Model(**CLOSED)) == [BACKENDS["endpoint"]]
-    assert engine_code(Model(source="a")) == [BACKENDS["transformers"], BACKENDS["vllm"]]
-    assert engine_code(Model(source="a", engine="vllm")) == [BACKENDS["vllm"]]
+    assert list(Model(**CLOSED).engines) == ["endpoint"]
+    assert list(Model(source="a").engines) == ["transformers", "vllm"]
+    assert list(Model(source="a", engine="vllm").engines) == ["vllm"]

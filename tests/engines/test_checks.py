@@ -14,7 +14,7 @@ import tiny
 import tiny_study
 from fullgroup.config.load import validate
 from fullgroup.errors import UserError
-from fullgroup.models.hub.download import download_model
+from fullgroup.pipeline.job import load_script
 from fullgroup.pipeline.plan import Plan
 from fullgroup.store.records import read_rows
 from model_jobs import download_job
@@ -31,7 +31,7 @@ def model(tmp_path, tiny_model, monkeypatch):
 
 def download(raw, name="tiny"):
     job = download_job(Plan(validate(raw)), name, checked=True)
-    download_model(job)
+    load_script(job.entry)(job)
     return json.loads(Path(job.name).read_text())
 
 

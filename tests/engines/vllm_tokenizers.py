@@ -12,7 +12,7 @@ from transformers.integrations.mistral.tokenizer import MistralConverter
 
 from fullgroup.config.models import Model
 from fullgroup.models.engines.base import Request
-from fullgroup.models.hub.checks import ModelUse, check_model
+from fullgroup.models.engines.checks import ModelUse, check_model
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.models.hub.loading import load_tokenizer
 

@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name
 
 from fullgroup.gpu_check import __main__ as command
 from fullgroup.gpu_check import agreement, cost
-from fullgroup.gpu_check.report import Figure
+from fullgroup.gpu_check.report import Measurement
 from studies import REPO
 
 
@@ -60,9 +60,9 @@ def run(tmp_path, monkeypatch):
 
 
 def test_a_failure_is_written_down_and_the_other_checks_go_on(run, monkeypatch):
-    monkeypatch.setattr(agreement, "scores", lambda machine: [Figure("error", float("nan"))])
+    monkeypatch.setattr(agreement, "scores", lambda machine: [Measurement("error", float("nan"))])
     monkeypatch.setattr(cost, "memory_7b", lambda machine: torch.empty(2**60))
-    monkeypatch.setattr(cost, "speed", lambda machine: [Figure("ratio", 1, most=2)])
+    monkeypatch.setattr(cost, "speed", lambda machine: [Measurement("ratio", 1, most=2)])
     code, report = run("scores", "memory_7b", "speed")
     assert (code, report["passed"]) == (1, False)
     assert [check["status"] for check in report["checks"]] == ["failed", "failed", "passed"]

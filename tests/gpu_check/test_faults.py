@@ -9,7 +9,7 @@ from fullgroup.gpu_check import agreement, cost, policies, subjects
 from fullgroup.gpu_check.machine import Machine
 from fullgroup.models.scoring import candidates as scoring
 from fullgroup.models.scoring import forks, lora, passes, probe
-from fullgroup.models.scoring.masks import tree_sight
+from fullgroup.models.scoring.masks import tree_pattern
 
 pytestmark = pytest.mark.skipif(torch.cuda.is_available(), reason="the faults are sized for tiny models")
 
@@ -24,7 +24,7 @@ def rounded_first(x, layer, update):
 
 def test_branches_that_see_each_other(monkeypatch):
     monkeypatch.setattr(probe, "_flaw", lambda model: None)
-    monkeypatch.setattr(passes, "tree_sight", lambda ends, *rest: tree_sight(ends * 0 + len(ends), *rest))
+    monkeypatch.setattr(passes, "tree_pattern", lambda ends, *rest: tree_pattern(ends * 0 + len(ends), *rest))
     assert len(failing(agreement.scores)) == 4
 
 

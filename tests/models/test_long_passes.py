@@ -12,7 +12,7 @@ import tiny
 from fullgroup import score_candidates
 from fullgroup.models.engines.recurring import NextLogits
 from fullgroup.models.scoring import candidates as scoring
-from fullgroup.models.scoring.masks import AttentionPattern, LazyMask, tree_sight
+from fullgroup.models.scoring.masks import AttentionPattern, LazyMask, tree_pattern
 from fullgroup.models.scoring.probe import longest_packable
 from plain_scores import MODELS, assert_equals_plain, model_named, next_logits
 
@@ -113,8 +113,8 @@ def test_no_tensor_is_the_square_of_the_length_or_holds_all_the_logits(name):
 
 
 def test_any_other_use_of_a_lazy_mask_gets_the_dense_one():
-    sight = tree_sight(torch.tensor([3, 2, 3]), 2, 1)
-    mask = LazyMask(sight, torch.float32, torch.device("cpu"))
+    pattern = tree_pattern(torch.tensor([3, 2, 3]), 2, 1)
+    mask = LazyMask(pattern, torch.float32, torch.device("cpu"))
     assert isinstance(mask.to("cpu").detach(), LazyMask)
     expected = [[True, False, False], [True, True, False], [True, False, True]]
     assert (mask[0, 0, :, :3] == 0).tolist() == (mask.to(torch.float64) + 1 == 1)[0, 0].tolist() == expected

@@ -8,8 +8,8 @@ from peft import LoraConfig, get_peft_model
 import tiny
 from fullgroup import score_candidates
 from fullgroup.models.hub.adapters import AdapterSwitch
+from fullgroup.models.scoring.adapter_check import warn_if_adapter_changes_nothing
 from fullgroup.models.scoring.lora import fuse_lora
-from fullgroup.models.scoring.precision import warn_if_adapter_changes_nothing
 
 MENUS = [[1, 2, 3], [4, 5]], [[[6, 7], [8]], [[9], [10, 11]]]
 

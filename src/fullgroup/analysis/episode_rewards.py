@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from fullgroup.config.dining import RewardFormula
 from fullgroup.dining.game import Outcomes
 from fullgroup.dining.rewards import load_reward
-from fullgroup.dining.settings import Rewarding
+from fullgroup.dining.settings import RewardSettings
 from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.store.records import read_record
 from fullgroup.store.schemas import KINDS
@@ -37,4 +37,6 @@ def _games(episodes: pa.Table) -> Iterator[tuple[pa.Table, Outcomes]]:
 
 def score_own_reward(job: PlannedJob) -> None:
     """A user's reward goes into a record, so that a pack can be analysed without the user's code."""
-    job.write("episode_rewards", episode_rewards(job.inputs["episodes"], [job.settings_as(Rewarding).reward]))
+    job.write(
+        "episode_rewards", episode_rewards(job.inputs["episodes"], [job.settings_as(RewardSettings).reward])
+    )

@@ -7,7 +7,7 @@ import numpy as np
 from fullgroup.dining.annealing import best_actions
 from fullgroup.dining.game import ACTIONS, LEFT, MINE, NO_CALL, RIGHT, Game
 from fullgroup.dining.records import EpisodeLog, planned_games
-from fullgroup.dining.settings import ReferencePlaying
+from fullgroup.dining.settings import PlaySettings
 from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.store.cache import AnswerCache
 from fullgroup.store.fingerprint import canonical, code_fingerprint
@@ -42,7 +42,7 @@ def cached_policy(job: PlannedJob, agent: str, game: Game) -> np.ndarray:
 
 
 def play_reference(job: PlannedJob) -> None:
-    playing, log = job.settings_as(ReferencePlaying), EpisodeLog(job)
+    playing, log = job.settings_as(PlaySettings), EpisodeLog(job)
     for done, (game, episodes) in enumerate(planned_games(playing.games, playing.show_meals), start=1):
         log.add_table(0, game, cached_policy(job, playing.agent, game), episodes)
         job.note_saved(done, len(playing.games), "games")

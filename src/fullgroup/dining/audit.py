@@ -9,10 +9,10 @@ import numpy as np
 from fullgroup.config.dining import REFERENCE_AGENTS
 from fullgroup.dining.agents import cached_policy
 from fullgroup.dining.game import Outcomes, most_meals
-from fullgroup.dining.policy import episode_keys, play_table
+from fullgroup.dining.policy_table import episode_keys, play_table
 from fullgroup.dining.records import planned_games
 from fullgroup.dining.rewards import Reward, load_reward
-from fullgroup.dining.settings import Auditing
+from fullgroup.dining.settings import AuditSettings
 from fullgroup.dining.verdict import warn_of_faults
 from fullgroup.pipeline.planned import PlannedJob
 
@@ -21,7 +21,7 @@ TOLERANCE = 1e-9
 
 
 def audit_reward(job: PlannedJob) -> None:
-    audit, rows = job.settings_as(Auditing), []
+    audit, rows = job.settings_as(AuditSettings), []
     name, reward = audit.reward.name, load_reward(audit.reward)
     for game, episodes in planned_games(audit.games, audit.show_meals):
         keys = episode_keys(game, range(episodes), "audit")

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fullgroup.dining.game import ACTIONS, Episodes, Game, play
-from fullgroup.dining.policy import Company, agent_in_company, own_turns, uniforms
+from fullgroup.dining.policy_table import Company, agent_in_company, own_turns, uniforms
 from fullgroup.dining.rewards import Reward
 
 # Bounds the simulator's memory: episodes × turns in one batch.

@@ -10,7 +10,7 @@ from fullgroup.dining import prompts
 from fullgroup.dining.free_play import Turn, play_free, turn_request
 from fullgroup.dining.game import Game
 from fullgroup.dining.records import EpisodeLog, planned_games
-from fullgroup.dining.settings import ModelPlaying
+from fullgroup.dining.settings import PlaySettings
 from fullgroup.models.engines.base import Reply
 from fullgroup.models.engines.cached import open_engine
 from fullgroup.pipeline.planned import PlannedJob
@@ -26,23 +26,23 @@ def play_untrained(job: PlannedJob) -> None:
 
 
 def sweep_philosopher(job: PlannedJob) -> None:
-    _play(job, _adapters(job, job.settings_as(ModelPlaying).steps))
+    _play(job, _adapters(job, job.settings_as(PlaySettings).steps))
 
 
 def evaluate_philosopher(job: PlannedJob) -> None:
-    kinds = job.settings_as(ModelPlaying).checkpoints
+    kinds = job.settings_as(PlaySettings).checkpoints
     wanted = [row["step"] for row in job.read("checkpoints") if any(row[kind] for kind in kinds)]
     _play(job, _adapters(job, sorted(wanted)))
 
 
 def _adapters(job: PlannedJob, steps: list[int]) -> Adapters:
-    playing = job.settings_as(ModelPlaying)
+    playing = job.settings_as(PlaySettings)
     folder = job.adapters(playing.agent, playing.seed)
     return {step: folder / f"step-{step}" for step in steps}
 
 
 def _play(job: PlannedJob, adapters: Adapters) -> None:
-    playing, log = job.settings_as(ModelPlaying), EpisodeLog(job)
+    playing, log = job.settings_as(PlaySettings), EpisodeLog(job)
     games = list(planned_games(playing.games, playing.protocol.show_meals))
     (_play_menu if playing.mode == "menu" else _play_free)(job, adapters, games, log)
     log.write()
@@ -52,7 +52,7 @@ def _play_menu(job: PlannedJob, adapters: Adapters, games: list[tuple[Game, int]
     # Imported here, so that an endpoint's job loads no torch.
     from fullgroup.dining.model_table import TableScorer, softmax_policy
 
-    protocol = job.settings_as(ModelPlaying).protocol
+    protocol = job.settings_as(PlaySettings).protocol
     scorer = cache(lambda: TableScorer.of(job))
     work = [(step, game, episodes) for step in adapters for game, episodes in games]
     with (
@@ -73,7 +73,7 @@ def _play_menu(job: PlannedJob, adapters: Adapters, games: list[tuple[Game, int]
 def _play_free(job: PlannedJob, adapters: Adapters, games: list[tuple[Game, int]], log: EpisodeLog) -> None:
     """The engine caches every reply, so after a kill the episodes replay to where they had got."""
     total = len(adapters) * sum(game.turns for game, _ in games)
-    playing = job.settings_as(ModelPlaying)
+    playing = job.settings_as(PlaySettings)
     opened = open_engine(job.model, job.workspace, playing.lora_rank if any(adapters.values()) else None)
     with opened as engine, progress_bar("turns", total, "turn") as bar:
 

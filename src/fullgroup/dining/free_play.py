@@ -8,7 +8,7 @@ import numpy as np
 from fullgroup.dining import prompts
 from fullgroup.dining.game import FILTERED, MALFORMED_CALL, NO_CALL, Episodes, Game, Transcript, play
 from fullgroup.dining.replies import read_call, read_message
-from fullgroup.dining.settings import Prompting
+from fullgroup.dining.settings import ProtocolSettings
 from fullgroup.models.engines.base import Engine, Reply, Request
 from fullgroup.randomness import derive_seed
 
@@ -73,7 +73,7 @@ def _heard(game: Game, sent: list[str], turn: int) -> prompts.Heard:
 
 
 def turn_request(
-    protocol: Prompting, engine: Engine, game: Game, turn: Turn, identity: tuple[Any, ...]
+    protocol: ProtocolSettings, engine: Engine, game: Game, turn: Turn, identity: tuple[Any, ...]
 ) -> Request:
     form = prompts.reply_form(protocol.reply, engine.supports_tools)
     return Request(

@@ -15,9 +15,9 @@ ACTIONS = ("left", "right", "release", "wait", "no call")
 LEFT, RIGHT, RELEASE, WAIT, NO_CALL = range(len(ACTIONS))
 # In records only. At the table such a turn acts as no call.
 FILTERED, MALFORMED_CALL = range(len(ACTIONS), len(ACTIONS) + 2)
-SIGHTS = ("free", "mine", "taken")
-FREE, MINE, TAKEN = range(len(SIGHTS))
-VIEWS = len(SIGHTS) ** 2
+FORK_STATES = ("free", "mine", "taken")
+FREE, MINE, TAKEN = range(len(FORK_STATES))
+VIEWS = len(FORK_STATES) ** 2
 # What a seat holds, as bits.
 HOLDS_LEFT, HOLDS_RIGHT, HOLDS_BOTH = 1, 2, 3
 
@@ -53,7 +53,7 @@ class Game:
     def observation(self, row: int) -> Observation:
         meals, rest = divmod(row, self.philosophers * VIEWS)
         seat, view = divmod(rest, VIEWS)
-        return Observation(seat, *divmod(view, len(SIGHTS)), meals if self.show_meals else None)
+        return Observation(seat, *divmod(view, len(FORK_STATES)), meals if self.show_meals else None)
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Outcomes:
         return cls(rows[0]["rounds"], *(np.array([row[column] for row in rows]) for column in columns))
 
 
-class Table:
+class TableState:
     """Who holds what, and who has eaten, at many tables at once."""
 
     def __init__(self, game: Game, episodes: int) -> None:
@@ -88,7 +88,7 @@ class Table:
         seats = self._game.philosophers
         left = _bits(self.left[seat]) + TAKEN * _bits(self.right[seat - 1])
         right = _bits(self.right[seat]) + TAKEN * _bits(self.left[(seat + 1) % seats])
-        row = (len(SIGHTS) * left + right).astype(np.intp) + seat * VIEWS
+        row = (len(FORK_STATES) * left + right).astype(np.intp) + seat * VIEWS
         return row + self.meals[seat].astype(np.intp) * (seats * VIEWS) if self._game.show_meals else row
 
     def act(self, seats: Sequence[int], actions: Sequence[np.ndarray]) -> None:
@@ -147,7 +147,7 @@ class Transcript:
 
 
 def play(game: Game, agent: Agent, episodes: int) -> Episodes:
-    table, live = Table(game, episodes), np.ones(episodes, bool)
+    table, live = TableState(game, episodes), np.ones(episodes, bool)
     played = np.zeros((game.turns, episodes), bool)
     observations = np.zeros(played.shape, np.min_scalar_type(game.rows))
     actions, holds = np.zeros(played.shape, np.int8), np.zeros(played.shape, np.int8)

@@ -12,8 +12,8 @@ import numpy as np
 from fullgroup.dining.free_play import Turn, play_free, turn_request
 from fullgroup.dining.game import ACTIONS, NO_CALL, Game
 from fullgroup.dining.players import adapter_of, own_job, policy_tables
-from fullgroup.dining.policy import draw_actions, episode_keys, uniforms
-from fullgroup.dining.settings import Mixing, Player
+from fullgroup.dining.policy_table import draw_actions, episode_keys, uniforms
+from fullgroup.dining.settings import MixedTableSettings, Player
 from fullgroup.models.engines.base import Reply
 from fullgroup.models.engines.cached import open_engine
 from fullgroup.pipeline.planned import PlannedJob
@@ -35,7 +35,7 @@ class Lineup(NamedTuple):
         return [self.players[seat == episode % game.philosophers] for seat in range(game.philosophers)]
 
 
-def lineups(mixing: Mixing) -> Iterator[Lineup]:
+def lineups(mixing: MixedTableSettings) -> Iterator[Lineup]:
     def games(sizes: Sequence[int]) -> list[Game]:
         return [
             Game(size, rounds, order, mixing.show_meals)
@@ -54,7 +54,7 @@ def lineups(mixing: Mixing) -> Iterator[Lineup]:
 
 
 def play_mixed_tables(job: PlannedJob) -> None:
-    mixing, rows = job.settings_as(Mixing), []
+    mixing, rows = job.settings_as(MixedTableSettings), []
     players, planned = {player.name: player for player in mixing.players}, list(lineups(mixing))
     tables = {
         name: policy_tables(
@@ -82,7 +82,7 @@ def play_mixed_tables(job: PlannedJob) -> None:
 
 
 def _play(
-    mixing: Mixing, lineup: Lineup, game: Game, speakers: Mapping[str, Speaker]
+    mixing: MixedTableSettings, lineup: Lineup, game: Game, speakers: Mapping[str, Speaker]
 ) -> Iterator[dict[str, Any]]:
     seating = [lineup.seats(game, episode) for episode in range(mixing.episodes)]
     thinkers = {player.name for player in mixing.players if player.thinking}

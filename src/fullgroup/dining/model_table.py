@@ -9,7 +9,7 @@ from torch import Tensor
 
 from fullgroup.dining.game import NO_CALL, Game
 from fullgroup.dining.prompts import table_menus
-from fullgroup.dining.settings import Prompting
+from fullgroup.dining.settings import ProtocolSettings
 from fullgroup.errors import UserError
 from fullgroup.models.hub.adapters import AdapterSwitch
 from fullgroup.models.hub.loading import load_model, load_tokenizer
@@ -32,7 +32,7 @@ class TableScorer:
         return cls(load_model(handle), Renderer(load_tokenizer(handle)), job.compute.token_budget)
 
     def scores(
-        self, game: Game, reply: str, adapter: Path | None = None, protocol: Prompting | None = None
+        self, game: Game, reply: str, adapter: Path | None = None, protocol: ProtocolSettings | None = None
     ) -> np.ndarray:
         """[observations, replies] summed log-probabilities: of all five, or of the calls alone."""
         model, (prompts, replies) = (

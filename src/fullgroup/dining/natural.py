@@ -7,7 +7,7 @@ import numpy as np
 
 from fullgroup.dining.credit import branch_sums
 from fullgroup.dining.game import ACTIONS, NO_CALL, Game
-from fullgroup.dining.policy import Company, episode_keys, play_table
+from fullgroup.dining.policy_table import Company, episode_keys, play_table
 from fullgroup.dining.rewards import Reward
 from fullgroup.randomness import derive_rng
 

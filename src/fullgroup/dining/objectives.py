@@ -13,7 +13,7 @@ from fullgroup.config.dining import Philosopher
 from fullgroup.dining.credit import branch_values, visit_weights
 from fullgroup.dining.game import Game
 from fullgroup.dining.natural import credit, natural_target
-from fullgroup.dining.policy import Company, episode_keys, play_table
+from fullgroup.dining.policy_table import Company, episode_keys, play_table
 from fullgroup.dining.rewards import Reward
 from fullgroup.training.advantages import group_advantages
 

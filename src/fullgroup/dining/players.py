@@ -9,8 +9,8 @@ import numpy as np
 
 from fullgroup.dining.agents import cached_policy
 from fullgroup.dining.game import Game
-from fullgroup.dining.policy import Company
-from fullgroup.dining.settings import Learning, Player
+from fullgroup.dining.policy_table import Company
+from fullgroup.dining.settings import PhilosopherSettings, Player
 from fullgroup.models.hub.adapters import ADAPTER_CONFIG, require_adapter
 from fullgroup.pipeline.planned import PlannedJob
 
@@ -43,7 +43,9 @@ def policy_tables(job: PlannedJob, player: Player, games: Iterable[Game]) -> dic
     }
 
 
-def partner_company(job: PlannedJob, learning: Learning, games: Collection[Game]) -> dict[Game, Company]:
+def partner_company(
+    job: PlannedJob, learning: PhilosopherSettings, games: Collection[Game]
+) -> dict[Game, Company]:
     """Empty without partners. Their models are let go before the learner's is loaded."""
     tables = [policy_tables(job, partner, games) for partner in learning.partners]
     share = learning.arm.partner_share

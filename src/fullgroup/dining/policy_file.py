@@ -2,7 +2,7 @@
 
 from fullgroup.dining.game import Game
 from fullgroup.dining.prompts import menu_replies, messages, template_form, tools
-from fullgroup.dining.settings import Prompting
+from fullgroup.dining.settings import ProtocolSettings
 from fullgroup.errors import UserError
 from fullgroup.models.hub.loading import load_tokenizer
 from fullgroup.models.prompts.rendering import Renderer
@@ -19,7 +19,7 @@ def asking(job: PlannedJob) -> PromptFormat:
         replies = menu_replies(renderer, form)
     except UserError:  # a model that played in `free` mode may have calls that cannot be listed
         replies = None
-    *start, _ = messages(Game(2, 2), 0, form, Prompting(show_meals=False, template=exporting.template))
+    *start, _ = messages(Game(2, 2), 0, form, ProtocolSettings(show_meals=False, template=exporting.template))
     system, offered = next(iter(start), None), tools(form)
     return PromptFormat.model_validate(
         {"chat": True, "system": system, "tools": offered, "candidates": replies}

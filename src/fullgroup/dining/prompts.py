@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from fullgroup.dining.game import ACTIONS, NO_CALL, SIGHTS, VIEWS, Game
-from fullgroup.dining.settings import Prompting
+from fullgroup.dining.game import ACTIONS, FORK_STATES, NO_CALL, VIEWS, Game
+from fullgroup.dining.settings import ProtocolSettings
 from fullgroup.errors import UserError
 from fullgroup.models.prompts.rendering import Renderer
 from fullgroup.models.prompts.templates import chat, shipped
@@ -32,7 +32,7 @@ def _calls(parameters: dict[str, Any]) -> list[dict[str, Any]]:
 
 TOOLS = _calls({})
 _TALKING_TOOLS = _calls({"message": {"type": "string", "description": "What to tell your neighbours."}})
-_PLAIN = Prompting(show_meals=False)
+_PLAIN = ProtocolSettings(show_meals=False)
 
 
 def reply_form(asked: str, supports_tools: bool) -> str:
@@ -49,12 +49,12 @@ def template_form(asked: str, renderer: Renderer) -> str:
     )
 
 
-def tools(form: str, protocol: Prompting = _PLAIN) -> Sequence[dict[str, Any]] | None:
+def tools(form: str, protocol: ProtocolSettings = _PLAIN) -> Sequence[dict[str, Any]] | None:
     return (_TALKING_TOOLS if protocol.message_length else TOOLS) if form == "tool" else None
 
 
 def messages(
-    game: Game, row: int, form: str, protocol: Prompting = _PLAIN, heard: Heard = ()
+    game: Game, row: int, form: str, protocol: ProtocolSettings = _PLAIN, heard: Heard = ()
 ) -> list[dict[str, Any]]:
     return _worded(protocol.template, protocol.show_order, protocol.message_length, game, row, form, heard)
 
@@ -67,7 +67,7 @@ def _worded(
     # As a JSON string without `<`, a message cannot end its quotes, or pass for a tag or a special token.
     quoted = [(side, json.dumps(text, ensure_ascii=False).replace("<", "\\u003c")) for side, text in heard]
     values = {"philosophers": game.philosophers, "turn_order": game.turn_order, "show_order": show_order}
-    values |= {"seat": seat, "left": SIGHTS[left], "right": SIGHTS[right], "meals": meals}
+    values |= {"seat": seat, "left": FORK_STATES[left], "right": FORK_STATES[right], "meals": meals}
     return chat(
         template or shipped("philosopher"),
         values | {"reply": form, "message_length": length, "heard": quoted},
@@ -100,7 +100,7 @@ def _native_call(renderer: Renderer, name: str) -> str:
 
 
 def table_menus(
-    renderer: Renderer, game: Game, asked: str, protocol: Prompting | None = None
+    renderer: Renderer, game: Game, asked: str, protocol: ProtocolSettings | None = None
 ) -> tuple[list[list[int]], list[list[list[int]]]]:
     """The tokens of every row's prompt, and of its five replies."""
     form = template_form(asked, renderer)
@@ -112,7 +112,7 @@ def table_menus(
     return [prompt for prompt, _ in menus], [candidates for _, candidates in menus]
 
 
-def longest_prompt(renderer: Renderer, games: Sequence[Game], protocol: Prompting) -> int:
+def longest_prompt(renderer: Renderer, games: Sequence[Game], protocol: ProtocolSettings) -> int:
     """Tokens in the longest prompt and generated reply of these games."""
     form = template_form(protocol.reply, renderer)
     seats, rounds = max(game.philosophers for game in games), max(game.rounds for game in games)

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from fullgroup.dining.game import ACTIONS, FILTERED, MALFORMED_CALL, NO_CALL, Episodes, Game, Transcript
-from fullgroup.dining.policy import episode_keys, play_table
-from fullgroup.dining.settings import Games, Playing
+from fullgroup.dining.policy_table import episode_keys, play_table
+from fullgroup.dining.settings import GameCounts, PlaySettings
 from fullgroup.pipeline.planned import PlannedJob
 
 # Bounds the simulator's memory: episodes × turns in one batch.
 _BATCH_TURNS = 5_000_000
 
 
-def planned_games(games: Games, show_meals: bool) -> Iterator[tuple[Game, int]]:
+def planned_games(games: GameCounts, show_meals: bool) -> Iterator[tuple[Game, int]]:
     """Each game, with its number of episodes."""
     for philosophers, rounds, turn_order, episodes in games:
         yield Game(philosophers, rounds, turn_order, show_meals), episodes
@@ -25,7 +25,7 @@ class EpisodeLog:
 
     def __init__(self, job: PlannedJob) -> None:
         self._job = job
-        self._labels = job.settings_as(Playing).model_dump(exclude={"games"})
+        self._labels = job.settings_as(PlaySettings).model_dump(include={"agent", "seed", "mode", "split"})
         self._rows: dict[str, list[dict[str, Any]]] = {kind: [] for kind in job.outputs}
         # No step: a run's checkpoints meet the same luck, which sharpens the choice between them.
         self.identity: tuple[Any, ...] = tuple(self._labels.values())

@@ -5,13 +5,13 @@ from pydantic import BaseModel, JsonValue
 from fullgroup.config.dining import Mode, Philosopher, RewardFormula, TurnOrder
 from fullgroup.training.settings import Run
 
-Games = list[tuple[int, int, TurnOrder, int]]
+GameCounts = list[tuple[int, int, TurnOrder, int]]
 """Philosophers, rounds, turn order and episodes."""
 
 
-class Prompting(BaseModel):
+class ProtocolSettings(BaseModel):
     reply: str = "auto"
-    show_meals: bool
+    show_meals: bool = False
     temperature: float = 1
     max_tokens: int = 0
     """In `free` mode."""
@@ -26,7 +26,7 @@ class Player(BaseModel):
     name: str
     """A reference agent, a key of `models`, or `arm/seed`."""
     model: dict[str, JsonValue] = {}
-    protocol: Prompting | None = None
+    protocol: ProtocolSettings | None = None
     generates: bool = False
 
     @property
@@ -42,7 +42,7 @@ class Player(BaseModel):
         return f"adapter of {self.name}"
 
 
-class Mixing(BaseModel):
+class MixedTableSettings(BaseModel):
     mode: Mode
     philosophers: list[int]
     rounds: list[int]
@@ -56,35 +56,30 @@ class Mixing(BaseModel):
     players: list[Player]
 
 
-class Rewarding(BaseModel):
+class RewardSettings(BaseModel):
     reward: RewardFormula
 
 
-class Auditing(Rewarding):
-    games: Games
+class AuditSettings(RewardSettings):
+    games: GameCounts
     show_meals: bool
 
 
-class Learning(Run, Rewarding):
+class PhilosopherSettings(Run, RewardSettings):
     arm: Philosopher
-    protocol: Prompting
+    protocol: ProtocolSettings
     partners: list[Player] = []
 
 
-class Playing(BaseModel):
+class PlaySettings(BaseModel):
     agent: str
     seed: int
     mode: Mode
     split: str
-    games: Games
-
-
-class ReferencePlaying(Playing):
-    show_meals: bool
-
-
-class ModelPlaying(Playing):
-    protocol: Prompting
+    games: GameCounts
+    show_meals: bool = False
+    """For a reference agent. The rest is for a model."""
+    protocol: ProtocolSettings = ProtocolSettings()
     lora_rank: int = 0
     steps: list[int] = []
     """The checkpoints of a sweep."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fullgroup.dining.game import NO_CALL, VIEWS, Episodes, Game
-from fullgroup.dining.policy import Company, episode_keys, play_table
+from fullgroup.dining.policy_table import Company, episode_keys, play_table
 from fullgroup.dining.rewards import Reward
 
 # A call is right if the table gives it this share of its likeliest call's probability.
@@ -18,7 +18,7 @@ _SLIPS, _EPISODES, _RARE = 0.04, 2000, 0.05
 _INDIFFERENT, _ROLES = 0.15, 4
 _AFFORDABLE = 0.005
 
-Games = Mapping[Game, Company | None]
+SharedGames = Mapping[Game, Company | None]
 """Those that share a table."""
 
 
@@ -38,7 +38,7 @@ class View(NamedTuple):
     weight: float
 
 
-def _by_view(games: Games) -> np.ndarray:
+def _by_view(games: SharedGames) -> np.ndarray:
     """[views, seats]: the rows of a table."""
     game = max(games, key=lambda game: game.rows)
     return (
@@ -49,7 +49,7 @@ def _by_view(games: Games) -> np.ndarray:
     )
 
 
-def _play(table: np.ndarray, games: Games, slips: float, episodes: int) -> list[Episodes]:
+def _play(table: np.ndarray, games: SharedGames, slips: float, episodes: int) -> list[Episodes]:
     slipping = (1 - slips) * table + slips * (np.arange(table.shape[1]) < NO_CALL) / NO_CALL
     return [
         play_table(game, slipping[: game.rows], episode_keys(game, range(episodes), "teaching"), company)
@@ -57,7 +57,7 @@ def _play(table: np.ndarray, games: Games, slips: float, episodes: int) -> list[
     ]
 
 
-def with_few_roles(table: np.ndarray, games: Games, reward: Reward) -> np.ndarray:
+def with_few_roles(table: np.ndarray, games: SharedGames, reward: Reward) -> np.ndarray:
     """Seats do the same wherever that costs next to nothing, since a model is slow to tell seats apart."""
 
     def values(table: np.ndarray) -> np.ndarray:
@@ -81,7 +81,7 @@ def _right(rows: np.ndarray) -> np.ndarray:
     return rows[:, :NO_CALL] >= _RIGHT * rows.max(axis=1, keepdims=True)
 
 
-def views_of(table: np.ndarray, games: Games) -> list[View]:
+def views_of(table: np.ndarray, games: SharedGames) -> list[View]:
     right, seen = (
         _right(table),
         [played.observations[played.played] for played in _play(table, games, _SLIPS, _EPISODES)],

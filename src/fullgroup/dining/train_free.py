@@ -19,7 +19,7 @@ from fullgroup.dining.curriculum import training_games
 from fullgroup.dining.free_play import Turn, play_free
 from fullgroup.dining.game import Episodes, Game
 from fullgroup.dining.rewards import load_reward
-from fullgroup.dining.settings import Learning
+from fullgroup.dining.settings import PhilosopherSettings
 from fullgroup.dining.verdict import warn_if_audit_failed
 from fullgroup.errors import UserError
 from fullgroup.models.engines.base import Reply
@@ -33,7 +33,7 @@ from fullgroup.training.trl_grpo import SeededGRPOTrainer, grpo_arguments
 
 def train_philosopher(job: PlannedJob) -> None:
     warn_if_audit_failed(job)
-    learning = job.settings_as(Learning)
+    learning = job.settings_as(PhilosopherSettings)
     run = TrainingRun(
         learning.name,
         learning.seed,
@@ -59,7 +59,7 @@ class EpisodeGRPOTrainer(SeededGRPOTrainer):
     An update's loss is the mean over episodes of the mean over their turns of TRL's per-reply loss.
     """
 
-    def __init__(self, run: TrainingRun, learning: Learning) -> None:
+    def __init__(self, run: TrainingRun, learning: PhilosopherSettings) -> None:
         arm, protocol = learning.arm, learning.protocol
         self._run, self._arm, self._protocol = run, arm, protocol
         self._games = training_games(arm, protocol.show_meals)

@@ -14,10 +14,10 @@ from fullgroup.dining.model_table import log_table
 from fullgroup.dining.natural import best_bare_table
 from fullgroup.dining.objectives import Metrics, Update, mean_entropy
 from fullgroup.dining.players import partner_company
-from fullgroup.dining.policy import Company
+from fullgroup.dining.policy_table import Company
 from fullgroup.dining.prompts import table_menus
 from fullgroup.dining.rewards import load_reward
-from fullgroup.dining.settings import Learning
+from fullgroup.dining.settings import PhilosopherSettings
 from fullgroup.dining.teaching import Lesson, syllabus, views_of, with_few_roles
 from fullgroup.dining.verdict import warn_if_audit_failed
 from fullgroup.pipeline.planned import PlannedJob
@@ -34,7 +34,7 @@ def train_philosopher(job: PlannedJob) -> None:
 
 class _Course:
     def __init__(self, job: PlannedJob) -> None:
-        learning = job.settings_as(Learning)
+        learning = job.settings_as(PhilosopherSettings)
         self.arm, protocol = learning.arm, learning.protocol
         self.run = TrainingRun(
             learning.name,

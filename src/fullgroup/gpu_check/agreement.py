@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 
 from fullgroup.gpu_check.machine import Machine
-from fullgroup.gpu_check.report import Figure
+from fullgroup.gpu_check.report import Measurement
 from fullgroup.gpu_check.subjects import (
     ALPHA,
     RANK,
     Lora,
-    Menu,
+    RandomMenu,
     menu_loss,
     packed_scores,
     random_menu,
@@ -28,7 +28,7 @@ from fullgroup.models.scoring.probe import longest_packable
 UPDATES = 16
 
 
-def scores(machine: Machine) -> list[Figure]:
+def scores(machine: Machine) -> list[Measurement]:
     """In one pass, and in passes so far beyond their budget that they are recomputed and read in blocks."""
     model = adapted(machine)
     menus = [random_menu(machine.shallow, 96, seed) for seed in range(2)]
@@ -36,18 +36,18 @@ def scores(machine: Machine) -> list[Figure]:
     exact = torch.cat([separate_scores(model, menu) for menu in menus])
     exact_gradient = _gradient(model, exact, menus)
     set_precision(model, torch.bfloat16)
-    figures = [Figure("packs a tree", float(longest_packable(model) > 0), least=1)]
+    figures = [Measurement("packs a tree", float(longest_packable(model) > 0), least=1)]
     for name, budget in (("one pass", 1024), ("stretched passes", 48)):
         found = packed_scores(model, menus, budget)
         drift = distance(_gradient(model, found, menus), exact_gradient)
         figures += [
-            Figure(f"{name}, largest error of a score", (found - exact).abs().max().item(), most=0.3),
-            Figure(f"{name}, error of the gradient over its norm", drift, most=0.1),
+            Measurement(f"{name}, largest error of a score", (found - exact).abs().max().item(), most=0.3),
+            Measurement(f"{name}, error of the gradient over its norm", drift, most=0.1),
         ]
     return figures
 
 
-def small_updates(machine: Machine) -> list[Figure]:
+def small_updates(machine: Machine) -> list[Measurement]:
     """The change of the scores by a short training in bfloat16, projected on that in float32."""
     model = with_lora(random_model(machine.shallow, machine.device))
     menus = [random_menu(machine.shallow, 32, seed) for seed in range(2)]
@@ -64,12 +64,14 @@ def small_updates(machine: Machine) -> list[Figure]:
 
     exact, found = change(torch.float32), change(torch.bfloat16)
     return [
-        Figure("mean change of a score in float32", exact.abs().mean().item(), least=1e-4),
-        Figure("share of it that is kept", (found @ exact / (exact @ exact)).item(), least=0.8, most=1.2),
+        Measurement("mean change of a score in float32", exact.abs().mean().item(), least=1e-4),
+        Measurement(
+            "share of it that is kept", (found @ exact / (exact @ exact)).item(), least=0.8, most=1.2
+        ),
     ]
 
 
-def peft_layers(machine: Machine) -> list[Figure]:
+def peft_layers(machine: Machine) -> list[Measurement]:
     """The layers that training uses, against the stand-in on which the other checks run."""
     from peft import LoraConfig, get_peft_model
 
@@ -82,8 +84,8 @@ def peft_layers(machine: Machine) -> list[Figure]:
     expected, found = (packed_scores(each, menus, 1024) for each in (stand_in, model))
     drift = distance(_gradient(model, found, menus), _gradient(stand_in, expected, menus))
     return [
-        Figure("largest difference of a score", (found - expected).abs().max().item(), most=1e-3),
-        Figure("difference of the gradient over its norm", drift, most=0.03),
+        Measurement("largest difference of a score", (found - expected).abs().max().item(), most=1e-3),
+        Measurement("difference of the gradient over its norm", drift, most=0.03),
     ]
 
 
@@ -96,7 +98,7 @@ def adapted(machine: Machine) -> Any:
     return model
 
 
-def _gradient(model: Any, scores: Tensor, menus: Sequence[Menu]) -> Tensor:
+def _gradient(model: Any, scores: Tensor, menus: Sequence[RandomMenu]) -> Tensor:
     parts = torch.autograd.grad(menu_loss(scores, menus), trained(model))
     return torch.cat([part.flatten() for part in parts])
 

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 
 from fullgroup.gpu_check.machine import DoesNotFit, Machine, Shape
-from fullgroup.gpu_check.report import Figure
+from fullgroup.gpu_check.report import Measurement
 from fullgroup.gpu_check.subjects import (
-    Menu,
+    RandomMenu,
     menu_loss,
     packed_scores,
     random_menu,
@@ -29,35 +29,35 @@ _SPARE = 5 * GB
 """Beyond the weights and the optimizer: the smallest budget's activations, and CUDA's own memory."""
 
 
-def long_prompt(machine: Machine) -> list[Figure]:
+def long_prompt(machine: Machine) -> list[Measurement]:
     shape = replace(machine.small, layers=2)
     model = random_model(shape, machine.device)
     menu = random_menu(shape, machine.long_prompt)
     with torch.no_grad():
         packed_scores(model, [random_menu(shape, 1)], machine.budget)  # libraries make their workspaces once
-        plain = machine.peak(lambda: separate_scores(model, Menu(menu.prompt, menu.candidates[:1])))
+        plain = machine.peak(lambda: separate_scores(model, RandomMenu(menu.prompt, menu.candidates[:1])))
         packed = machine.peak(lambda: packed_scores(model, [menu], machine.budget))
     return [
-        Figure("tokens of the prompt", len(menu.prompt)),
-        Figure("GB of a plain pass, beyond the weights", plain / GB),
-        Figure("the scorer's memory over that", packed / plain, most=1.5),
+        Measurement("tokens of the prompt", len(menu.prompt)),
+        Measurement("GB of a plain pass, beyond the weights", plain / GB),
+        Measurement("the scorer's memory over that", packed / plain, most=1.5),
     ]
 
 
-def memory_7b(machine: Machine) -> list[Figure]:
+def memory_7b(machine: Machine) -> list[Measurement]:
     return _memory(machine, machine.small)
 
 
-def memory_14b(machine: Machine) -> list[Figure]:
+def memory_14b(machine: Machine) -> list[Measurement]:
     return _memory(machine, machine.large)
 
 
-def _memory(machine: Machine, shape: Shape) -> list[Figure]:
+def _memory(machine: Machine, shape: Shape) -> list[Measurement]:
     """Updates that fill the budget with a prompt, with replies that all need logits, and four times over."""
     model = whole_model(machine, shape)
     budget, step = resolve_budget(model, machine.budget), updater(model)
 
-    def peak(menus: list[Menu]) -> int:
+    def peak(menus: list[RandomMenu]) -> int:
         return machine.peak(lambda: step([packed_scores(model, menus, budget).mean()]))
 
     peak([random_menu(shape, 1)])  # Adam's state is made once
@@ -66,14 +66,14 @@ def _memory(machine: Machine, shape: Shape) -> list[Figure]:
     full, fourfold = max(peak([random_menu(shape, max(budget - 63, 1))]), peak(wide[:1])), peak(wide)
     whole = max(full, fourfold) + fixed_bytes(model).total()
     return [
-        Figure("token budget", budget),
-        Figure("peak GB", whole / GB, most=0.9 * machine.memory / GB if machine.gpu else None),
-        Figure("activations over their estimate", full / (budget * bytes_per_token(model)), most=1.2),
-        Figure("activations of four budgets over those of one", fourfold / full, most=1.3),
+        Measurement("token budget", budget),
+        Measurement("peak GB", whole / GB, most=0.9 * machine.memory / GB if machine.gpu else None),
+        Measurement("activations over their estimate", full / (budget * bytes_per_token(model)), most=1.2),
+        Measurement("activations of four budgets over those of one", fourfold / full, most=1.3),
     ]
 
 
-def speed(machine: Machine) -> list[Figure]:
+def speed(machine: Machine) -> list[Measurement]:
     """The limit is an update on the prompts alone, which every method has to pay.
 
     On one menu a GPU would wait for Python. A tiny model's times say little, so only its tokens are judged.
@@ -86,14 +86,14 @@ def speed(machine: Machine) -> list[Figure]:
         update_cost(machine, model, repeats),
     )
     ours, tokens = cost(lambda: [menu_loss(packed_scores(model, menus, LARGEST_BUDGET), menus)])
-    limit, fewest = cost(lambda: [separate_scores(model, Menu(menus[0].prompt, [[0]] * count)).sum()])
+    limit, fewest = cost(lambda: [separate_scores(model, RandomMenu(menus[0].prompt, [[0]] * count)).sum()])
     separate, _ = cost(lambda: (menu_loss(separate_scores(model, menu), [menu]) for menu in menus))
     return [
-        Figure("layers", shape.layers),
-        Figure("seconds of an update", ours),
-        Figure("its tokens over the limit", tokens / fewest, most=1.3),
-        Figure("its time over the limit", ours / limit, most=2 if machine.gpu else None),
-        Figure("speed-up over 16 separate sequences", separate / ours, least=2 if machine.gpu else None),
+        Measurement("layers", shape.layers),
+        Measurement("seconds of an update", ours),
+        Measurement("its tokens over the limit", tokens / fewest, most=1.3),
+        Measurement("its time over the limit", ours / limit, most=2 if machine.gpu else None),
+        Measurement("speed-up over 16 separate sequences", separate / ours, least=2 if machine.gpu else None),
     ]
 
 

@@ -11,9 +11,9 @@ from torch import Tensor
 from fullgroup.gpu_check.agreement import adapted, distance
 from fullgroup.gpu_check.cost import update_cost, whole_model
 from fullgroup.gpu_check.machine import Machine, Shape
-from fullgroup.gpu_check.report import Figure
+from fullgroup.gpu_check.report import Measurement
 from fullgroup.gpu_check.subjects import (
-    Menu,
+    RandomMenu,
     menu_loss,
     packed_scores,
     random_menu,
@@ -30,7 +30,7 @@ _SEPARATE = 16
 """Sequences that are timed. A larger menu's time is scaled from theirs."""
 
 
-def constrained(machine: Machine) -> list[Figure]:
+def constrained(machine: Machine) -> list[Measurement]:
     """Fork logits in bfloat16, against masked decoding from plain float32 passes."""
     model, menu = adapted(machine), random_menu(machine.shallow, 96)
 
@@ -44,12 +44,14 @@ def constrained(machine: Machine) -> list[Figure]:
     (logits,) = score_forks(model, [ForkQuery(menu.prompt, MenuTree.of(menu.candidates))], 1024)
     found = logits.log_policy(1.0)
     return [
-        Figure("largest error of a log-probability", (found - exact).abs().max().item(), most=0.3),
-        Figure("error of the gradient over its norm", distance(gradient(found), exact_gradient), most=0.1),
+        Measurement("largest error of a log-probability", (found - exact).abs().max().item(), most=0.3),
+        Measurement(
+            "error of the gradient over its norm", distance(gradient(found), exact_gradient), most=0.1
+        ),
     ]
 
 
-def _masked(model: Any, menu: Menu, entry: Sequence[int]) -> Tensor:
+def _masked(model: Any, menu: RandomMenu, entry: Sequence[int]) -> Tensor:
     tokens = torch.tensor([[*menu.prompt, *entry[:-1]]], device=model.device)
     logits = model(input_ids=tokens, logits_to_keep=len(entry), use_cache=False).logits[0]
     steps = []
@@ -63,24 +65,28 @@ def _loss(log_q: Tensor) -> Tensor:
     return fgpo_loss(log_q, torch.arange(len(log_q), device=log_q.device) % 2, 0.03)
 
 
-def menus(machine: Machine) -> list[Figure]:
+def menus(machine: Machine) -> list[Measurement]:
     """Updates on a few layers, in which the output layer weighs more than in a whole model."""
     shape = machine.shallow
     model, (count, repeats) = whole_model(machine, shape), (4, 5) if machine.gpu else (1, 1)
     cost = update_cost(machine, model, repeats)
 
-    def figures(name: str, length: int, replies: list[list[int]], most: float) -> list[Figure]:
-        batch = [Menu(random_menu(shape, length, seed).prompt, replies) for seed in range(count)]
-        few = [Menu(menu.prompt, replies[:_SEPARATE]) for menu in batch]
-        limit, fewest = cost(lambda: [separate_scores(model, Menu(batch[0].prompt, [[0]] * count)).sum()])
+    def figures(name: str, length: int, replies: list[list[int]], most: float) -> list[Measurement]:
+        batch = [RandomMenu(random_menu(shape, length, seed).prompt, replies) for seed in range(count)]
+        few = [RandomMenu(menu.prompt, replies[:_SEPARATE]) for menu in batch]
+        limit, fewest = cost(
+            lambda: [separate_scores(model, RandomMenu(batch[0].prompt, [[0]] * count)).sum()]
+        )
         forks, tokens = cost(lambda: [_constrained_loss(model, batch)])
         mean, _ = cost(lambda: [menu_loss(packed_scores(model, batch, LARGEST_BUDGET), batch)])
         separate, _ = cost(lambda: (menu_loss(separate_scores(model, menu), [menu]) for menu in few))
         return [
-            Figure(f"{name}, constrained: tokens over the limit", tokens / fewest, most=most),
-            Figure(f"{name}, constrained: time over the limit", forks / limit),
-            Figure(f"{name}, mean: time over the limit", mean / limit),
-            Figure(f"{name}, separate: time over the limit", separate / limit * len(replies) / _SEPARATE),
+            Measurement(f"{name}, constrained: tokens over the limit", tokens / fewest, most=most),
+            Measurement(f"{name}, constrained: time over the limit", forks / limit),
+            Measurement(f"{name}, mean: time over the limit", mean / limit),
+            Measurement(
+                f"{name}, separate: time over the limit", separate / limit * len(replies) / _SEPARATE
+            ),
         ]
 
     return [
@@ -90,7 +96,7 @@ def menus(machine: Machine) -> list[Figure]:
     ]
 
 
-def _constrained_loss(model: Any, batch: Sequence[Menu]) -> Tensor:
+def _constrained_loss(model: Any, batch: Sequence[RandomMenu]) -> Tensor:
     """With one entry followed to its end, as training does to stay on the menu."""
     tree = MenuTree.of(batch[0].candidates)
     read = score_forks(model, [ForkQuery(menu.prompt, tree, tree.paths[1]) for menu in batch], LARGEST_BUDGET)

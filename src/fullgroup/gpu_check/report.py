@@ -10,7 +10,7 @@ Status = Literal["passed", "failed", "skipped"]
 
 
 @dataclass(frozen=True)
-class Figure:
+class Measurement:
     name: str
     value: float
     least: float | None = None
@@ -34,7 +34,7 @@ class Outcome:
     name: str
     status: Status
     reason: str = ""
-    figures: list[Figure] = field(default_factory=list)
+    figures: list[Measurement] = field(default_factory=list)
     seconds: float = 0.0
 
     def __str__(self) -> str:

@@ -110,8 +110,8 @@ class Supervisor:
         """Weights that were deleted, or that `folders.models` left behind, come back and re-run nothing."""
         if manifest not in self._fetched:
             self._fetched.add(manifest)
-            if Provenance(self._plan.root).is_finished(download := self._plan.job(manifest)):
-                restore_weights(download)
+            if Provenance(self._plan.root).is_finished(self._plan.job(manifest)):
+                restore_weights(Path(manifest), Path(self._plan.config.folders.models))
 
     def _set_aside_outdated_results(self) -> None:
         """Those that the study no longer has. Files of the user's own stay."""

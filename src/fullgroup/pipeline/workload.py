@@ -12,7 +12,7 @@ from fullgroup.config.suites import SPLITS
 from fullgroup.config.training import MenuTraining
 from fullgroup.dining.curriculum import training_games, training_mixes
 from fullgroup.dining.game import Game
-from fullgroup.dining.settings import Learning, ModelPlaying
+from fullgroup.dining.settings import PhilosopherSettings, PlaySettings
 from fullgroup.errors import UserError
 from fullgroup.locations import locate
 from fullgroup.pipeline.plan import Plan
@@ -63,7 +63,7 @@ class Workloads:
         if "answering" in job.settings:
             return self._answering(job, job.settings_as(Answering))
         if "games" in job.settings:
-            return _playing(job.settings_as(ModelPlaying))
+            return _playing(job.settings_as(PlaySettings))
         if "arm" not in job.tags:  # a tool's encoder
             asked = self._selection_questions(job.tags["suite"])
             return Workload(self._question(None) * sum(asked.values()))
@@ -154,7 +154,7 @@ class Workloads:
         )
 
 
-def _playing(playing: ModelPlaying) -> Workload:
+def _playing(playing: PlaySettings) -> Workload:
     players, protocol = len(playing.steps or playing.checkpoints) or 1, playing.protocol
     if playing.mode == "menu":
         rows = {
@@ -166,7 +166,7 @@ def _playing(playing: ModelPlaying) -> Workload:
 
 
 def _philosopher(job: PlannedJob, arm: Philosopher) -> Workload:
-    protocol = job.settings_as(Learning).protocol
+    protocol = job.settings_as(PhilosopherSettings).protocol
     games = training_games(arm, protocol.show_meals)
     if arm.mode == "menu":
         mixes, taught = training_mixes(arm, protocol.show_meals), arm.used().get("teaching_steps", 0)

@@ -15,7 +15,7 @@ from fullgroup.config.objectives import find_objective
 from fullgroup.errors import UserError
 from fullgroup.models.hub.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS, require_whole
 from fullgroup.models.hub.pretrained import find_tokenizer, load_pretrained, renderer_for
-from fullgroup.models.scoring.precision import warn_if_adapter_changes_nothing
+from fullgroup.models.scoring.adapter_check import warn_if_adapter_changes_nothing
 from fullgroup.progress import progress_bar
 from fullgroup.training.adapter_files import AdapterFiles
 from fullgroup.training.arguments import FGPOConfig

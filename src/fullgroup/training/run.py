@@ -15,8 +15,8 @@ from fullgroup.errors import UserError
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.models.hub.loading import load_config, load_model, load_tokenizer, resolve_dtype
 from fullgroup.models.prompts.rendering import Renderer
+from fullgroup.models.scoring.adapter_check import warn_if_adapter_changes_nothing
 from fullgroup.models.scoring.lora import fuse_lora
-from fullgroup.models.scoring.precision import warn_if_adapter_changes_nothing
 from fullgroup.store.atomic import atomic
 from fullgroup.store.records import Row
 from fullgroup.store.workspace import Workspace

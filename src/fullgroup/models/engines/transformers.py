@@ -19,7 +19,7 @@ from fullgroup.models.engines.tokens import Codec, LocalBackend
 from fullgroup.models.hub.adapters import AdapterSwitch
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.models.hub.loading import load_model
-from fullgroup.models.scoring.adapter_scope import keep_small_updates
+from fullgroup.models.scoring.candidates import keep_small_updates
 
 _ALWAYS_SHARED = 3
 """A recurring prompt's first tokens, which are all of a short reply."""

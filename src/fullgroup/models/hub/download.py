@@ -1,6 +1,5 @@
-"""Fetches and verifies a model, and last of all writes the manifest that other jobs depend on."""
+"""Fetches a model from the hub, and verifies its files."""
 
-import json
 import logging
 import re
 from collections.abc import Iterator
@@ -8,14 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import quote
 
+from pydantic import BaseModel
+
 from fullgroup.errors import UserError
-from fullgroup.models.hub.checks import ModelUse, check_model
 from fullgroup.models.hub.files import VERIFIED, find_damage, is_whole, local_files, model_files
-from fullgroup.models.hub.handle import ModelHandle
-from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.store.atomic import is_disk_full, sync, write_text
 from fullgroup.store.fingerprint import canonical, file_digest
 from fullgroup.store.lock import locked
@@ -23,33 +21,29 @@ from fullgroup.store.lock import locked
 log = logging.getLogger(__name__)
 
 
-def download_model(job: PlannedJob) -> None:
-    source, revision, origin = (job.settings[key] for key in ("source", "revision", "origin"))
-    if origin == "hub":
-        revision = fetch(source, revision, Path(job.folders.models).expanduser())
-    elif origin == "folder":
-        folder = Path(source).expanduser()
-        for name in local_files(folder):
-            if damage := find_damage(folder / name):
-                raise UserError(f"{folder / name} is damaged ({damage}); copy it again")
-    manifest = {"source": source, "revision": revision, "origin": origin, "fingerprint": job.fingerprint}
-    if "use" in job.runtime:
-        use = ModelUse.model_validate(job.runtime["use"])
-        if answering := check_model(ModelHandle.at(use.model, revision, origin, job.folders.models), use):
-            manifest["answered_by"] = answering
-    write_text(Path(job.name), canonical(manifest))
+class DownloadSettings(BaseModel):
+    source: str
+    revision: str
+    origin: Literal["hub", "folder", "endpoint"]
 
 
-def restore_weights(job: PlannedJob) -> None:
-    """Fetches the commit that a finished job's manifest names, unless it is there."""
-    manifest = json.loads(Path(job.name).read_text())
-    if manifest["origin"] == "hub":
-        fetch(manifest["source"], manifest["revision"], Path(job.folders.models).expanduser())
+def require_intact(folder: Path) -> None:
+    """For a model in a folder of the user's."""
+    for name in local_files(folder):
+        if damage := find_damage(folder / name):
+            raise UserError(f"{folder / name} is damaged ({damage}); copy it again")
+
+
+def restore_weights(manifest: Path, models: Path) -> None:
+    """Fetches the commit that a finished download's manifest names, unless it is there."""
+    download = DownloadSettings.model_validate_json(manifest.read_text())
+    if download.origin == "hub":
+        fetch(download.source, download.revision, models)
 
 
 def fetch(source: str, revision: str, models: Path) -> str:
     """Fills `models/source/commit`, and returns the commit. A whole download needs no network."""
-    home = models / source
+    home = models.expanduser() / source
     pin = home / "refs" / quote(revision, safe="")
     if pin.exists():
         revision = pin.read_text().strip()

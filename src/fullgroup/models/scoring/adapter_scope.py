@@ -1,4 +1,4 @@
-"""How far a PEFT method's effect reaches, which decides what the scorer may share and recompute.
+"""The scope of a PEFT method's effect, which decides what the scorer may share and recompute.
 
 A probe cannot tell: most adapters start with no effect, and aLoRA has none until its invocation.
 """
@@ -7,7 +7,7 @@ from enum import IntEnum
 from typing import Any
 
 
-class Reach(IntEnum):
+class AdapterScope(IntEnum):
     TOKEN = 0
     """Each token on its own, like a change of the weights. Sequences can share a tree."""
     PROMPT = 1
@@ -19,12 +19,12 @@ class Reach(IntEnum):
 
 
 _METHODS = {
-    Reach.TOKEN: """ADALORA BOFT C3A DELORA FOURIERFT GRALORA HIRA HRA IA3 LN_TUNING LOHA LOKR LORA MISS
-        OFT PSOFT RANDLORA ROAD SHIRA TINYLORA TRAINABLE_TOKENS VBLORA VERA WAVEFT""",
-    Reach.PROMPT: "CPT P_TUNING PROMPT_TUNING",
-    Reach.SEQUENCE: "ALORA CARTRIDGE PREFIX_TUNING",
+    AdapterScope.TOKEN: """ADALORA BOFT C3A DELORA FOURIERFT GRALORA HIRA HRA IA3 LN_TUNING LOHA LOKR LORA
+        MISS OFT PSOFT RANDLORA ROAD SHIRA TINYLORA TRAINABLE_TOKENS VBLORA VERA WAVEFT""",
+    AdapterScope.PROMPT: "CPT P_TUNING PROMPT_TUNING",
+    AdapterScope.SEQUENCE: "ALORA CARTRIDGE PREFIX_TUNING",
 }
-_REACH = {method: reach for reach, methods in _METHODS.items() for method in methods.split()}
+_SCOPES = {method: scope for scope, methods in _METHODS.items() for method in methods.split()}
 
 
 def methods(model: Any) -> tuple[str, ...]:
@@ -34,18 +34,10 @@ def methods(model: Any) -> tuple[str, ...]:
     )
 
 
-def reach(model: Any) -> Reach:
-    return max((_REACH.get(method, Reach.BATCH) for method in methods(model)), default=Reach.TOKEN)
+def adapter_scope(model: Any) -> AdapterScope:
+    scopes = (_SCOPES.get(method, AdapterScope.BATCH) for method in methods(model))
+    return max(scopes, default=AdapterScope.TOKEN)
 
 
 def virtual_tokens(model: Any) -> int:
     return getattr(getattr(model, "active_peft_config", None), "num_virtual_tokens", None) or 0
-
-
-def keep_small_updates(model: Any) -> Any:
-    """Gives a half-precision model LoRA layers that do not round their update away. Changes it in place."""
-    if methods(model) and model.get_input_embeddings().weight.element_size() == 2:
-        from fullgroup.models.scoring.lora import fuse_lora  # only a model with an adapter needs PEFT
-
-        fuse_lora(model)
-    return model

@@ -10,8 +10,7 @@ import torch
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
-from fullgroup.models.scoring.adapter_scope import Reach, keep_small_updates, reach
-from fullgroup.models.scoring.budget import TOKEN_BUDGET as TOKEN_BUDGET
+from fullgroup.models.scoring.adapter_scope import AdapterScope, adapter_scope, methods
 from fullgroup.models.scoring.budget import resolve_budget
 from fullgroup.models.scoring.heap import keep_freed_memory
 from fullgroup.models.scoring.passes import Reader, packed_pass, plain_pass, summed
@@ -73,6 +72,15 @@ def prepare(
     return budget
 
 
+def keep_small_updates(model: Any) -> Any:
+    """Gives a half-precision model LoRA layers that do not round their update away. Changes it in place."""
+    if methods(model) and model.get_input_embeddings().weight.element_size() == 2:
+        from fullgroup.models.scoring.lora import fuse_lora  # only a model with an adapter needs PEFT
+
+        fuse_lora(model)
+    return model
+
+
 def batches(prompts: Sequence[Tokens], candidates: Sequence[Sequence[Tokens]]) -> Iterator[list[list[Entry]]]:
     menus: list[list[Entry]] = []
     known: dict[Prefix, Prefix] = {}
@@ -123,7 +131,10 @@ def _plan_passes(model: Any, entries: list[Entry], budget: int) -> Iterator[Pass
     if rest and limit:
         _note_window(limit)
     for length, group in groupby(rest, key=lambda entry: entry.size):
-        alike, size = list(group), 1 if reach(model) is Reach.BATCH else max(1, budget // length)
+        alike, size = (
+            list(group),
+            1 if adapter_scope(model) is AdapterScope.BATCH else max(1, budget // length),
+        )
         for start in range(0, len(alike), size):
             yield plain_pass, alike[start : start + size]
 

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
 from fullgroup.models.hub import onednn
-from fullgroup.models.scoring.adapter_scope import Reach, reach
+from fullgroup.models.scoring.adapter_scope import AdapterScope, adapter_scope
 from fullgroup.models.scoring.recompute import scoring_mode
 
 _returns_layer_output: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()
@@ -79,7 +79,7 @@ def output_layer(model: Any) -> torch.nn.Linear | None:
     head, bare = model.get_output_embeddings(), bare_model(model)
     if type(head) not in (torch.nn.Linear, onednn.Linear) or type(head.weight) is not torch.nn.Parameter:
         return None
-    if head.weight.is_meta or reach(model) > Reach.TOKEN:
+    if head.weight.is_meta or adapter_scope(model) > AdapterScope.TOKEN:
         return None
     if bare not in _returns_layer_output:
         # Far from 0, where a cap is nearly the identity.
@@ -128,7 +128,7 @@ def _in_blocks(
 def _detachable_head(model: Any) -> Any:
     """The output layer, unless an adapter on it needs the whole sequence."""
     head = model.get_output_embeddings()
-    return None if hasattr(head, "base_layer") and reach(model) > Reach.TOKEN else head
+    return None if hasattr(head, "base_layer") and adapter_scope(model) > AdapterScope.TOKEN else head
 
 
 def _logits_of(model: Any, hidden: Tensor, token: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""Attention that spares the square of a pass's length: its mask in a long pass, and its work in a tree."""
+"""Attention without an n×n mask: in blocks for a long pass, and on the visible keys alone in a tree."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -87,41 +87,41 @@ class AttentionPattern:
 
 
 class LazyMask(Tensor):
-    """Has no elements. PyTorch's attention goes through its `AttentionPattern`, and any other use gets the dense mask.
+    """Has no elements. PyTorch's attention uses its `pattern`, and any other use gets the dense mask.
 
     As an argument of each layer it is still there when the layer is recomputed, as a patch would not be.
     """
 
-    sight: AttentionPattern
+    pattern: AttentionPattern
 
     @staticmethod
-    def __new__(cls: Any, sight: AttentionPattern, dtype: torch.dtype, device: torch.device) -> "LazyMask":
-        mask = Tensor._make_wrapper_subclass(cls, sight.shape, dtype=dtype, device=device)
-        mask.sight = sight
+    def __new__(cls: Any, pattern: AttentionPattern, dtype: torch.dtype, device: torch.device) -> "LazyMask":
+        mask = Tensor._make_wrapper_subclass(cls, pattern.shape, dtype=dtype, device=device)
+        mask.pattern = pattern
         return mask
 
     @classmethod
     def __torch_function__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         options = dict(kwargs or {})
         if func is sdpa and len(args) == 3:
-            return options.pop("attn_mask").sight.attend(*args, options)
+            return options.pop("attn_mask").pattern.attend(*args, options)
         if func is Tensor.to and isinstance(mask := args[0], cls):
             moved = torch.empty(0, dtype=mask.dtype, device=mask.device).to(*args[1:], **options)
             if moved.dtype == mask.dtype:
-                return cls(mask.sight, moved.dtype, moved.device)
+                return cls(mask.pattern, moved.dtype, moved.device)
         with torch._C.DisableTorchFunctionSubclass():
             return func(*args, **options)
 
     @classmethod
     def __torch_dispatch__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:  # type: ignore[override]
         if func is torch.ops.aten.detach.default:
-            return cls(args[0].sight, args[0].dtype, args[0].device)
-        dense = lambda mask: mask.sight.dense(mask.dtype).to(mask.device)  # noqa: E731
+            return cls(args[0].pattern, args[0].dtype, args[0].device)
+        dense = lambda mask: mask.pattern.dense(mask.dtype).to(mask.device)  # noqa: E731
         args, kwargs = tree_map_only(cls, dense, (args, kwargs or {}))
         return func(*args, **kwargs)
 
 
-def tree_sight(ends: Tensor, chain: int, block: int) -> AttentionPattern:
+def tree_pattern(ends: Tensor, chain: int, block: int) -> AttentionPattern:
     """A node sees itself and its ancestors: the nodes before it whose descendants end after it."""
 
     def rows(start: int, stop: int) -> Tensor:
@@ -142,12 +142,12 @@ def lazy_masks(block: int) -> Iterator[None]:
         if q_length <= block or (causal and q_length < (rest.get("local_size") or q_length + 1)):
             return make(q_length=q_length, q_offset=q_offset, **rest)
         rest |= {"allow_is_causal_skip": False, "allow_is_bidirectional_skip": False}
-        sight = AttentionPattern(
+        pattern = AttentionPattern(
             (rest["batch_size"], 1, q_length, rest["kv_length"]),
             lambda start, stop: make(q_length=stop - start, q_offset=q_offset + start, **rest),
             block,
         )
-        return LazyMask(sight, torch.bool, rest["device"])
+        return LazyMask(pattern, torch.bool, rest["device"])
 
     ALL_MASK_ATTENTION_FUNCTIONS["sdpa"] = lazily
     try:

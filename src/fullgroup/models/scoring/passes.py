@@ -9,7 +9,7 @@ from torch import Tensor
 
 from fullgroup.models.scoring.budget import LARGEST_BUDGET, TOKEN_BUDGET
 from fullgroup.models.scoring.logits import bare_model, log_probabilities
-from fullgroup.models.scoring.masks import LazyMask, lazy_masks, tree_sight
+from fullgroup.models.scoring.masks import LazyMask, lazy_masks, tree_pattern
 from fullgroup.models.scoring.tree import Entry, Pack
 
 
@@ -47,13 +47,15 @@ def packed_pass(
     tensor = lambda values: torch.tensor(values, device=weight.device)  # noqa: E731
 
     block = _attention_rows(len(pack.tokens), budget)
-    sight = tree_sight(tensor(pack.ends), len(entries[0].fed), block)
+    pattern = tree_pattern(tensor(pack.ends), len(entries[0].fed), block)
     is_sdpa = bare_model(model).config._attn_implementation == "sdpa"
-    lazy = is_sdpa and (block or (weight.is_cpu and sight.is_sparse))
+    lazy = is_sdpa and (block or (weight.is_cpu and pattern.is_sparse))
     inputs = {
         "input_ids": tensor([pack.tokens]),
         "position_ids": tensor([pack.positions]),
-        "attention_mask": LazyMask(sight, weight.dtype, weight.device) if lazy else sight.dense(weight.dtype),
+        "attention_mask": LazyMask(pattern, weight.dtype, weight.device)
+        if lazy
+        else pattern.dense(weight.dtype),
     }
     read, rows = tensor([node for nodes in pack.readers for node in nodes]).unique(return_inverse=True)
     return reader(model, entries, Layout(inputs, read, rows), budget)

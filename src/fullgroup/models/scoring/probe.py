@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import torch
 
-from fullgroup.models.scoring.adapter_scope import Reach, methods, reach
+from fullgroup.models.scoring.adapter_scope import AdapterScope, adapter_scope, methods
 from fullgroup.models.scoring.logits import bare_model
 from fullgroup.models.scoring.passes import packed_pass, plain_pass
 from fullgroup.models.scoring.tree import Entry, in_tree_order
@@ -48,7 +48,7 @@ def _window(config: Any) -> float:
 
 @torch.no_grad()
 def _flaw(model: Any) -> str | None:
-    if reach(model) > Reach.TOKEN:
+    if adapter_scope(model) > AdapterScope.TOKEN:
         return f"has an adapter ({', '.join(methods(model))}) that may depend on the whole sequence"
     config = bare_model(model).config.get_text_config()
     if "local" in getattr(config, "attention_layers", ()):

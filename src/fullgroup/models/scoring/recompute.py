@@ -8,12 +8,12 @@ import torch
 from torch.utils.checkpoint import checkpoint
 from transformers import GradientCheckpointingLayer
 
-from fullgroup.models.scoring.adapter_scope import Reach, reach
+from fullgroup.models.scoring.adapter_scope import AdapterScope, adapter_scope
 
 
 def recomputable_layers(model: Any) -> list[Any]:
     """None without gradients, under the model's own checkpointing, or under an adapter that allows none."""
-    if not torch.is_grad_enabled() or reach(model) >= Reach.SEQUENCE:
+    if not torch.is_grad_enabled() or adapter_scope(model) >= AdapterScope.SEQUENCE:
         return []
     layers = [module for module in model.modules() if isinstance(module, GradientCheckpointingLayer)]
     return [layer for layer in layers if not (layer.gradient_checkpointing and layer.training)]
@@ -62,7 +62,7 @@ def without_dropout(model: Any) -> Iterator[None]:
 def scoring_mode(model: Any) -> Iterator[None]:
     """No dropout, and no checkpointing of layers under an adapter whose part in them it would lose."""
     with ExitStack() as undo:
-        for module in model.modules() if reach(model) >= Reach.SEQUENCE else ():
+        for module in model.modules() if adapter_scope(model) >= AdapterScope.SEQUENCE else ():
             if vars(module).get("gradient_checkpointing"):
                 undo.callback(setattr, module, "gradient_checkpointing", True)
                 module.gradient_checkpointing = False

@@ -97,8 +97,8 @@ def _widened(mask: Tensor, keys: int) -> Tensor:
     """Every query also sees this many keys before the others."""
     if not isinstance(mask, LazyMask):
         return pad(mask, (keys, 0))
-    sight, queries = mask.sight, mask.sight.shape[2]
-    rows = lambda start, stop: pad(sight.rows(start, stop), (keys, 0), value=True)  # noqa: E731
+    pattern, queries = mask.pattern, mask.pattern.shape[2]
+    rows = lambda start, stop: pad(pattern.rows(start, stop), (keys, 0), value=True)  # noqa: E731
     return LazyMask(
-        AttentionPattern((1, 1, queries, keys + queries), rows, sight.block), mask.dtype, mask.device
+        AttentionPattern((1, 1, queries, keys + queries), rows, pattern.block), mask.dtype, mask.device
     )

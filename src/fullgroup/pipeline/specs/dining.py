@@ -12,14 +12,12 @@ from fullgroup.config.dining import (
     TurnOrder,
 )
 from fullgroup.dining.settings import (
-    Auditing,
-    Games,
-    Learning,
-    ModelPlaying,
-    Playing,
-    Prompting,
-    ReferencePlaying,
-    Rewarding,
+    AuditSettings,
+    GameCounts,
+    PhilosopherSettings,
+    PlaySettings,
+    ProtocolSettings,
+    RewardSettings,
 )
 from fullgroup.errors import UserError
 from fullgroup.pipeline.plan import Plan, Spec, Wildcards
@@ -33,14 +31,14 @@ _SECTION = {"section": "dining"}
 def audit(plan: Plan, wildcards: Wildcards) -> Spec:
     dining, name = dining_of(plan.config), wildcards.reward
     reward, games = dining.reward.used(name), _listed(dining.audit.counts())
-    settings = Auditing(reward=reward, games=games, show_meals=dining.protocol.show_meals)
+    settings = AuditSettings(reward=reward, games=games, show_meals=dining.protocol.show_meals)
     return Spec(settings, modules=_code(reward), tags=_SECTION | {"reward": name})
 
 
 def own_reward(plan: Plan, wildcards: Wildcards) -> Spec:
     reward = dining_of(plan.config).reward.used(wildcards.reward)
     tags = _SECTION | {"reward": reward.name, "agent": wildcards.agent}
-    return Spec(Rewarding(reward=reward), modules=_code(reward), tags=tags)
+    return Spec(RewardSettings(reward=reward), modules=_code(reward), tags=tags)
 
 
 def untrained_games(dining: Dining) -> dict[tuple[str, str], list[Counts]]:
@@ -59,12 +57,11 @@ def untrained(plan: Plan, wildcards: Wildcards) -> Spec:
     dining, agent, mode = dining_of(plan.config), wildcards.agent, wildcards.mode
     labels = {"agent": agent, "mode": mode, "split": "test"}
     games = _listed(*untrained_games(dining)[agent, mode])
-    settings: Playing
     if agent in REFERENCE_AGENTS:
-        settings = ReferencePlaying(**labels, seed=0, games=games, show_meals=dining.protocol.show_meals)
+        settings = PlaySettings(**labels, seed=0, games=games, show_meals=dining.protocol.show_meals)
         player = "fullgroup.dining.agents:play_reference"
     else:
-        settings = ModelPlaying(**labels, seed=0, games=games, protocol=prompting(plan.config, agent, mode))
+        settings = PlaySettings(**labels, seed=0, games=games, protocol=prompting(plan.config, agent, mode))
         player = "fullgroup.dining.evaluate:play_untrained"
     return Spec(settings, {"player": player}, tags=_SECTION | labels)
 
@@ -72,12 +69,16 @@ def untrained(plan: Plan, wildcards: Wildcards) -> Spec:
 def training(plan: Plan, wildcards: Wildcards) -> Spec:
     arm, name, seed = _arm(plan, wildcards), wildcards.arm, int(wildcards.seed)
     played = prompting(plan.config, str(arm.model), arm.mode, arm)
-    protocol = Prompting(**played.model_dump(exclude_unset=True, exclude={"temperature"}))  # the arm has one
+    protocol = ProtocolSettings(
+        **played.model_dump(exclude_unset=True, exclude={"temperature"})
+    )  # the arm has one
     reward = dining_of(plan.config).reward.used(arm.reward)
     parts = {"trainer": f"fullgroup.dining.train_{arm.mode}:train_philosopher"}
     if arm.mode == "menu":
         parts["objective"] = f"fullgroup.dining.objectives:{arm.objective}"
-    settings = Learning(name=name, seed=seed, arm=Philosopher(**arm.used()), reward=reward, protocol=protocol)
+    settings = PhilosopherSettings(
+        name=name, seed=seed, arm=Philosopher(**arm.used()), reward=reward, protocol=protocol
+    )
     if partners := partners_of(plan.config, arm, seed):
         settings.partners = [player(plan.config, partner, "menu") for partner in partners]
         if thinker := next((one.name for one in settings.partners if one.generates), None):
@@ -114,7 +115,7 @@ def _playing(plan: Plan, wildcards: Wildcards, mode: str, split: str, games: Cou
     arm = _arm(plan, wildcards)
     labels = {"agent": wildcards.arm, "seed": int(wildcards.seed), "mode": mode, "split": split}
     protocol = prompting(plan.config, str(arm.model), mode, arm)
-    settings = ModelPlaying(
+    settings = PlaySettings(
         **labels, **which, games=_listed(games), protocol=protocol, lora_rank=arm.lora_rank
     )
     return Spec(settings, tags=_SECTION | {"arm": wildcards.arm} | labels)
@@ -124,7 +125,7 @@ def _code(reward: RewardFormula) -> list[str]:
     return [reward.function] if reward.function else []
 
 
-def _listed(*counts: Counts) -> Games:
+def _listed(*counts: Counts) -> GameCounts:
     """Each game, with the most episodes asked for."""
     games = sorted({game for each in counts for game in each})
     return [(*game, max(each.get(game, 0) for each in counts)) for game in games]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from fullgroup.config.dining import REFERENCE_AGENTS, Dining, Philosopher
 from fullgroup.config.study import Study
-from fullgroup.dining.settings import Mixing, Player, Prompting
+from fullgroup.dining.settings import MixedTableSettings, Player, ProtocolSettings
 from fullgroup.errors import UserError
 from fullgroup.parts import PARTS
 from fullgroup.pipeline.plan import Plan, Spec, Wildcards
@@ -16,7 +16,7 @@ def dining_of(config: Study) -> Dining:
     return config.dining
 
 
-def prompting(config: Study, name: str, mode: str, arm: Philosopher | None = None) -> Prompting:
+def prompting(config: Study, name: str, mode: str, arm: Philosopher | None = None) -> ProtocolSettings:
     """How a model is asked, untrained or as this arm."""
     model, protocol = config.models[name], dining_of(config).protocol_of(name)
     if mode == "menu" and model.endpoint:
@@ -33,7 +33,9 @@ def prompting(config: Study, name: str, mode: str, arm: Philosopher | None = Non
             f"dining.model_protocols.{name}.thinking_tokens: missing; {name!r} thinks, and a reply that is "
             "cut short counts as no call"
         )
-    settings = Prompting(**protocol.used(mode), template=template_text("philosopher", protocol.template))
+    settings = ProtocolSettings(
+        **protocol.used(mode), template=template_text("philosopher", protocol.template)
+    )
     if protocol.show_order or (protocol.show_order is None and arm and arm.needs_order):
         settings.show_order = True
     if mode == "menu" and arm and not arm.renormalise:
@@ -127,7 +129,7 @@ def mixed_tables(plan: Plan, wildcards: Wildcards) -> Spec:
         at_once = max(at_once, min(len(speaking & local.keys() & {*guests}), 2), 1)
         largest = max(local.values(), key=lambda model: model.billions)
         runtime["model"] = largest.model_dump(mode="json") | {"billions": largest.billions * at_once}
-    settings = Mixing(
+    settings = MixedTableSettings(
         **dining.cross_play.pick("mode", "philosophers", "rounds", "turn_orders", "episodes"),
         **dining.protocol.pick("show_meals", "message_length"),
         hosts=hosts,

@@ -5,8 +5,8 @@ from typing import Any
 from transformers import EsmConfig, EsmTokenizer
 
 from fullgroup.errors import UserError
+from fullgroup.models.engines.base import Request
 from fullgroup.models.engines.tokens import Codec
-from fullgroup.models.hub.checks import ModelUse
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.models.hub.loading import load_config, load_tokenizer
 from fullgroup.models.hub.nucleotide_transformer import is_nucleotide_transformer
@@ -15,9 +15,9 @@ TEXT = "the answer is left 2"
 DNA = "ACGTTGCAGGCC"
 
 
-def check_tokenizer(handle: ModelHandle, use: ModelUse) -> None:
+def check_tokenizer(handle: ModelHandle, replies: bool, chats: list[Request]) -> None:
     try:
-        flaw = _language_flaw(handle, use) if use.replies else _encoder_flaw(handle)
+        flaw = _language_flaw(handle, chats) if replies else _encoder_flaw(handle)
     except UserError:
         raise
     except Exception as error:  # a template or a repository's own code may raise anything
@@ -35,22 +35,22 @@ def _encoder_flaw(handle: ModelHandle) -> str | None:
     return _empty(tokenizer) or _beyond(tokenizer, config, tokenizer(DNA)["input_ids"])
 
 
-def _language_flaw(handle: ModelHandle, use: ModelUse) -> str | None:
+def _language_flaw(handle: ModelHandle, chats: list[Request]) -> str | None:
     tokenizer = load_tokenizer(handle)
     if flaw := _empty(tokenizer):
         return flaw
-    if use.chats and not tokenizer.chat_template:
+    if chats and not tokenizer.chat_template:
         return "has no chat template; use an instruction-tuned model, or in a task `chat: false`"
     plain = tokenizer(TEXT, add_special_tokens=False)["input_ids"]
     back = tokenizer.decode(plain, clean_up_tokenization_spaces=False)
     # A model of text prompts may know another alphabet, such as DNA's.
-    if back.strip() != TEXT and (use.chats or (plain and tokenizer.unk_token_id not in plain)):
+    if back.strip() != TEXT and (chats or (plain and tokenizer.unk_token_id not in plain)):
         return f"turns {TEXT!r} into {back!r}, so replies could not be read"
     codec = Codec(handle)
     if not codec.stops:
         return "has no end token, so a reply could not end; set `eos_token` in its tokenizer_config.json"
     ids = [*codec.renderer.ids(TEXT), codec.renderer.end_of_turn or 0]
-    for request in use.chats:
+    for request in chats:
         if flaw := _template_flaw(codec, request.prompt, bool(request.tools)):
             return flaw
         ids += codec.renderer.ids(request.prompt, request.tools)
