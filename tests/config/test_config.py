@@ -98,3 +98,9 @@ def test_a_repeated_key_or_bad_syntax_is_named_with_its_line(tmp_path, text, mes
     (tmp_path / "study.yaml").write_text(text)
     with pytest.raises(UserError, match=message):
         check_files([tmp_path / "study.yaml"])
+
+
+def test_a_config_may_override_merged_keys_or_be_json_with_tabs(tmp_path):
+    (tmp_path / "a.yaml").write_text("a: &a {k: 2}\nb: {<<: *a, k: 4}\n")
+    (tmp_path / "a.json").write_text('{\n\t"seeds":\t[\n\t\t0\n\t],\n\t"study":"a\\/b"\n}\n')
+    check_files([tmp_path / "a.yaml", tmp_path / "a.json"])

@@ -63,8 +63,9 @@ SAVED = {
     "a.parquet": parquet(ROWS),
     "a.xlsx": workbook({"Data": CELLS}),
     "title.xlsx": workbook({"Data": [["Scores"], [], *(["", *cells] for cells in CELLS)], "Empty": []}),
-    "open-quote.csv": '"Scores\n' + CLEAN,
-    "open-quote-above-quotes.csv": '"Scores\n' + CLEAN.replace("id,label,score", '"id","label","score"'),
+    "quoted-title.csv": '"Scores" so far\n' + CLEAN,
+    "not-compressed.csv.gz": CLEAN,
+    "compressed.csv": gzip.compress(CLEAN[:20].encode()) + gzip.compress(CLEAN[20:].encode()),
     "details.csv": "Exported: today\nBy: me\n" + CLEAN,
     "padded.csv": 'id, label, score\n007, NA, 0.5\nb, "café, noir", -1250.25\n',
     "unused-twice.csv": 'id,note,label,note,score\n007,,NA,,0.5\nb,x,"café, noir",y,-1250.25\n',
@@ -93,6 +94,9 @@ def test_a_files_name_does_not_decide_its_format(tmp_path, saved, name):
     [
         ('id\tscore\n"a\t1\nb"\t2\n', {"quoting": "none"}, [('"a', 1), ('b"', 2)]),
         ('id\tscore\n"a\t1\nb"\t2\n', {"quoting": "csv"}, [("a\t1\nb", 2)]),
+        ('id\tscore\n"Go" he said\t1\n', {"quoting": "none"}, [('"Go" he said', 1)]),
+        ('{"version": 3, "rows": [{"id": "a", "score": 1}]}', {"key": "rows"}, [("a", 1)]),
+        ("version: 3\nrows:\n- id: a\n  score: 1\n", {"key": "rows"}, [("a", 1)]),
         ("id;score\na;1.250\n", {"decimal": ","}, [("a", 1250)]),
         ("id;score\na;1.250\n", {"decimal": "."}, [("a", 1.25)]),
         ("id:score\na,b:1\n", {"delimiter": ":"}, [("a,b", 1)]),
@@ -147,14 +151,12 @@ def test_a_column_that_is_not_there_is_neither_empty_nor_another(tmp_path, name)
         ("a.csv", "id;score\na;1.234\n", "line 2: score is '1.234', which could be"),
         ("a.csv", "id,score\na,1\n\na,2\n", "line 4: id 'a' is already on line 2"),
         ("a.csv", 'id,score,other\na,1.234,"0,5"\n', "line 2: .* could be 1.234 or 1234; set `decimal`"),
-        ("a.tsv", 'id\tscore\n"a\t1\nb\t0\nc"\t2\n', "line 2: a cell starts with a quote .* `quoting`"),
-        ("a.csv", 'id,score\n"x, y",3\n"a,1\nc",2\n', "line 3: a cell starts with a quote .* `quoting`"),
-        ("a.csv", 'id,score,x,y\na,1,"so,\nb,2\nc,3,,3/4"\n', "line 2: a cell starts with a quote"),
+        ("a.tsv", 'id\tscore\n"Go" he said\t1\n', "line 2: a quoted cell .* `quoting: none`"),
+        ("a.csv", '"Scores\n"id","score"\na,1\n', "line 1: a quoted cell"),
         ("a.csv", "a,1\nb,2\n", "no column 'id'.* set `header`"),
         ("a.csv", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0", "not text"),
         ("a.csv", "id,score\n", "no rows"),
         ("a.csv", "", "empty"),
-        ("a.csv", "id,score\nпривет,1\n".encode("cp1251"), "line 2: the encoding"),
         (
             "a.csv",
             "id,score\né,1\n".encode() + "è,2\n".encode("cp1252"),
@@ -169,8 +171,11 @@ def test_a_column_that_is_not_there_is_neither_empty_nor_another(tmp_path, name)
         ("a.jsonl", '{"id": "a", "score": 1, "score": 2}', "line 1: the key 'score' is given twice"),
         ("a.jsonl", '{"id": "\\ud83d", "score": 1}', "line 1: a text has half"),
         ("a.jsonl", '{"score": 1}\n{"id": "a"}', "line 1: id is missing"),
-        ("a.yaml", "- id: a\n  score: 1\n  score: 2\n", "line 3: the key 'score' is given twice"),
-        ("a.yaml", "- id: a\n\tscore: 1\n", "line 2: not valid YAML"),
+        ("a.yaml", "- id: a\n  score: 1\n  score: 2\n", "line 3: the key 'score' is also on line 2"),
+        ("a.yaml", "- &a {id: a}\n- {<<: *a, score: 1, score: 2}\n", "line 2: the key 'score' is also"),
+        ("a.yaml", "- id: a\n- b\n", "row 2: expected a row of names and values, got 'b'"),
+        ("a.yaml", "- {id: a, score: 1}\n\n- id: b\n  score: x\n", "line 3: score is 'x'"),
+        ("a.yaml", "- id: a\n\tscore: 1\n", "line 2: found character"),
     ],
 )
 def test_a_refusal_names_the_file_the_line_and_the_cause(tmp_path, name, content, message):
@@ -214,8 +219,23 @@ def test_an_array_that_was_shortened_in_print_is_refused():
         written_value(str(np.arange(2000)))
 
 
-def test_unquoted_tsv_keeps_its_quotes(tmp_path):
-    assert read(tmp_path, "a.tsv", 'id\tlabel\na\t"Go" he said\n').rows[0].text("label") == '"Go" he said'
+def test_a_quoted_cell_is_one_cell_though_its_lines_look_like_rows(tmp_path, caplog):
+    table = read(tmp_path, "a.csv", 'id,label\r\n"It is gone, block it.\n",lost\r\nb,fees\r\n')
+    assert [(row.text("id"), row.line) for row in table] == [("It is gone, block it.", 2), ("b", 4)]
+    assert not caplog.text
+    assert len(read(tmp_path, "a.tsv", 'id\tlabel\n"a\tx\nb"\ty\n')) == 1
+    assert "line 2" in caplog.text and "`quoting`" in caplog.text
+
+
+def test_yaml_cells_stay_as_typed_and_only_a_schema_has_numbers(tmp_path):
+    typed = ["no", "010", "1.10", "12:30", "2024-13-01", "True", "1_000", "="]
+    text = (
+        f"- &first\n  label: [{', '.join(typed)}]\n  id: >\n    two\n    lines\n  score:\n"
+        "- <<: *first\n  id: {most: 3, strict: true, enum: [no, '1', 0.5]}\n"
+    )
+    first, second = (row.cells for row in read(tmp_path, "a.yaml", text))
+    assert first == {"label": typed, "id": "two lines\n", "score": None}
+    assert second == first | {"id": {"most": 3, "strict": True, "enum": ["no", "1", 0.5]}}
 
 
 def test_a_missing_column_lists_those_that_exist(tmp_path):

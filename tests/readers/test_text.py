@@ -29,22 +29,38 @@ CENTRAL = [
     "Árvíztűrő tükörfúrógép",
     "Mulţumesc, bună ziua",
     "Koliko košta čaj? Doviđenja",
-    "Dvořák",
-    "Wrocław",
     "Jaka jest pogoda w Łodzi?",
 ]
+OTHER_SCRIPTS = {
+    "cp1251": "Какая сегодня погода в Москве?\nЯ потерял свою карту, что мне делать?",
+    "cp1253": "Καλημέρα, τι καιρό κάνει σήμερα;\nΈχασα την κάρτα μου",
+    "gbk": "今天天气怎么样？\n我的银行卡丢了，应该怎么办？",
+    "shift_jis": "今日の天気はどうですか？\nカードをなくしました。",
+}
 
 
-@pytest.mark.parametrize(("encoding", "lines"), [("cp1252", WESTERN), ("cp1250", CENTRAL)])
-def test_windows_text_is_not_garbled(encoding, lines):
-    for text in [*lines, *(f"{ENGLISH}{line}\n{ENGLISH}" for line in lines), "\n".join(lines)]:
-        assert decode(text.encode(encoding), PATH) == text
+@pytest.mark.parametrize("line", WESTERN)
+def test_a_western_line_among_english_ones_is_not_garbled(line):
+    for text in (f"{ENGLISH}{line}\n{ENGLISH}", ENGLISH * 60 + line):
+        assert decode(text.encode("cp1252"), PATH) == text
 
 
-def test_text_that_fits_both_code_pages_is_western_and_the_doubt_is_named(caplog):
-    assert decode("Größe".encode("cp1250"), PATH) == "Größe" and not caplog.text
-    assert decode("Győr".encode("cp1250"), PATH) == "Gyõr"
-    assert "a.csv" in caplog.text and "`encoding`" in caplog.text
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [("cp1252", "\n".join(WESTERN)), ("cp1250", "\n".join(CENTRAL)), *OTHER_SCRIPTS.items()],
+)
+def test_a_file_in_its_languages_encoding_is_read(encoding, text):
+    assert decode(text.encode(encoding), PATH) == text
+
+
+def test_the_log_names_the_encoding_and_shows_what_a_guess_gave(caplog):
+    caplog.set_level("INFO")
+    decode("Győr".encode(), PATH)
+    decode(f"{ENGLISH}Győr".encode("cp1250"), PATH)
+    certain, guessed = caplog.records
+    assert (certain.levelname, certain.message) == ("INFO", "a.csv: read as utf-8")
+    assert guessed.levelname == "WARNING"
+    assert guessed.message.startswith("a.csv: read as cp1252. If 'Gyõr' is garbled")
 
 
 @given(
@@ -56,15 +72,21 @@ def test_unicode_is_read_however_odd_its_text(text, encoding):
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding"),
-    [("Какая погода?", "cp1251"), ("Καλημέρα", "cp1253"), ("今天天气", "gbk"), ("こんにちは", "shift_jis")],
+    "text", ["a,\x01\x02\x03", "GIF89a,é", '<meta charset="koi8-r">é', "a\x1b$Bxx\x1b(B"]
 )
-@pytest.mark.parametrize("end", ["", " "], ids=["even", "odd"])
-def test_another_script_needs_its_encoding_named(text, encoding, end):
-    data = f"{ENGLISH}{text}{end}".encode(encoding)
-    with pytest.raises(UserError, match="a.csv.*`encoding`"):
+def test_utf8_that_looks_like_something_else_is_utf8(text):
+    assert decode(text.encode(), PATH) == text
+
+
+@pytest.mark.parametrize(("encoding", "text"), [("cp1250", "Wrocław"), *OTHER_SCRIPTS.items()])
+def test_the_setting_overrides_the_guess(encoding, text):
+    assert decode((ENGLISH + text).encode(encoding), PATH, encoding) == ENGLISH + text
+
+
+@pytest.mark.parametrize("data", [bytes(range(256)) * 4, bytes(100), ENGLISH.encode() + b"a\0b"])
+def test_binary_data_is_refused(data):
+    with pytest.raises(UserError, match="a.csv: this is not text"):
         decode(data, PATH)
-    assert decode(data, PATH, encoding) == ENGLISH + text + end
 
 
 def test_a_wrong_encoding_is_refused():

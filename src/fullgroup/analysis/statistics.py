@@ -1,4 +1,7 @@
-"""Classical intervals and tests. `scipy.special` loads in half the time of `scipy.stats`."""
+"""Classical intervals and tests on SciPy's distributions.
+
+`scipy.stats` and statsmodels, which the tests compare with, would add a second to each table's job.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

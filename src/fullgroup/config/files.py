@@ -1,36 +1,47 @@
-"""Checks on config files that a YAML loader does not make."""
+"""YAML files, read strictly: an error names its line, and a repeated key is one."""
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
-import yaml
+from ruamel.yaml import YAML
+from ruamel.yaml.constructor import ConstructorError, RoundTripConstructor
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from fullgroup.errors import UserError
 
 
+class YamlLiteral(str):
+    """An unquoted number or truth value as it was typed, so that the id `007` is not 7."""
+
+
+class _Constructor(RoundTripConstructor):
+    def check_mapping_key(self, node: Any, key_node: Any, mapping: Any, key: Any, value: Any) -> bool:
+        """ruamel.yaml's own message quotes both values whole, and lacks the first one's line."""
+        if key in mapping:
+            line = mapping.lc.key(key)[0] + 1
+            raise ConstructorError(None, None, f"the key {key!r} is also on line {line}", key_node.start_mark)
+        return True
+
+
+for _tag, _type in {"bool": YamlLiteral, "int": YamlLiteral, "float": YamlLiteral, "timestamp": str}.items():
+    _Constructor.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node, make=_type: make(node.value))
+
+
+def load_yaml(content: str | bytes, path: Path | str) -> list[Any]:
+    """Its documents. A mapping's `lc.line` is where it starts."""
+    yaml = YAML()
+    yaml.Constructor = _Constructor
+    try:
+        return list(yaml.load_all(content))
+    except MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise UserError(f"{path}, line {line}: {error.problem}") from None
+    except (YAMLError, RecursionError) as error:
+        raise UserError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
+
+
 def check_files(paths: Iterable[Path | str]) -> None:
-    """Names the line of a syntax error, and refuses a repeated key, whose first value would be lost."""
+    """Snakemake's loader names no line, and loses the first value of a repeated key."""
     for path in paths:
-        try:
-            _check_keys(yaml.compose(Path(path).read_bytes(), yaml.SafeLoader), path, set())
-        except yaml.MarkedYAMLError as error:
-            # JSON that is indented with tabs is a valid config, but not valid YAML.
-            if Path(path).suffix != ".json" and error.problem_mark:
-                raise UserError(f"{path}, line {error.problem_mark.line + 1}: {error.problem}") from None
-
-
-def _check_keys(node: yaml.Node | None, path: Path | str, visited: set[int]) -> None:
-    if id(node) in visited or not isinstance(node, yaml.CollectionNode):
-        return
-    visited.add(id(node))
-    lines: dict[str, int] = {}
-    for child in node.value:
-        if isinstance(node, yaml.MappingNode):
-            key, child = child
-            line = key.start_mark.line + 1
-            if key.value != "<<" and str(key.value) in lines:
-                raise UserError(
-                    f"{path}, line {line}: the key {key.value!r} is also on line {lines[key.value]}"
-                )
-            lines[str(key.value)] = line
-        _check_keys(child, path, visited)
+        load_yaml(Path(path).read_bytes(), path)

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAML
 
+from fullgroup.config.files import YamlLiteral, load_yaml
 from fullgroup.errors import UserError, suggest
 from fullgroup.readers.parsed import Parsed, column_key
 from fullgroup.readers.text import place
@@ -38,19 +39,7 @@ def is_yaml(text: str, suffix: str) -> bool:
 def parse_json(text: str, path: Path, key: str | None = None, header: list[str] | None = None) -> Parsed:
     """One object after another, or one list of them. With a `header`, a row may be a list."""
     values, unit = list(_json_values(text, path)), "line"
-    whole = values[0][1] if len(values) == 1 else None
-    if key is not None:
-        lists = (
-            [name for name, rows in whole.items() if isinstance(rows, list)]
-            if isinstance(whole, dict)
-            else []
-        )
-        if key not in lists:
-            raise UserError(
-                f"{path}: there is no list of rows under the `key` {key!r}; {suggest(key, lists)}"
-            )
-        whole = values[0][1][key]
-    if (rows := _wrapped_rows(whole)) is not None:
+    if (rows := _wrapped_rows(values[0][1] if len(values) == 1 else None, key, path)) is not None:
         values, unit = list(enumerate(rows, 1)), "row"
     for index, (line, row) in enumerate(values if header else ()):
         if header and isinstance(row, list):
@@ -60,19 +49,14 @@ def parse_json(text: str, path: Path, key: str | None = None, header: list[str] 
     return _collect(values, path, unit)
 
 
-def parse_yaml(text: str, path: Path) -> Parsed:
-    """A list of rows, one key that holds such a list, or a row in each document."""
-    try:
-        nodes = [node for node in yaml.compose_all(text, yaml.SafeLoader) if not node.tag.endswith(":null")]
-        if len(nodes) == 1 and isinstance(nodes[0], yaml.MappingNode) and len(nodes[0].value) == 1:
-            nodes = [nodes[0].value[0][1]]
-        rows = [row for node in nodes for row in (node.value if node.tag.endswith(":seq") else [node])]
-        return _collect(((row.start_mark.line + 1, _yaml_value(row, path)) for row in rows), path, "line")
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise UserError(f"{place(path, line)}: not valid YAML: {error.problem}") from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise UserError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
+def parse_yaml(text: str, path: Path, key: str | None = None) -> Parsed:
+    """A list of rows, a key that holds such a list, or a row in each document."""
+    documents = [document for document in load_yaml(text, path) if document is not None]
+    if (rows := _wrapped_rows(documents[0] if len(documents) == 1 else None, key, path)) is None:
+        rows = [row for found in documents for row in (found if isinstance(found, list) else [found])]
+    if all(isinstance(row, dict) for row in rows):
+        return _collect(((row.lc.line + 1, _yaml_cell(row)) for row in rows), path, "line")
+    return _collect(enumerate(map(_yaml_cell, rows), 1), path, "row")
 
 
 def parse_parquet(data: bytes, path: Path) -> Parsed:
@@ -86,7 +70,15 @@ def parse_parquet(data: bytes, path: Path) -> Parsed:
     return Parsed(table.column_names, list(enumerate(table.to_pylist(maps_as_pydicts="lossy"), 1)), "row")
 
 
-def _wrapped_rows(value: Any) -> list[Any] | None:
+def _wrapped_rows(value: Any, key: str | None, path: Path) -> list[Any] | None:
+    """The list that a whole file is, or that it holds under `key` or under its only key."""
+    if key is not None:
+        named = value if isinstance(value, dict) else {}
+        if key not in (lists := [name for name, rows in named.items() if isinstance(rows, list)]):
+            raise UserError(
+                f"{path}: there is no list of rows under the `key` {key!r}; {suggest(key, lists)}"
+            )
+        return named[key]
     if isinstance(value, dict) and len(value) == 1:
         [inner] = value.values()
         return inner if isinstance(inner, list) and all(isinstance(row, dict) for row in inner) else None
@@ -117,31 +109,15 @@ def _json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
         yield line, value
 
 
-def _yaml_value(node: yaml.Node, path: Path, settings: bool = False) -> Any:
-    """Scalars stay as typed, since YAML would make `no` false and `010` eight.
-
-    A mapping under a key holds `settings`, such as a tool's schema, whose numbers and truth values count.
-    """
-    if isinstance(node, yaml.SequenceNode):
-        return [_yaml_value(item, path, settings) for item in node.value]
-    if settings and node.tag.endswith((":bool", ":int", ":float")):
-        return yaml.safe_load(node.value)
-    if not isinstance(node, yaml.MappingNode):
-        return None if node.tag.endswith(":null") else node.value
-    own: dict[str, Any] = {}
-    merged: dict[str, Any] = {}
-    for key, item in node.value:
-        is_merge = key.tag.endswith(":merge")
-        value = _yaml_value(item, path, settings or (isinstance(item, yaml.MappingNode) and not is_merge))
-        if is_merge and isinstance(value, dict):
-            merged = value | merged
-        elif not isinstance(key, yaml.ScalarNode) or is_merge:
-            raise UserError(f"{place(path, key.start_mark.line + 1)}: expected a name before the colon")
-        elif key.value in own:
-            raise UserError(f"{place(path, key.start_mark.line + 1)}: the key {key.value!r} is given twice")
-        else:
-            own[key.value] = value
-    return merged | own
+def _yaml_cell(value: Any, typed: bool = False) -> Any:
+    """Text, except for the numbers and truth values of a mapping under a key, such as a tool's schema."""
+    if isinstance(value, list):
+        return [_yaml_cell(item, typed) for item in value]
+    if isinstance(value, dict):
+        return {str(key): _yaml_cell(item, typed or isinstance(item, dict)) for key, item in value.items()}
+    if typed and isinstance(value, YamlLiteral):
+        return YAML(typ="safe").load(str(value))
+    return None if value is None else str(value)
 
 
 def _collect(values: Iterable[tuple[int, Any]], path: Path, unit: str) -> Parsed:

@@ -41,10 +41,10 @@ def parse_table(content: bytes | str, path: Path, expect: Collection[str], readi
         parsed = parse_workbook(content, path, expect, reading) if is_book else parse_parquet(content, path)
     elif not content.strip():
         raise UserError(f"{path}: the file is empty")
-    elif reading.key or (not reading.delimiter and is_json(content, format_suffix(path))):
+    elif not reading.delimiter and is_json(content, format_suffix(path)):
         parsed = parse_json(content, path, reading.key, reading.header)
-    elif not reading.delimiter and is_yaml(content, format_suffix(path)):
-        parsed = parse_yaml(content, path)
+    elif reading.key or (not reading.delimiter and is_yaml(content, format_suffix(path))):
+        parsed = parse_yaml(content, path, reading.key)
     else:
         parsed = parse_delimited(content, path, expect, reading)
     if not parsed.rows:

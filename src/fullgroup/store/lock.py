@@ -1,4 +1,7 @@
-"""A lock on a folder that works across nodes: an atomically created file with a heartbeat."""
+"""A lock on a folder that works across nodes: an atomically created file with a heartbeat.
+
+filelock's lease takes over from a dead owner only by `RENAME_EXCHANGE`, which NFS lacks.
+"""
 
 import json
 import logging
