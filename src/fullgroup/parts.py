@@ -13,7 +13,7 @@ PARTS = {
     "engine.vllm": "fullgroup.models.engines.vllm:VllmBackend",
     "search.best_table": "fullgroup.dining.annealing:best_actions",
     "tool.composition": "fullgroup.selection.tools.composition:build",
-    "tool.encoder": "fullgroup.selection.tools.encoder:embed",
+    "tool.encoder": "fullgroup.selection.tools.encoder:CachedEncoder",
     "tool.expert": "fullgroup.selection.tools.expert:build",
     "tool.homology": "fullgroup.selection.tools.homology:build",
     "tool.motifs": "fullgroup.selection.tools.motifs:build",

@@ -10,7 +10,7 @@ from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 from transformers import BertConfig, BertForMaskedLM, PreTrainedTokenizerFast
 
 from fullgroup.errors import UserError
-from fullgroup.selection.tools.encoder import Encoder, embed
+from fullgroup.selection.tools.encoder import CachedEncoder, Encoder
 from model_jobs import model_job
 
 HIDDEN, INNER, HEADS, LAYERS = 16, 24, 2, 2
@@ -20,6 +20,11 @@ VOCABULARY = ["<unk>", "<pad>", "<mask>", "<cls>", "<eos>", "<bos>", *SIXMERS, *
 
 def dna(length, seed=0):
     return "".join(random.Random(seed).choices("ACGT", k=length))
+
+
+def embed(scratch, model, sequences):
+    job = model_job(scratch, {"source": str(model)})
+    return CachedEncoder(job.model, job.workspace).embed(sequences)
 
 
 @pytest.fixture(scope="module")
@@ -46,14 +51,12 @@ def test_batches_equal_one_plain_pass_each(tmp_path, bert):
         wanted = [
             model(torch.tensor([tokenizer(text).input_ids]))[0][0].mean(0).numpy() for text in sequences
         ]
-    np.testing.assert_allclose(
-        embed(model_job(tmp_path, {"source": str(folder)}), sequences), wanted, atol=1e-5
-    )
+    np.testing.assert_allclose(embed(tmp_path, folder, sequences), wanted, atol=1e-5)
 
 
 def test_a_long_sequence_is_read_to_its_end(tmp_path, bert):
     quarters = [dna(30, seed) for seed in range(4)]
-    whole, *parts = embed(model_job(tmp_path, {"source": str(bert[0])}), ["".join(quarters), *quarters])
+    whole, *parts = embed(tmp_path, bert[0], ["".join(quarters), *quarters])
     np.testing.assert_allclose(whole, np.mean(parts, axis=0), atol=1e-5)
 
 
@@ -68,14 +71,14 @@ def test_a_failed_job_goes_on_from_what_it_had_embedded(tmp_path, bert, monkeypa
 
     monkeypatch.setattr(Encoder, "embed", fails_once)
     with pytest.raises(MemoryError):
-        embed(model_job(tmp_path, {"source": str(bert[0])}), sequences)
-    assert embed(model_job(tmp_path, {"source": str(bert[0])}), sequences).shape == (150, HIDDEN)
+        embed(tmp_path, bert[0], sequences)
+    assert embed(tmp_path, bert[0], sequences).shape == (150, HIDDEN)
     assert seen == [64, 64, 64, 22]
 
 
 def test_letters_that_the_tokenizer_lacks_are_refused(tmp_path, bert):
     with pytest.raises(UserError, match="cannot read"):
-        embed(model_job(tmp_path, {"source": str(bert[0])}), ["acgt"])
+        embed(tmp_path, bert[0], ["acgt"])
 
 
 @pytest.fixture
@@ -176,7 +179,7 @@ def test_the_nucleotide_transformer_tokenises_and_computes_as_published(tmp_path
     tokens = [["ACGTGT", "A", "C", "N", "TGCACG", "G", "A", "N", "CGACTA", "GTCTGA"], ["TTAGGC", "C", "A"]]
     weights = load_file(nucleotide / "model.safetensors")
     wanted = [by_the_equations(weights, [VOCABULARY.index(t) for t in ["<cls>", *row]]) for row in tokens]
-    found = embed(model_job(tmp_path, {"source": str(nucleotide)}), ["".join(row) for row in tokens])
+    found = embed(tmp_path, nucleotide, ["".join(row) for row in tokens])
     np.testing.assert_allclose(found, wanted, atol=1e-5)
 
 

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from fullgroup.errors import UserError
-from fullgroup.selection.genomeqa import find_dna
+from fullgroup.selection.suites.genomeqa import find_dna
 from genomic_studies import config, dna, labelled, plan, rows, table
 
 DATA = labelled()

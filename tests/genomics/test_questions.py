@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from fullgroup.errors import UserError
 from fullgroup.selection.dna import centre
-from fullgroup.selection.family_suite import balanced_answer
-from fullgroup.selection.label_check import MEASURES
-from fullgroup.selection.leakage import SequenceIndex
+from fullgroup.selection.suites.families import balanced_answer
+from fullgroup.selection.suites.label_check import MEASURES
+from fullgroup.selection.suites.leakage import SequenceIndex
 from genomic_studies import STARTER, build, config, dna, labelled, plan, revcomp, rows, table
 from studies import REPO
 

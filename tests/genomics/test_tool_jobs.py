@@ -10,7 +10,10 @@ import pytest
 from fullgroup.errors import UserError
 from fullgroup.locations import PACKAGE
 from fullgroup.pipeline.frozen import freeze
-from fullgroup.selection.tools.run import consult_tool, run_tool
+from fullgroup.pipeline.job import Job, load_script
+from fullgroup.selection.settings import ToolSettings
+from fullgroup.selection.tools.base import ToolContext
+from fullgroup.selection.tools.run import consult_tool
 from fullgroup.store import fingerprint
 from fullgroup.store.records import read_rows, write_record
 from genomic_studies import STARTER, config, labelled, plan, rows, table
@@ -40,6 +43,12 @@ def with_own_tool(source, **settings):
     return plan(config({"f": {"source": table(labelled())}}, library=["mine", "expert"], tools={"own": own}))
 
 
+def consult(planned, family, text, sequences):
+    job = Job(planned, ToolSettings)
+    context = ToolContext(job.settings.options, job.read("references"), job.inputs, job.workspace)
+    return consult_tool(job.settings.tool, context, family, text, sequences)
+
+
 def accuracy(planned, tool, family):
     verdicts = [row for row in rows(planned, "verdicts", "s", tool) if row["family"] == family]
     return sum(row["correct"] is True for row in verdicts) / len(verdicts)
@@ -64,13 +73,13 @@ def test_evidence_is_blind_to_the_answer_and_equals_a_consultation(report):
     for tool in BUILT_IN:
         evidence = rows(planned, "evidence", "s", tool)
         job, first = planned.job(planned.record("evidence", "s", tool)), questions[0]
-        run_tool(replace(job, inputs=job.inputs | {"questions": ["scrambled.parquet"]}))
+        load_script(job.entry)(replace(job, inputs=job.inputs | {"questions": ["scrambled.parquet"]}))
         assert read_rows([job.name]) == evidence
-        assert consult_tool(job, first["family"], first["text"], first["sequences"]) == evidence[0]["entries"]
+        assert consult(job, first["family"], first["text"], first["sequences"]) == evidence[0]["entries"]
     with pytest.raises(UserError, match="'motiv' has no reference set; did you mean 'motif'"):
-        consult_tool(job, "motiv", "?", ["ACGT"])
+        consult(job, "motiv", "?", ["ACGT"])
     with pytest.raises(UserError, match="the limit is 100,000"):
-        consult_tool(job, "motif", "?", ["A" * 100_001])
+        consult(job, "motif", "?", ["A" * 100_001])
 
 
 def test_an_edit_of_one_tool_changes_only_its_job(monkeypatch):
@@ -102,9 +111,7 @@ def test_motifs_from_a_file():
         config(STARTER, library=["motifs"], tools={"motifs": {"files": [{"path": "mine.jaspar"}]}})
     )
     rows(planned, "references", "s")
-    entries = consult_tool(
-        planned.job(planned.record("evidence", "s", "motifs")), "motif", "?", ["CCCTGTAATCC"]
-    )
+    entries = consult(planned.job(planned.record("evidence", "s", "motifs")), "motif", "?", ["CCCTGTAATCC"])
     assert entries == ["Motifs, best first: MINE at 3 (-), p = 2e-05."]
 
 
@@ -131,9 +138,7 @@ def test_maxentscan_tables_in_a_study():
     }
     planned = plan(config(STARTER, (90, 3, 3), ["splice"], tools={"splice": {"maxent": tables}}))
     assert accuracy(planned, "splice", "splice") > 0.7
-    entries = consult_tool(
-        planned.job(planned.record("evidence", "s", "splice")), "splice", "?", ["CAGGTAAGT"]
-    )
+    entries = consult(planned.job(planned.record("evidence", "s", "splice")), "splice", "?", ["CAGGTAAGT"])
     assert entries == ["Splice sites, best first: donor at 4 (+), 10.9 bits."]
 
 

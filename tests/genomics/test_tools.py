@@ -133,8 +133,8 @@ def test_homology_by_hand():
     ]
     database = homology.Database(references, Homology())
     assert database.search(query) == [
-        homology.Hit("three changes", 97 * 2 - 3 * 3, 0.97, 1.0),
-        homology.Hit("gap", 58 * 2 - 7 - 2, 58 / 60, 0.6),
+        homology.Match("three changes", 97 * 2 - 3 * 3, 0.97, 1.0),
+        homology.Match("gap", 58 * 2 - 7 - 2, 58 / 60, 0.6),
     ]
     assert database.search("ACG") == database.search("N" * 50) == []
     assert homology.Database(references, Homology(min_identity=0.98)).search(query) == []

@@ -9,9 +9,8 @@ import pytest
 import yaml
 
 from fullgroup.config.tasks import Task
-from fullgroup.store.fingerprint import file_digest
 from fullgroup.store.records import write_record
-from fullgroup.tasks.build import build_menus
+from fullgroup.tasks.build import menu_rows, reward_rows, split_menus
 from fullgroup.tasks.loading import load_menus
 from fullgroup.tasks.menus import read_menus
 
@@ -76,13 +75,11 @@ def as_text(rows):
 @pytest.mark.parametrize("writer", WRITERS)
 def test_every_way_of_saving_gives_training_the_same_rows(tmp_path, writer):
     WRITERS[writer](path := tmp_path / "task")
-    job = SimpleNamespace(
-        settings_as=lambda kind: kind(task="t", digest=file_digest(path), data=Task(path="task").reading()),
-        runtime={"path": str(path)},
-        inputs={kind: [tmp_path / kind] for kind in ("menus", "rewards")},
-        write=lambda kind, rows: write_record(tmp_path / kind, kind, rows, {}),
-    )
-    build_menus(job)
+    task = Task(path="task")
+    menus, splits = split_menus(load_menus(path, task), task)
+    write_record(tmp_path / "menus", "menus", menu_rows("t", menus, splits), {})
+    write_record(tmp_path / "rewards", "rewards", reward_rows("t", menus, splits, has_costs=False), {})
+    job = SimpleNamespace(inputs={kind: [tmp_path / kind] for kind in ("menus", "rewards")})
     assert as_text(read_menus(job, "train", "dev", "test")) == as_text(ROWS)
 
 

@@ -11,7 +11,7 @@ from fullgroup.config.limits import MAX_MENU
 from fullgroup.config.tasks import Task
 from fullgroup.errors import UserError
 from fullgroup.tasks.baselines import BestFixed
-from fullgroup.tasks.loading import Menu, load_menus
+from fullgroup.tasks.loading import LoadedMenu, load_menus
 from fullgroup.tasks.splits import assign_splits
 
 CHAT = [{"role": "user", "content": "two"}]
@@ -194,7 +194,7 @@ def test_refusals(tmp_path, name, text, message):
 
 
 def menu(n, **changes):
-    return replace(Menu(str(n), f"prompt {n}", ["a", "b"], [0, 1], None, None, f"line {n}"), **changes)
+    return replace(LoadedMenu(str(n), f"prompt {n}", None, None, f"line {n}", ["a", "b"], [0, 1]), **changes)
 
 
 def sizes(splits):

@@ -210,7 +210,7 @@ def test_messages_new_objectives_and_code_that_no_job_runs_re_run_nothing(checko
             "models/engines/endpoint.py", "class EndpointBackend", "class EndpointBackend(object)"
         ),
         checkout.edited("models/engines/completions.py", "    return ", "    return None or "),
-        checkout.edited("selection/pools.py", "needs two labels or more", "has too few labels"),
+        checkout.edited("selection/suites/pools.py", "needs two labels or more", "has too few labels"),
         checkout.edited("selection/outcomes.py", "replies are marked", "replies came back"),
         checkout.edited("config/objectives.py", "OBJECTIVES = (", trial),
     ):
@@ -294,7 +294,7 @@ def test_a_readers_code_re_runs_the_reading_and_no_model(checkout):
     answers = checkout.folder / DEV_TABLE
     before = answers.stat().st_ino
     with checkout.edited(
-        "selection/sources.py", "    files = ", "    job.folders.model_dump()\n    files = "
+        "selection/suites/sources.py", "    files = ", "    job.folders.model_dump()\n    files = "
     ):
         checkout.run(DEV_TABLE)
         logs = {

@@ -1,7 +1,10 @@
-"""Makes the test choices of the methods that need no training."""
+"""The subsets that the fixed and random baselines choose on test."""
 
-from fullgroup.pipeline.planned import PlannedJob
+from fullgroup.pipeline.job import Job
+from fullgroup.selection.baseline_settings import SubsetBaselines
+from fullgroup.selection.baselines import baseline_choices
 
 
-def main(job: PlannedJob) -> None:
-    job.part("baselines")(job)
+def main(job: Job[SubsetBaselines]) -> None:
+    test = [row for row in job.read("questions") if row["split"] == "test"]
+    job.write("choices", baseline_choices(test, job.read("outcomes"), job.settings))

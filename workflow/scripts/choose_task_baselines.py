@@ -1,7 +1,12 @@
-"""Makes the test choices of the methods that need no training."""
+"""The candidates that the fixed and random baselines choose on a task's test prompts."""
 
-from fullgroup.pipeline.planned import PlannedJob
+from fullgroup.pipeline.job import Job
+from fullgroup.tasks.baselines import baseline_choices
+from fullgroup.tasks.logged import completed
+from fullgroup.tasks.menus import read_menus
+from fullgroup.tasks.settings import TaskBaselines
 
 
-def main(job: PlannedJob) -> None:
-    job.part("baselines")(job)
+def main(job: Job[TaskBaselines]) -> None:
+    known = completed(read_menus(job.planned, "train", "dev"), job.settings.max_weight)
+    job.write("choices", baseline_choices(known, read_menus(job.planned, "test"), job.settings.seeds))

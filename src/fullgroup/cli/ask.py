@@ -8,17 +8,19 @@ import argparse
 import json
 import tempfile
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fullgroup.cli.study import add_study_arguments, load_plan
 from fullgroup.errors import UserError, suggest
+from fullgroup.selection.questions import Question
+from fullgroup.selection.subsets import members
+from fullgroup.selection.wording import LETTERS
 
 if TYPE_CHECKING:
     from fullgroup.pipeline.plan import Plan
     from fullgroup.pipeline.planned import PlannedJob
-    from fullgroup.selection.questions import Question
+    from fullgroup.store.workspace import Workspace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,24 +64,86 @@ def run(args: argparse.Namespace) -> int:
     library = selection.all_libraries()[arm.library]
     tools = {tool: _job(plan, "run_tool", suite=suite, tool=tool) for tool in library}
     reasoner = _job(plan, "enumerate_outcomes", reasoner=selection.reasoner)
-
-    from fullgroup.selection.ask import ask
-
     with tempfile.TemporaryDirectory() as scratch:
-
-        def aside(job: "PlannedJob") -> "PlannedJob":
-            """The same job, leaving no trace in the study's work folders."""
-            return replace(job, runtime=job.runtime | {"folders": job.runtime["folders"] | {"work": scratch}})
-
-        results = ask(
-            questions, aside(selector), {n: aside(job) for n, job in tools.items()}, aside(reasoner)
-        )
-    print(
-        "\n".join(map(json.dumps, results))
-        if args.json
-        else "\n\n".join(_describe(one, selection.is_about_dna) for one in results)
-    )
+        results = _answer(questions, selector, tools, reasoner, Path(scratch))
+    if args.json:
+        print("\n".join(map(json.dumps, results)))
+    else:
+        print("\n\n".join(_describe(result, selection.is_about_dna) for result in results))
     return 0
+
+
+def _answer(
+    questions: list[Question],
+    selector: "PlannedJob",
+    tools: "dict[str, PlannedJob]",
+    reasoner: "PlannedJob",
+    scratch: Path,
+) -> list[dict[str, Any]]:
+    """With the study's own settings and cache, and no trace in its work folders."""
+    from fullgroup.pipeline.job import Job
+    from fullgroup.selection.reasoner import answer_cases
+    from fullgroup.selection.selector_prompts import SelectorPrompt
+    from fullgroup.selection.settings import ReasonerSettings
+    from fullgroup.store.workspace import Workspace
+    from fullgroup.training.checkpoints import selected_step
+    from fullgroup.training.settings import EvalSettings
+    from fullgroup.training.sweep import scored_choices
+
+    workspace = Workspace(scratch, selector.cache, selector.compute)
+    run, step = (
+        Job(selector, EvalSettings).settings,
+        selected_step(Job(selector, EvalSettings).read("checkpoints")),
+    )
+    from dataclasses import replace
+
+    selector = replace(
+        selector, runtime=selector.runtime | {"folders": selector.runtime["folders"] | {"work": str(scratch)}}
+    )
+    choices = scored_choices(selector, [step], list(map(SelectorPrompt.of(run).row, questions)))
+    evidence = _evidence(questions, [choice["subset"] for choice in choices], tools, workspace)
+    job = Job(reasoner, ReasonerSettings)
+    answers = answer_cases(list(zip(questions, evidence, strict=True)), job.settings, job.model, workspace)
+    return [
+        {
+            "id": question.question_id,
+            "family": question.family,
+            "arm": run.name,
+            "seed": run.seed,
+            "step": step,
+            "tools": list(found),
+            "tools_probability": choice["probabilities"][choice["subset"]],
+            "evidence": found,
+            "answer_index": answer.option,
+            "answer": answer.text if answer.option is None else question.options[answer.option],
+            "answer_probability": answer.probability,
+        }
+        for question, choice, found, answer in zip(questions, choices, evidence, answers, strict=True)
+    ]
+
+
+def _evidence(
+    questions: list[Question], subsets: list[int], tools: "dict[str, PlannedJob]", workspace: "Workspace"
+) -> list[dict[str, list[str]]]:
+    """Each question's entries, by chosen tool. The questions share one wording and family."""
+    from fullgroup.pipeline.job import Job
+    from fullgroup.selection.settings import ToolSettings
+    from fullgroup.selection.tools.base import ToolContext
+    from fullgroup.selection.tools.run import consult_tool
+
+    evidence: list[dict[str, list[str]]] = [{} for _ in questions]
+    for name, planned in tools.items():
+        wanting = [index for index, subset in enumerate(subsets) if name in members(subset, list(tools))]
+        if sequences := [sequence for index in wanting for sequence in questions[index].subjects]:
+            job = Job(planned, ToolSettings)
+            encoder = job.model if "model" in job.inputs else None
+            context = ToolContext(
+                job.settings.options, job.read("references"), job.inputs, workspace, encoder
+            )
+            entries = iter(consult_tool(name, context, questions[0].family, questions[0].text, sequences))
+            for index in wanting:
+                evidence[index][name] = [next(entries) for _ in questions[index].subjects]
+    return evidence
 
 
 def _job(plan: "Plan", rule: str, **tags: Any) -> "PlannedJob":
@@ -128,10 +192,8 @@ def _family(plan: "Plan", args: argparse.Namespace) -> tuple[str, str]:
     )
 
 
-def _questions(args: argparse.Namespace, suite: str, family: str) -> "list[Question]":
+def _questions(args: argparse.Namespace, suite: str, family: str) -> list[Question]:
     from fullgroup.readers.sequences import clean_sequence, read_fasta
-    from fullgroup.selection.questions import Question
-    from fullgroup.selection.wording import LETTERS
 
     if not (args.fasta or args.sequence or args.options):
         return [Question(suite, "ask", "1", family, "free", args.question, [], [], -1)]

@@ -6,7 +6,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 
 from fullgroup.config.base import IMPORT_PATTERN, NAME_PATTERN, KeyProblem
-from fullgroup.config.question_files import GRADER_PATTERN
+from fullgroup.config.reasoners import GRADER_PATTERN
 from fullgroup.config.study import Study
 from fullgroup.errors import UserError, suggest
 

@@ -2,13 +2,8 @@
 
 from typing import Literal
 
-from pydantic import Field
-
-from fullgroup.config.base import IMPORT_PATTERN, Section
+from fullgroup.config.base import Section
 from fullgroup.config.reading import Reading
-
-GRADERS = ("exact", "numeric", "f1")
-GRADER_PATTERN = f"^({'|'.join(GRADERS)})$|{IMPORT_PATTERN}"
 
 
 class QuestionColumns(Section):
@@ -35,10 +30,3 @@ class QuestionFile(Reading):
     """For `file`: a column whose equal values stay in one split."""
     answer_format: Literal["auto", "text", "letter", "index0", "index1"] = "auto"
     """For `file` and `genomeqa`: how an `answer` column names an option."""
-
-
-class Grading(Section):
-    grader: str = Field("exact", pattern=GRADER_PATTERN)
-    """Of free text: `exact`, `numeric`, `f1`, or `module:function` from reply and answer to 0 to 1."""
-    tolerance: float = Field(1e-6, ge=0, lt=1)
-    """For `numeric`: the relative difference that still counts as equal."""

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, Po
 
 from fullgroup.config.base import Distinct, KeyProblem, Name, Section, require_known
 from fullgroup.config.limits import MAX_TOOLS
+from fullgroup.config.reasoners import Reasoner
 from fullgroup.config.suites import Family, Suite
 from fullgroup.config.tools import Tools
 from fullgroup.config.training import ArmsSection, MenuTraining
@@ -21,7 +22,7 @@ def method_name(baseline: str, library: str) -> str:
     return baseline if library == MAIN else f"{baseline}@{library}"
 
 
-def _few_enough(tools: list[str]) -> list[str]:
+def _within_tool_limit(tools: list[str]) -> list[str]:
     if len(tools) > MAX_TOOLS:
         raise ValueError(
             f"{len(tools)} tools make {2 ** len(tools):,} subsets, each a reasoner call for every question; "
@@ -30,7 +31,7 @@ def _few_enough(tools: list[str]) -> list[str]:
     return tools
 
 
-Library = Annotated[list[Name], Distinct, AfterValidator(_few_enough), Field(min_length=1)]
+Library = Annotated[list[Name], Distinct, AfterValidator(_within_tool_limit), Field(min_length=1)]
 
 
 class Reward(Section):
@@ -38,21 +39,6 @@ class Reward(Section):
     """λ of the `parsimony` reward: what using fewer tools is worth."""
     format: float = Field(0.05, ge=0, le=1)
     """The share of the `differential` reward that is paid for a reply that parses."""
-
-
-class Reasoner(Section):
-    model: Name
-    """A key of `models`."""
-    answer: Literal["letter", "text"] = "letter"
-    """Generate an option's letter or a free-text answer, or take the option whose text is most likely."""
-    max_tokens: PositiveInt = 16
-    """For `letter`: the longest reply, thinking included."""
-    bases: NonNegativeInt | None = None
-    """Bases of each sequence that the reasoner sees, from its centre; all if left out."""
-    table: Literal["full", "chosen"] | None = None
-    """Answer every subset, or only those that some method chose. `chosen` for a transfer reasoner."""
-    template: str | None = None
-    """A Jinja2 file, in place of `resources/prompts/reasoner.j2`."""
 
 
 class SelectorArm(MenuTraining):
@@ -102,7 +88,7 @@ class Selection(ArmsSection):
 
     @model_validator(mode="wrap")
     @classmethod
-    def _what_goes_without_saying(cls, raw: Any, build: Callable[[Any], Self]) -> Self:
+    def _fill_in_reasoner_and_library(cls, raw: Any, build: Callable[[Any], Self]) -> Self:
         given = build(raw)
         filled: dict[str, object] = {}
         if not given.reasoner and len(given.reasoners) == 1:
@@ -110,10 +96,10 @@ class Selection(ArmsSection):
         if "library" not in given.model_fields_set and not given.is_about_dna:
             if not given.tools.own:
                 raise KeyProblem("tools.own", "questions from a file need tools of your own")
-            filled["library"] = _few_enough(sorted(given.tools.own))
-        return given.model_copy(update=filled)._references_resolve()
+            filled["library"] = _within_tool_limit(sorted(given.tools.own))
+        return given.model_copy(update=filled)._check_references()
 
-    def _references_resolve(self) -> Self:
+    def _check_references(self) -> Self:
         if not self.reasoner:
             raise KeyProblem("reasoner", "this key is required where there are several reasoners")
         require_known("reasoner", "reasoner", self.reasoner, self.reasoners)

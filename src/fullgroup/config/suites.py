@@ -9,13 +9,14 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_
 from fullgroup.config.base import Distinct, KeyProblem, Name, Section
 from fullgroup.config.limits import MAX_SEQUENCE
 from fullgroup.config.locations import Location, listed
-from fullgroup.config.question_files import Grading, QuestionFile
+from fullgroup.config.question_files import QuestionFile
 from fullgroup.config.reading import Reading
+from fullgroup.config.reasoners import Grading
 
 SPLITS = ("train", "dev", "test")
 
 
-def _a_path(given: Any) -> Any:
+def _path_shorthand(given: Any) -> Any:
     return {"path": given} if isinstance(given, str) else given
 
 
@@ -81,7 +82,9 @@ class Layout(Reading):
 
 
 class Source(Layout, Location):
-    label_file: Annotated[LabelSource | None, BeforeValidator(_a_path, LabelSource | str | None)] = None
+    label_file: Annotated[LabelSource | None, BeforeValidator(_path_shorthand, LabelSource | str | None)] = (
+        None
+    )
     """A second file that has the labels: its path, or these keys."""
     substitute: str | None = None
     """What this source stands in for, if it is not the data that a paper used."""
@@ -141,7 +144,7 @@ class Suite(QuestionFile, Grading):
     """Decides which sequences become references and questions."""
     test_draw: NonNegativeInt = 0
     """Raise it for test questions that no lower draw had. Train, dev and references stay as they are."""
-    source: Annotated[Location | None, BeforeValidator(_a_path, Location | str | None)] = None
+    source: Annotated[Location | None, BeforeValidator(_path_shorthand, Location | str | None)] = None
     """For `file`: its path or place. For `genomeqa`: its Parquet files, under `binary/` and `mcq/`."""
     subtasks: dict[str, Name | None] = {}
     """For `genomeqa`: the family that gives each subtask its references; null leaves a subtask out."""

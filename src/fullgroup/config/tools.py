@@ -84,7 +84,7 @@ class OwnTool(Section):
     """Keyword arguments of the function."""
 
 
-def _a_function(given: Any) -> Any:
+def _function_shorthand(given: Any) -> Any:
     return {"function": given} if isinstance(given, str) else given
 
 
@@ -99,7 +99,7 @@ class Tools(Section):
     """The nearest-neighbour classifier."""
     homology: Homology = Homology()
     """The alignment search."""
-    own: dict[Name, Annotated[OwnTool, BeforeValidator(_a_function, OwnTool | ImportPath)]] = {}
+    own: dict[Name, Annotated[OwnTool, BeforeValidator(_function_shorthand, OwnTool | ImportPath)]] = {}
     """Your own tools, under the names that a library uses: each `module:function`, or these keys."""
     costs: dict[Name, NonNegativeFloat] = {}
     """The `cost` of built-in tools, which is otherwise 1."""

@@ -39,7 +39,7 @@ def answer_longest(job: PlannedJob) -> None:
             reasoner_prompt(case[0], case[1], reasoner.answer, reasoner.bases, asking.template)
         )
     )
-    answer_cases(job, reasoner, cases[-LONGEST:])
+    answer_cases(cases[-LONGEST:], asking, job.model, job.workspace)
 
 
 def update_selector(job: PlannedJob) -> None:

@@ -20,7 +20,7 @@ from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.pipeline.specs.questions import file_drawing
 from fullgroup.pipeline.specs.selection import selection_of
 from fullgroup.pipeline.specs.tasks import placed
-from fullgroup.selection.settings import Answering
+from fullgroup.selection.settings import OutcomeSettings
 from fullgroup.store.data_files import Place, placed_files
 from fullgroup.training.checkpoints import checkpoint_steps
 from fullgroup.training.settings import EvalSettings
@@ -61,7 +61,7 @@ class Workloads:
         if "model" not in job.inputs or job.rule == "export_adapter":
             return Workload()
         if "answering" in job.settings:
-            return self._answering(job, job.settings_as(Answering))
+            return self._answering(job, job.settings_as(OutcomeSettings))
         if "games" in job.settings:
             return _playing(job.settings_as(PlaySettings))
         if "arm" not in job.tags:  # a tool's encoder
@@ -82,7 +82,7 @@ class Workloads:
         return given.questions.model_dump() if given.questions else self._file_counts(suite)
 
     def _read_suite(self, name: str) -> dict[str, int]:
-        from fullgroup.selection.file_suite import read_questions, split_questions
+        from fullgroup.selection.suites.question_file import read_questions, split_questions
 
         drawing = file_drawing(name, self._selection.suites[name])
         listed = read_questions(self._files(drawing.source, name), drawing.file, name, drawing.is_numeric)
@@ -101,7 +101,7 @@ class Workloads:
         crop = fmean([family.crop for family in self._selection.families.values()] or [0])
         return WORDING + (crop if bases is None else min(bases, crop)) / 2
 
-    def _answering(self, job: PlannedJob, asked: Answering) -> Workload:
+    def _answering(self, job: PlannedJob, asked: OutcomeSettings) -> Workload:
         questions = len(
             range(self._selection_questions(job.tags["suite"])[asked.split])[asked.start : asked.stop]
         )

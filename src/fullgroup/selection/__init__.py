@@ -1,1 +1,1 @@
-"""Genomic tool selection."""
+"""Tool selection: questions, tools, a frozen reasoner and its outcomes."""

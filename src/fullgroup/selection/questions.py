@@ -21,6 +21,11 @@ class Question:
     """Those that are accepted, where the answer is free text."""
 
     @property
+    def key(self) -> dict[str, str]:
+        """The columns by which other records name it."""
+        return {"suite": self.suite, "split": self.split, "question_id": self.question_id}
+
+    @property
     def subjects(self) -> list[str]:
         """What each tool is called on."""
         return self.sequences or [self.text]

@@ -1,14 +1,15 @@
 """The frozen reasoner: answers questions from evidence, in words, by letter or by the likeliest option."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from fullgroup.config.selection import Reasoner
 from fullgroup.errors import UserError
 from fullgroup.models.engines.base import Failure, Request
 from fullgroup.models.engines.cached import open_engine
-from fullgroup.pipeline.planned import PlannedJob
+from fullgroup.models.hub.handle import ModelHandle
+from fullgroup.parts import load_part
 from fullgroup.progress import progress_bar
 from fullgroup.selection.questions import Question
 from fullgroup.selection.reasoner_prompts import (
@@ -18,6 +19,11 @@ from fullgroup.selection.reasoner_prompts import (
     parse_letter,
     reasoner_prompt,
 )
+from fullgroup.selection.settings import ReasonerSettings
+from fullgroup.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from fullgroup.models.scoring.scorer import Scorer
 
 Case = tuple[Question, Evidence]
 
@@ -37,35 +43,51 @@ class Answer:
     """The answer to a question without options."""
 
 
-def answer_cases(job: PlannedJob, reasoner: Reasoner, cases: Sequence[Case]) -> list[Answer]:
+def answer_cases(
+    cases: Sequence[Case], settings: ReasonerSettings, model: ModelHandle, workspace: Workspace
+) -> list[Answer]:
     """Answers come through the cache, so a killed job goes on where it was."""
-    return list((_by_text if reasoner.answer == "text" else _by_letter)(job, reasoner, cases))
+    answer = _score_options if settings.answering.answer == "text" else _generate_answers
+    with progress_bar("answering", len(cases), "answer") as bar:
+
+        def advance(count: int) -> None:
+            bar.update(count)
+            workspace.note_saved(bar.n, len(cases), "answer")
+
+        return list(answer(cases, settings, model, workspace, advance))
 
 
-def _by_letter(job: PlannedJob, reasoner: Reasoner, cases: Sequence[Case]) -> Iterator[Answer]:
-    template = job.settings.get("template")
-    with (
-        open_engine(job.model, job.workspace) as engine,
-        progress_bar("answering", len(cases), "answer") as bar,
-    ):
+def _generate_answers(
+    cases: Sequence[Case],
+    settings: ReasonerSettings,
+    model: ModelHandle,
+    workspace: Workspace,
+    advance: Callable[[int], None],
+) -> Iterator[Answer]:
+    reasoner = settings.answering
+    with open_engine(model, workspace) as engine:
         for start in range(0, len(cases), _REQUESTS_AT_ONCE):
             batch = cases[start : start + _REQUESTS_AT_ONCE]
-            prompts = [reasoner_prompt(*case, "letter", reasoner.bases, template) for case in batch]
+            prompts = [reasoner_prompt(*case, "letter", reasoner.bases, settings.template) for case in batch]
             replies = engine.generate([Request(prompt, reasoner.max_tokens) for prompt in prompts])
             for (question, _), reply in zip(batch, replies, strict=True):
-                said, is_free = "" if reply.failure else reply.text, question.shape == "free"
-                option, text = (
-                    (None, after_thinking(said)) if is_free else (parse_letter(said, question.options), None)
-                )
+                said = "" if reply.failure else reply.text
+                if question.shape == "free":
+                    option, text = None, after_thinking(said)
+                else:
+                    option, text = parse_letter(said, question.options), None
                 yield Answer(option, reply.input_tokens, reply.failure, reply.answered_by, text=text)
-            bar.update(len(batch))
-            job.note_saved(start + len(batch), len(cases), "answer")
+            advance(len(batch))
 
 
-def _by_text(job: PlannedJob, reasoner: Reasoner, cases: Sequence[Case]) -> Iterator[Answer]:
-    from fullgroup.models.scoring.scorer import Scorer
-
-    scorer = Scorer(job.model, job.workspace)
+def _score_options(
+    cases: Sequence[Case],
+    settings: ReasonerSettings,
+    model: ModelHandle,
+    workspace: Workspace,
+    advance: Callable[[int], None],
+) -> Iterator[Answer]:
+    scorer: Scorer = load_part("engine", "scorer")(model, workspace)
     menus = []
     for question, evidence in cases:
         if question.shape == "free":
@@ -78,16 +100,9 @@ def _by_text(job: PlannedJob, reasoner: Reasoner, cases: Sequence[Case]) -> Iter
                 f"the options of question {question.question_id} are sequences, and `answer: text` needs "
                 "labels; give this reasoner `answer: letter`"
             )
-        prompt = reasoner_prompt(question, evidence, "text", reasoner.bases, job.settings.get("template"))
+        prompt = reasoner_prompt(question, evidence, "text", settings.answering.bases, settings.template)
         options = [f" {option}" for option in question.options]
         menus.append(scorer.renderer.menu(prompt, options, lead_in=LEAD_IN, end=False))
-    with progress_bar("answering", len(cases), "answer") as bar:
-
-        def advance(count: int) -> None:
-            bar.update(count)
-            job.note_saved(bar.n, len(cases), "answer")
-
-        scores = scorer.scores(menus, advance=advance)
-    for (prompt_ids, _), row in zip(menus, scores, strict=True):
+    for (prompt_ids, _), row in zip(menus, scorer.scores(menus, advance=advance), strict=True):
         share = 1 / sum(math.exp(score - max(row)) for score in row)
         yield Answer(row.index(max(row)), len(prompt_ids), probability=share)

@@ -13,7 +13,7 @@ def sequence_names(question: Question) -> list[str]:
     return [f"Sequence {number}" for number in range(1, len(question.sequences) + 1)]
 
 
-def centre(sequence: str, bases: int | None) -> str:
+def _middle(sequence: str, bases: int | None) -> str:
     if bases is None or len(sequence) <= bases:
         return sequence
     start = (len(sequence) - bases) // 2
@@ -26,6 +26,6 @@ def question_values(question: Question, bases: int | None, lettered: bool) -> di
     options = question.options if lettered and question.shape == "label" else []
     return {
         "question": question.text,
-        "sequences": [(name, centre(sequence, bases)) for name, sequence in named],
+        "sequences": [(name, _middle(sequence, bases)) for name, sequence in named],
         "options": list(zip(LETTERS, options, strict=False)),
     }

@@ -1,33 +1,18 @@
-"""Fetches data by URL and checksum, or from the hub, and writes the manifest that other jobs depend on."""
+"""Fetches data by URL and checksum, or from the hub."""
 
-import json
 import logging
 import shutil
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
 from fullgroup.errors import UserError
-from fullgroup.pipeline.planned import PlannedJob
-from fullgroup.store.atomic import is_disk_full, write_text
-from fullgroup.store.data_files import Download, local_files
+from fullgroup.store.atomic import is_disk_full
 from fullgroup.store.fingerprint import file_digest
 
 log = logging.getLogger(__name__)
 
 
-def download_data(job: PlannedJob) -> None:
-    settings, downloads = job.settings_as(Download), Path(job.folders.downloads).expanduser()
-    if settings.url:
-        path = _from_url(settings.url, settings.sha256.lower(), downloads, job.folders.mirror)
-        folder, files = path.parent, {path.name: path}
-    else:
-        folder = _from_hub(settings.hub, settings.revision, settings.files, downloads)
-        files = local_files(str(folder), settings.files)
-    checksums = {name: file_digest(path) for name, path in files.items()}
-    write_text(Path(job.name), json.dumps(job.settings | {"folder": str(folder), "checksums": checksums}))
-
-
-def _from_url(url: str, sha256: str, downloads: Path, mirror: str | None) -> Path:
+def download_url(url: str, sha256: str, downloads: Path, mirror: str | None) -> Path:
     import pooch
 
     def fetch(url: str, temporary: str, _: object) -> None:
@@ -59,7 +44,7 @@ def _find_in_mirror(mirror: Path, sha256: str) -> Path | None:
     return next((file for file in files if file_digest(file) == sha256), None)
 
 
-def _from_hub(name: str, revision: str, patterns: list[str], downloads: Path) -> Path:
+def download_from_hub(name: str, revision: str, patterns: list[str], downloads: Path) -> Path:
     from huggingface_hub import HfApi, snapshot_download
 
     try:

@@ -1,7 +1,7 @@
 """Finds the files behind a location in the config."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -9,8 +9,10 @@ from pydantic import BaseModel
 
 from fullgroup.errors import UserError
 from fullgroup.locations import locate
-from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.store.fingerprint import file_digest
+
+Manifests = Mapping[str, Sequence[Path | str]]
+"""Each download's manifest, by the name that its `Place` has."""
 
 
 class Download(BaseModel):
@@ -24,7 +26,7 @@ class Download(BaseModel):
 
 
 class Place(BaseModel):
-    """A download, by the name of the input that is its manifest; or else local files."""
+    """A download, by name; or else local files, with the checksums that they had when the run was planned."""
 
     download: str | None = None
     path: str = ""
@@ -47,14 +49,10 @@ def local_files(path: str, patterns: list[str]) -> dict[str, Path]:
     return {name: found[name] for name in sorted(chosen)}
 
 
-def files_of(job: PlannedJob, place: Place) -> list[Path]:
-    return placed_files(place, job.inputs)
-
-
-def placed_files(place: Place, inputs: Mapping[str, list[str]]) -> list[Path]:
+def placed_files(place: Place, manifests: Manifests) -> list[Path]:
     """The files of one planned location, checked to be those that were planned."""
     if place.download:
-        manifest = Path(inputs[place.download][0])
+        manifest = Path(manifests[place.download][0])
         root, checksums = (json.loads(manifest.read_text())[key] for key in ("folder", "checksums"))
         paths = {name: Path(root, name) for name in checksums}
         remedy = f"delete {manifest} to fetch it again"

@@ -1,15 +1,11 @@
 """The test choices of the methods that need no language model."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
-from typing import Any
 
-from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.randomness import derive_rng
-from fullgroup.tasks.logged import Values, completed
-from fullgroup.tasks.menus import read_menus
-from fullgroup.tasks.settings import TaskBaselines
+from fullgroup.store.records import Row
 
 
 class BestFixed:
@@ -19,7 +15,7 @@ class BestFixed:
     as average, and equals are told apart by how well their position in the menu did.
     """
 
-    def __init__(self, rows: Iterable[Mapping[str, Any]]) -> None:
+    def __init__(self, rows: Iterable[Row]) -> None:
         gains: dict[str | int, list[float]] = defaultdict(list)
         for row in rows:
             mean = fmean(row["rewards"])
@@ -34,26 +30,17 @@ class BestFixed:
         )
 
 
-def choose_baselines(job: PlannedJob) -> None:
-    settings, choices = job.settings_as(TaskBaselines), []
-    fixed = BestFixed(completed(read_menus(job, "train", "dev"), settings.max_weight))
-    for row in read_menus(job, "test"):
-        picks = [("best_fixed", 0, fixed.choose(row["candidates"]))]
-        for seed in settings.seeds:
+def baseline_choices(known: Iterable[Row], test: Iterable[Row], seeds: Sequence[int]) -> Iterator[Row]:
+    """`best_fixed`, as picked on the `known` menus, and `random` with each seed."""
+    fixed = BestFixed(known)
+    for row in test:
+        yield baseline_choice(row, "best_fixed", fixed.choose(row["candidates"]))
+        for seed in seeds:
             rng = derive_rng("random", seed, row["suite"], row["question_id"])
-            picks.append(("random", seed, int(rng.integers(len(row["candidates"])))))
-        choices += [
-            {"arm": name, "seed": seed, "step": 0, "decoding": "argmax", "subset": index}
-            | {column: row[column] for column in ("suite", "split", "question_id")}
-            for name, seed, index in picks
-        ]
-    job.write("choices", choices)
+            yield baseline_choice(row, "random", int(rng.integers(len(row["candidates"]))), seed)
 
 
-def fit_tfidf(job: PlannedJob) -> None:
-    from fullgroup.tasks.tfidf import tfidf_choices
-
-    train, dev, test = (read_menus(job, split) for split in ("train", "dev", "test"))
-    values, names = Values(dev), [row["question_id"] for row in dev]
-    choices = tfidf_choices(train, dev, test, lambda picks: values.of(zip(names, picks, strict=True)))
-    job.write("choices", [row | {"arm": "tfidf"} for row in choices])
+def baseline_choice(menu: Row, method: str, entry: int, seed: int = 0) -> Row:
+    """A row of `choices`."""
+    key = {column: menu[column] for column in ("suite", "split", "question_id")}
+    return key | {"arm": method, "seed": seed, "step": 0, "decoding": "argmax", "subset": entry}

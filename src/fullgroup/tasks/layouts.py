@@ -8,22 +8,22 @@ from fullgroup.config.tasks import Task
 from fullgroup.errors import UserError, suggest
 from fullgroup.readers.tables import InputRow, InputTable, is_unknown
 
-Known = Sequence[float | None]
+PerCandidate = Sequence[float | None]
 """A number for each candidate; None where a log does not have it."""
 
 _LOG_HINT = "for a log, which knows only some rewards, name `columns.propensity` or set `logging: uniform`"
 
 
-class Offer(NamedTuple):
+class RawMenu(NamedTuple):
     """A menu as the file has it, with rewards before any cost."""
 
     rows: list[InputRow]
     candidates: list[str]
-    rewards: Known
-    costs: Known | None = None
-    propensities: Known | None = None
-    mark: object = None
-    """What tells it from others with this prompt, where the menu is the whole task's."""
+    rewards: PerCandidate
+    costs: PerCandidate | None = None
+    propensities: PerCandidate | None = None
+    id_content: object = None
+    """Enters the id in place of the candidates, where all prompts have the same ones."""
 
 
 def layout_of(table: InputTable, task: Task) -> str:
@@ -50,7 +50,7 @@ def layout_of(table: InputTable, task: Task) -> str:
     )
 
 
-class Layouts:
+class LayoutReader:
     """`tidy(row, what, text)` gives a candidate as it is to be scored."""
 
     def __init__(self, table: InputTable, task: Task, tidy: Callable[[InputRow, str, str], str]) -> None:
@@ -71,13 +71,13 @@ class Layouts:
                 )
         return menu
 
-    def from_columns(self) -> Iterator[Offer]:
+    def from_columns(self) -> Iterator[RawMenu]:
         menu = self.menu_columns()
         names = list(menu.values())
         for row in self._table:
             yield self._whole(row, names, [self._reward(row, row.value(column), column) for column in menu])
 
-    def from_lists(self) -> Iterator[Offer]:
+    def from_lists(self) -> Iterator[RawMenu]:
         """Two lists; or rewards by candidate, as in `{"small": 1, "large": 0}`."""
         column = self._column("rewards")
         for row in self._table:
@@ -96,13 +96,15 @@ class Layouts:
         texts = enumerate(row.texts(column, exact=True), 1)
         return [self._tidy(row, f"entry {number} of {column}", text) for number, text in texts]
 
-    def _whole(self, row: InputRow, texts: list[str], rewards: Known) -> Offer:
+    def _whole(self, row: InputRow, texts: list[str], rewards: PerCandidate) -> RawMenu:
         check_candidates([row] * len(texts), texts)
         costs = None if self._cost is None else self._for_each(row, self._cost, texts)
         given = self._for_each(row, self._propensity, texts, one=True) if self._propensity else None
-        return Offer([row], texts, rewards, costs, self._propensities([row] * len(texts), rewards, given))
+        return RawMenu([row], texts, rewards, costs, self._propensities([row] * len(texts), rewards, given))
 
-    def _for_each(self, row: InputRow, name: str | list[str], texts: list[str], one: bool = False) -> Known:
+    def _for_each(
+        self, row: InputRow, name: str | list[str], texts: list[str], one: bool = False
+    ) -> PerCandidate:
         """A number for each candidate: from a column each, a list, a mapping, or with `one` a single cell."""
         if isinstance(name, list):
             return [self._maybe(row, row.value(column), column) for column in name]
@@ -120,7 +122,7 @@ class Layouts:
         column = self._column("candidate")
         return self._tidy(row, column, row.text(column, exact=True))
 
-    def from_rows(self, groups: Iterable[list[InputRow]], menu: list[str] | None) -> Iterator[Offer]:
+    def from_rows(self, groups: Iterable[list[InputRow]], menu: list[str] | None) -> Iterator[RawMenu]:
         """A row for each candidate. A log has rows only for some of `menu`, or of a column of lists."""
         reward = self._column("reward")
         for rows in groups:
@@ -132,7 +134,7 @@ class Layouts:
             )
             if not self._task.is_logged:
                 check_candidates(rows, texts)
-                yield Offer(rows, texts, rewards, costs)
+                yield RawMenu(rows, texts, rewards, costs)
                 continue
             _refuse_repeats(rows, texts)
             whole = menu or self._listed(rows[0])
@@ -141,17 +143,15 @@ class Layouts:
             for row, text in zip(rows, texts, strict=True):
                 if text not in whole:
                     raise row.error(f"the candidate {text!r:.60} is not on the menu; {suggest(text, whole)}")
+            known = _spread(rewards, texts, whole)
+            costs, given = (values and _spread(values, texts, whole) for values in (costs, given))
+            sources = dict(zip(texts, rows, strict=True))
+            odds = self._propensities([sources.get(text, rows[0]) for text in whole], known, given)
+            yield RawMenu(rows, whole, known, costs, odds, sorted(zip(texts, rewards, strict=True)))
 
-            def spread(
-                values: Known | None, texts: list[str] = texts, whole: list[str] = whole
-            ) -> Known | None:
-                return values and list(map(dict(zip(texts, values, strict=True)).get, whole))
-
-            known, sources = spread(rewards) or [], dict(zip(texts, rows, strict=True))
-            odds = self._propensities([sources.get(text, rows[0]) for text in whole], known, spread(given))
-            yield Offer(rows, whole, known, spread(costs), odds, sorted(zip(texts, rewards, strict=True)))
-
-    def _propensities(self, rows: list[InputRow], rewards: Known, given: Known | None) -> Known | None:
+    def _propensities(
+        self, rows: list[InputRow], rewards: PerCandidate, given: PerCandidate | None
+    ) -> PerCandidate | None:
         if not self._task.is_logged:
             return None
         share = sum(reward is not None for reward in rewards) / len(rewards)
@@ -179,6 +179,11 @@ class Layouts:
             return row.number_in(cell, column, part, beside)
         except UserError as error:
             raise UserError(f"{error}; {_LOG_HINT}" if is_unknown(cell) else str(error)) from None
+
+
+def _spread(values: PerCandidate, logged: list[str], menu: list[str]) -> list[float | None]:
+    """The values of the `logged` candidates at their places in the menu, and None elsewhere."""
+    return list(map(dict(zip(logged, values, strict=True)).get, menu))
 
 
 def check_candidates(rows: list[InputRow], texts: list[str]) -> None:

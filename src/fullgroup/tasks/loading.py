@@ -13,12 +13,13 @@ from fullgroup.errors import UserError, suggest
 from fullgroup.readers.tables import InputRow, InputTable, read_table
 from fullgroup.store.fingerprint import digest
 from fullgroup.tasks.labels import LabelMenu, refuse_twins
-from fullgroup.tasks.layouts import Known, Layouts, Offer, check_candidates, layout_of
+from fullgroup.tasks.layouts import LayoutReader, PerCandidate, RawMenu, check_candidates, layout_of
 from fullgroup.tasks.prompts import Prompt, holds_tools, messages_in, template_arguments_in, tools_in
+from fullgroup.tasks.splits import SplitItem, split_in
 
 log = logging.getLogger(__name__)
 
-USUAL = {
+USUAL_COLUMNS = {
     "prompt": ("prompt", "messages"),
     "candidates": ("candidates",),
     "rewards": ("rewards",),
@@ -30,29 +31,19 @@ USUAL = {
     "tools": ("tools",),
     "chat_template_kwargs": ("chat_template_kwargs",),
 }
-SPLITS = {
-    **dict.fromkeys(["train", "training"], "train"),
-    **dict.fromkeys(["dev", "development", "val", "valid", "validation"], "dev"),
-    **dict.fromkeys(["test", "testing"], "test"),
-}
 TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
 
 
 @dataclass(frozen=True)
-class Menu:
-    id: str
+class LoadedMenu(SplitItem):
     prompt: Prompt
     candidates: list[str]
-    rewards: Known
+    rewards: PerCandidate
     """Less the weighted costs."""
-    group: str | None
-    split: str | None
-    """The split that the file gives it."""
-    where: str
     tools: list[dict[str, Any]] | None = None
     chat_template_kwargs: dict[str, Any] | None = None
-    costs: Known | None = None
-    propensities: Known | None = None
+    costs: PerCandidate | None = None
+    propensities: PerCandidate | None = None
 
 
 class File(NamedTuple):
@@ -71,12 +62,15 @@ class _Shared(NamedTuple):
     group: str | None
 
 
-def load_menus(path: Path, task: Task) -> list[Menu]:
+def load_menus(path: Path, task: Task) -> list[LoadedMenu]:
     return load_files([File(path, task)], task)
 
 
-def load_files(files: Sequence[File], task: Task) -> list[Menu]:
-    names = {role: (own,) if (own := getattr(task.columns, role)) else usual for role, usual in USUAL.items()}
+def load_files(files: Sequence[File], task: Task) -> list[LoadedMenu]:
+    names = {
+        role: (own,) if (own := getattr(task.columns, role)) else usual
+        for role, usual in USUAL_COLUMNS.items()
+    }
     expected = [*(name for group in names.values() for name in group), *(task.columns.menu or ())]
     loaders = [
         _Loader(read_table(file.path, expected, file.reading), task, names, file.split) for file in files
@@ -87,7 +81,7 @@ def load_files(files: Sequence[File], task: Task) -> list[Menu]:
     menus = [
         menu
         for number, loader in enumerate(loaders, 1)
-        for menu in loader.menus(loader.offers(labels, logged), seen, f"{number}:" * (len(loaders) > 1))
+        for menu in loader.menus(loader.raw_menus(labels, logged), seen, f"{number}:" * (len(loaders) > 1))
     ]
     if not menus:
         raise UserError(f"{files[0].path}: no row has a reward")
@@ -110,20 +104,13 @@ def _logged_menu(loaders: Sequence["_Loader"], task: Task) -> list[str] | None:
     return menu
 
 
-def split_in(row: InputRow, column: str | None) -> str | None:
-    split = row.text(column) if column else None
-    if split and split.lower() not in SPLITS:
-        raise row.error(f"{column} is {split!r}; expected train, dev or test")
-    return split and SPLITS[split.lower()]
-
-
 class _Loader:
     def __init__(
         self, table: InputTable, task: Task, names: dict[str, tuple[str, ...]], split: str | None
     ) -> None:
         self.table, self.task, self.names, self.given_split = table, task, names, split
         self.prompt, self.layout = table.column(*names["prompt"]), layout_of(table, task)
-        self.layouts = Layouts(table, task, self._candidate)
+        self.layouts = LayoutReader(table, task, self._candidate)
         self.menu = self.layouts.menu_columns() if self.layout == "columns" else {}
         self.id, self.split, self.tools, self.arguments = map(
             self._optional, ("id", "split", "tools", "chat_template_kwargs")
@@ -155,7 +142,7 @@ class _Loader:
     def _warn(self, row: InputRow, cause: str) -> None:
         self.warnings.setdefault(cause, set()).add(row.line)
 
-    def offers(self, labels: LabelMenu | None, logged: list[str] | None) -> Iterator[Offer]:
+    def raw_menus(self, labels: LabelMenu | None, logged: list[str] | None) -> Iterator[RawMenu]:
         if self.layout == "rows":
             return self.layouts.from_rows(self._groups(), logged)
         if self.id:
@@ -163,19 +150,20 @@ class _Loader:
         if self.layout == "labels" and labels:
             found = ((row, labels.of[row]) for row in self.table if row in labels.of)
             return (
-                Offer([row], labels.candidates, labels.rewards(own), mark=sorted(own)) for row, own in found
+                RawMenu([row], labels.candidates, labels.rewards(own), id_content=sorted(own))
+                for row, own in found
             )
         return self.layouts.from_columns() if self.menu else self.layouts.from_lists()
 
-    def menus(self, offers: Iterable[Offer], seen: Counter[str], prefix: str) -> list[Menu]:
+    def menus(self, raw_menus: Iterable[RawMenu], seen: Counter[str], prefix: str) -> list[LoadedMenu]:
         table, menus = self.table, []
         if str(table.rows[-1].value(self.prompt)).strip(" :").lower() in TOTALS:
             self._warn(table.rows[-1], "this looks like a row of totals, and is read as a prompt")
-        for offer in offers:
-            if any(reward is not None for reward in offer.rewards):
-                menus.append(self._menu(offer, seen, prefix))
+        for raw in raw_menus:
+            if any(reward is not None for reward in raw.rewards):
+                menus.append(self._menu(raw, seen, prefix))
             else:
-                self._warn(offer.rows[0], "no reward is known, so the prompt is left out")
+                self._warn(raw.rows[0], "no reward is known, so the prompt is left out")
         for cause, lines in self.warnings.items():
             log.warning(
                 "%s, %s %d (%d rows in all): %s", table.path, table.unit, min(lines), len(lines), cause
@@ -233,31 +221,31 @@ class _Loader:
         split = self.given_split or split_in(row, self.split)
         return _Shared(prompt, tools, arguments, split, self.group and row.label(self.group))
 
-    def _menu(self, offer: Offer, seen: Counter[str], prefix: str) -> Menu:
-        first, own = offer.rows[0], self.shared[offer.rows[0]]
-        for row in offer.rows[1:]:
+    def _menu(self, raw: RawMenu, seen: Counter[str], prefix: str) -> LoadedMenu:
+        first, own = raw.rows[0], self.shared[raw.rows[0]]
+        for row in raw.rows[1:]:
             for what in own._fields:
                 if getattr(self.shared[row], what) != getattr(own, what):
                     raise row.error(
                         f"the {what} differs from that on {self.table.unit} {first.line}, in one menu"
                     )
-        mark = sorted(offer.candidates) if offer.mark is None else offer.mark
-        name = prefix + first.text(self.id) if self.id else digest([own.prompt, mark])[:16]
+        content = sorted(raw.candidates) if raw.id_content is None else raw.id_content
+        name = prefix + first.text(self.id) if self.id else digest([own.prompt, content])[:16]
         seen[name] += 1
         name += f"-{seen[name]}" if seen[name] > 1 else ""
-        rewards, costs = self._less_costs(offer)
-        found = {"costs": costs, "propensities": offer.propensities, **own._asdict()}
-        return Menu(name, candidates=offer.candidates, rewards=rewards, where=first.where, **found)
+        rewards, costs = self._less_costs(raw)
+        found = {"costs": costs, "propensities": raw.propensities, **own._asdict()}
+        return LoadedMenu(name, candidates=raw.candidates, rewards=rewards, where=first.where, **found)
 
-    def _less_costs(self, offer: Offer) -> tuple[Known, Known | None]:
+    def _less_costs(self, raw: RawMenu) -> tuple[PerCandidate, PerCandidate | None]:
         fixed = self.task.costs
-        costs = [fixed.get(text) for text in offer.candidates] if fixed else offer.costs
+        costs = [fixed.get(text) for text in raw.candidates] if fixed else raw.costs
         if costs is None:
-            return offer.rewards, None
+            return raw.rewards, None
         net: list[float | None] = []
-        for text, reward, cost in zip(offer.candidates, offer.rewards, costs, strict=True):
+        for text, reward, cost in zip(raw.candidates, raw.rewards, costs, strict=True):
             if reward is not None and cost is None:
                 hint = f" under `costs`; {suggest(text, fixed)}" if fixed else ""
-                raise offer.rows[0].error(f"the candidate {text!r:.60} has no cost{hint}")
+                raise raw.rows[0].error(f"the candidate {text!r:.60} has no cost{hint}")
             net.append(None if reward is None or cost is None else reward - self.task.weight * cost)
         return net, costs

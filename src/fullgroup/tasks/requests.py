@@ -11,7 +11,7 @@ from fullgroup.readers.parsed import column_key
 from fullgroup.readers.structured import is_json
 from fullgroup.readers.tables import InputRow, parse_table, read_content
 from fullgroup.readers.text import format_suffix
-from fullgroup.tasks.loading import USUAL
+from fullgroup.tasks.loading import USUAL_COLUMNS
 from fullgroup.tasks.prompts import holds_tools, messages_in, template_arguments_in, tools_in
 
 _ROLES = ("prompt", "id", "candidates", "tools", "chat_template_kwargs")
@@ -23,7 +23,7 @@ def read_requests(path: Path, column: str | None, reading: Reading, exact: bool)
     if isinstance(content, str) and not (column or reading.delimiter) and _is_a_list(content, path):
         lines = [line if exact else line.strip() for line in content.split("\n") if line.strip()]
         return [{"question_id": str(number), "prompt": line} for number, line in enumerate(lines, 1)]
-    names = {role: USUAL[role] for role in _ROLES} | ({"prompt": (column,)} if column else {})
+    names = {role: USUAL_COLUMNS[role] for role in _ROLES} | ({"prompt": (column,)} if column else {})
     table = parse_table(content, path, [name for group in names.values() for name in group], reading)
     found = {role: table.find(*group) for role, group in names.items()}
     if found["prompt"] is None:
@@ -40,7 +40,7 @@ def _is_a_list(text: str, path: Path) -> bool:
     """One prompt a line: text whose name promises no format, and whose first line is no header."""
     header = map(column_key, re.split(r"[,;\t|]", text.strip().partition("\n")[0].replace('"', "")))
     is_plain = format_suffix(path) in ("", ".txt") and text.strip() and not is_json(text, ".txt")
-    return bool(is_plain) and set(header).isdisjoint(USUAL["prompt"])
+    return bool(is_plain) and set(header).isdisjoint(USUAL_COLUMNS["prompt"])
 
 
 def _request(row: InputRow, number: int, columns: dict[str, Any], exact: bool) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What the jobs are given that read a task's file, and choose for its baselines."""
+"""The settings of the jobs that read a task's files and choose for its baselines."""
 
 from pydantic import BaseModel, JsonValue
 
@@ -11,7 +11,7 @@ class PlacedFile(Reading):
     split: str | None = None
 
 
-class Building(BaseModel):
+class TaskDataSettings(BaseModel):
     task: str
     digest: str = ""
     """Of the file at `path`."""

@@ -2,36 +2,48 @@
 
 import logging
 from collections.abc import Sequence
-from typing import Protocol, TypeVar
+from dataclasses import dataclass
+from typing import TypeVar
 
 from scipy.cluster.hierarchy import DisjointSet
 
 from fullgroup.errors import UserError
 from fullgroup.randomness import derive_seed
+from fullgroup.readers.tables import InputRow
 from fullgroup.store.fingerprint import digest
 
 log = logging.getLogger(__name__)
 
-
-class Item(Protocol):
-    """A menu or a question."""
-
-    @property
-    def id(self) -> str: ...
-    @property
-    def prompt(self) -> object: ...
-    @property
-    def group(self) -> str | None: ...
-    @property
-    def split(self) -> str | None: ...
-    @property
-    def where(self) -> str: ...
+SPLITS = {
+    **dict.fromkeys(["train", "training"], "train"),
+    **dict.fromkeys(["dev", "development", "val", "valid", "validation"], "dev"),
+    **dict.fromkeys(["test", "testing"], "test"),
+}
 
 
-Listed = TypeVar("Listed", bound=Item)
+@dataclass(frozen=True)
+class SplitItem:
+    """What splitting needs to know of a menu or a question."""
+
+    id: str
+    prompt: object
+    group: str | None
+    split: str | None
+    """The split that the file gives it."""
+    where: str
 
 
-def without_repeats(menus: Sequence[Listed]) -> list[Listed]:
+Item = TypeVar("Item", bound=SplitItem)
+
+
+def split_in(row: InputRow, column: str | None) -> str | None:
+    split = row.text(column) if column else None
+    if split and split.lower() not in SPLITS:
+        raise row.error(f"{column} is {split!r}; expected train, dev or test")
+    return split and SPLITS[split.lower()]
+
+
+def without_repeats(menus: Sequence[Item]) -> list[Item]:
     """A prompt that is given in several splits stays in the last of them."""
     ranks = [{"dev": 1, "test": 2}.get(str(menu.split), 0) for menu in menus]
     prompts = [digest(menu.prompt) for menu in menus]
@@ -41,7 +53,7 @@ def without_repeats(menus: Sequence[Listed]) -> list[Listed]:
     return kept
 
 
-def assign_splits(menus: Sequence[Item], dev: float, test: float, seed: int) -> dict[str, str]:
+def assign_splits(menus: Sequence[SplitItem], dev: float, test: float, seed: int) -> dict[str, str]:
     """Each menu's split, by id. Splits that the file gives are kept, and the others are drawn from train."""
     _check_given(menus)
     splits = {menu.id: menu.split or "train" for menu in menus}
@@ -76,7 +88,7 @@ def _take(pool: list[set[str]], target: float, keep: int) -> set[str]:
     return taken
 
 
-def _groups(menus: Sequence[Item]) -> list[set[str]]:
+def _groups(menus: Sequence[SplitItem]) -> list[set[str]]:
     """Ids that must share a split: those of one group, and those of equal prompts."""
     joined = DisjointSet(menu.id for menu in menus)
     first: dict[tuple[str, str], str] = {}
@@ -86,9 +98,9 @@ def _groups(menus: Sequence[Item]) -> list[set[str]]:
     return joined.subsets()
 
 
-def _check_given(menus: Sequence[Item]) -> None:
-    groups: dict[str, Item] = {}
-    prompts: dict[str, Item] = {}
+def _check_given(menus: Sequence[SplitItem]) -> None:
+    groups: dict[str, SplitItem] = {}
+    prompts: dict[str, SplitItem] = {}
     repeats = []
     for menu in menus:
         if menu.group and (other := groups.setdefault(menu.group, menu)).split != menu.split:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -14,11 +14,10 @@ from sklearn.pipeline import make_union
 from sklearn.svm import LinearSVC
 
 from fullgroup.config.limits import MAX_MENU
+from fullgroup.store.records import Row
+from fullgroup.tasks.baselines import baseline_choice
 
 log = logging.getLogger(__name__)
-
-Row = Mapping[str, Any]
-"""`prompt` and `candidates`; in training also `rewards`, with None for one that is not known."""
 
 PENALTIES = (1000, 100, 30, 10, 3, 1, 0.3)
 """From the strongest, which wins a tie and gives the next one its start."""
@@ -33,8 +32,11 @@ _ENTRIES_AT_ONCE = 256
 
 def tfidf_choices(
     train: Sequence[Row], dev: Sequence[Row], test: Sequence[Row], dev_score: Callable[[list[int]], Any]
-) -> list[dict[str, Any]]:
-    """Rows of `choices` for the test prompts, less the method's name, by the model that dev picks."""
+) -> list[Row]:
+    """Rows of `choices` for the test prompts, by the model that dev picks.
+
+    Every row has `prompt` and `candidates`. Those of `train` have `rewards`, with None where one is unknown.
+    """
     held = [*dev, *test]
     # A system message that all prompts have would only dilute their own words.
     first = train[0]["prompt"][:1]
@@ -55,8 +57,7 @@ def tfidf_choices(
     log.info("tfidf: %s does best on dev", _MODELS[best])
     seen, sizes = set(known), np.diff(asked.indptr)[len(dev) :].tolist()
     return [
-        {column: row[column] for column in ("suite", "split", "question_id")}
-        | {"seed": 0, "step": 0, "decoding": "argmax", "subset": pick}
+        baseline_choice(row, "tfidf", pick)
         | {"operations": 2.0 * size * len(row["candidates"]), "seen": text in seen}
         for row, pick, size, text in zip(
             test, picks[best][len(dev) :], sizes, unknown[len(dev) :], strict=True

@@ -10,22 +10,17 @@ from fullgroup.errors import UserError
 from fullgroup.pipeline.plan import Plan, Spec, Wildcards
 from fullgroup.pipeline.specs.data import downloads, place
 from fullgroup.pipeline.specs.selection import selection_of
-from fullgroup.selection.settings import (
-    Drawing,
-    Examining,
+from fullgroup.selection.settings import ToolSettings
+from fullgroup.selection.suites.settings import (
     FamilyData,
-    FileDrawing,
-    GenomeQADrawing,
+    FamilySuiteSettings,
+    FileSuiteSettings,
+    GenomeQASettings,
     PlacedLabels,
     PlacedSource,
 )
 
 TOOLS = "fullgroup.selection.tools"
-BUILDERS = {
-    "families": "fullgroup.selection.family_suite:build_questions",
-    "genomeqa": "fullgroup.selection.genomeqa:build_questions",
-    "file": "fullgroup.selection.file_suite:build_questions",
-}
 
 
 def suites_before(selection: Selection, suite: str) -> list[str]:
@@ -81,21 +76,21 @@ def _family(family: Family, asked: bool) -> FamilyData:
 def questions(plan: Plan, wildcards: Wildcards) -> Spec:
     selection = selection_of(plan.config)
     suite = selection.suites[wildcards.suite]
-    tags, builder = {"section": "selection", "suite": wildcards.suite}, {"builder": BUILDERS[suite.loader]}
+    tags = {"section": "selection", "suite": wildcards.suite}
     if suite.loader == "file":
-        return Spec(file_drawing(wildcards.suite, suite), builder, tags=tags)
+        return Spec(file_drawing(wildcards.suite, suite), tags=tags)
     families = {n: _family(selection.families[n], suite.loader == "families") for n in sorted(suite.families)}
     used = suite.pick("seed", "test_draw", "questions") | {"suite": wildcards.suite, "families": families}
-    settings = Drawing(**used)
+    settings = FamilySuiteSettings(**used)
     if suite.source is not None:
         own = suite.pick("subtasks", "crop", "answer_format")
-        settings = GenomeQADrawing(**used, **own, source=place(suite.source))
-    return Spec(settings, builder, tags=tags)
+        settings = GenomeQASettings(**used, **own, source=place(suite.source))
+    return Spec(settings, tags=tags)
 
 
-def file_drawing(name: str, suite: Suite) -> FileDrawing:
+def file_drawing(name: str, suite: Suite) -> FileSuiteSettings:
     assert suite.source is not None
-    return FileDrawing(
+    return FileSuiteSettings(
         suite=name,
         **suite.pick("seed", "questions"),
         source=place(suite.source),
@@ -109,7 +104,7 @@ def tool_run(plan: Plan, wildcards: Wildcards) -> Spec:
     tools = selection.tools
     modules = [f"{TOOLS}.own", tools.own[tool].function] if tool in tools.own else [f"{TOOLS}.{tool}"]
     return Spec(
-        Examining(tool=tool, module=modules[0], options=_tool_options(selection, tool)),
+        ToolSettings(tool=tool, options=_tool_options(selection, tool)),
         modules=modules + ([f"{TOOLS}.encoder"] if tool == "expert" and tools.expert.encoder else []),
         tags={"section": "selection", "suite": wildcards.suite, "tool": tool},
     )

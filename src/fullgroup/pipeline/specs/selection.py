@@ -1,11 +1,12 @@
 """The settings of the jobs in which reasoners answer questions, and of the selection study's baselines."""
 
-from fullgroup.config.question_files import GRADERS, Grading
-from fullgroup.config.selection import Reasoner, Selection
+from fullgroup.config.reasoners import GRADERS, Grading, Reasoner
+from fullgroup.config.selection import Selection
 from fullgroup.config.study import Study
 from fullgroup.pipeline.plan import Plan, Spec, Wildcards
 from fullgroup.pipeline.specs.templates import template_text
-from fullgroup.selection.settings import Answering, SubsetBaselines, SubsetTfidf
+from fullgroup.selection.baseline_settings import SubsetBaselines, SubsetTfidf
+from fullgroup.selection.settings import OutcomeSettings
 from fullgroup.training.settings import SubsetReward
 
 
@@ -37,7 +38,7 @@ def _answering(plan: Plan, wildcards: Wildcards, evidence: str, split: str, span
         "split": split,
     }
     tags = {"section": "selection", "suite": wildcards.suite} | labels
-    settings = Answering(**labels, **span, tools=tools, answering=Reasoner(**answering))
+    settings = OutcomeSettings(**labels, **span, tools=tools, answering=Reasoner(**answering))
     settings.template, suite = template_text("reasoner", entry.template), selection.suites[wildcards.suite]
     if suite.loader == "file":
         settings.grading = Grading(**suite.pick(*Grading.model_fields))
@@ -49,7 +50,6 @@ def baselines(plan: Plan, wildcards: Wildcards) -> Spec:
     tools, costs = len(selection.all_libraries()[wildcards.library]), selection.costs(wildcards.library)
     return Spec(
         SubsetBaselines(library=wildcards.library, tools=tools, seeds=sorted(plan.config.seeds), **costs),
-        {"baselines": "fullgroup.selection.baselines:choose_baselines"},
         tags={"section": "selection", "baselines": True, "library": wildcards.library, "split": "test"},
     )
 
@@ -62,6 +62,5 @@ def tfidf(plan: Plan, wildcards: Wildcards) -> Spec:
     reward = SubsetReward(name="parsimony", weight=selection.reward.parsimony, **selection.costs(library))
     return Spec(
         SubsetTfidf(library=library, bases=None if None in seen else max(seen), reward=reward),
-        {"baselines": "fullgroup.selection.baselines:fit_tfidf"},
         tags={"section": "selection", "baselines": True, "tfidf": True, "library": library, "split": "test"},
     )

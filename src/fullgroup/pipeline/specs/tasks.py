@@ -7,7 +7,7 @@ from fullgroup.locations import locate
 from fullgroup.pipeline.plan import Plan, Spec, Wildcards
 from fullgroup.pipeline.specs.data import place
 from fullgroup.store.fingerprint import file_digest
-from fullgroup.tasks.settings import Building, PlacedFile, TaskBaselines
+from fullgroup.tasks.settings import PlacedFile, TaskBaselines, TaskDataSettings
 
 
 def task_tags(name: str) -> dict[str, object]:
@@ -22,12 +22,14 @@ def placed(file: TaskFile, around: Reading) -> PlacedFile:
 def menus(plan: Plan, wildcards: Wildcards) -> Spec:
     name, task = wildcards.task, plan.config.tasks[wildcards.task]
     if task.path is None:
-        settings = Building(task=name, data=task.reading(), source=[placed(one, task) for one in task.source])
+        settings = TaskDataSettings(
+            task=name, data=task.reading(), source=[placed(one, task) for one in task.source]
+        )
         return Spec(settings, tags=task_tags(name))
     path = locate(task.path)
     if not path.is_file():
         raise UserError(f"config key tasks.{name}.path: there is no file {path.absolute()}")
-    settings = Building(task=name, digest=file_digest(path), data=task.reading())
+    settings = TaskDataSettings(task=name, digest=file_digest(path), data=task.reading())
     return Spec(settings, tags=task_tags(name), runtime={"path": str(path)})
 
 
@@ -37,11 +39,10 @@ def baselines(plan: Plan, wildcards: Wildcards) -> Spec:
         settings.max_weight = task.max_weight
     return Spec(
         settings,
-        {"baselines": "fullgroup.tasks.baselines:choose_baselines"},
         tags=task_tags(wildcards.task) | {"baselines": True, "split": "test"},
     )
 
 
 def tfidf(plan: Plan, wildcards: Wildcards) -> Spec:
     tags = task_tags(wildcards.task) | {"baselines": True, "tfidf": True, "split": "test"}
-    return Spec({}, {"baselines": "fullgroup.tasks.baselines:fit_tfidf"}, tags=tags)
+    return Spec({}, tags=tags)

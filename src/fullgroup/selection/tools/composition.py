@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from fullgroup.selection.dna import count_words, is_plain, reverse_complement
-from fullgroup.selection.tools.base import Context, Finding, Query, Tool
+from fullgroup.selection.tools.base import Finding, Query, Tool, ToolContext
 
 STOPS = {"TAA", "TAG", "TGA"}
 
@@ -70,7 +70,7 @@ def _nearest_mean(references: list[tuple[str, str]]) -> Callable[[str], dict[str
     return support
 
 
-def build(context: Context) -> Tool:
+def build(context: ToolContext) -> Tool:
     classifier = cache(lambda family: _nearest_mean(context.references_of(family)))
 
     def examine(query: Query) -> Finding:

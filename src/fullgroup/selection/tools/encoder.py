@@ -15,41 +15,32 @@ from fullgroup.errors import UserError
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.models.hub.loading import resolve_dtype
 from fullgroup.models.hub.nucleotide_transformer import is_nucleotide_transformer, load_nucleotide_transformer
-from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.progress import progress_bar
-from fullgroup.store.cache import AnswerCache
-from fullgroup.store.fingerprint import code_fingerprint, digest
+from fullgroup.store.fingerprint import digest
+from fullgroup.store.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 SEQUENCES_BETWEEN_SAVES = 64
 
 
-def embed(job: PlannedJob, sequences: Sequence[str]) -> np.ndarray:
-    """[sequence, hidden], through the job's cache, so that a stopped job goes on where it was."""
-    if not _session or _session[0].job is not job:
-        _session[:] = [_Session(job)]
-    return _session[0].embed(sequences)
+class CachedEncoder:
+    """Embeddings come from the cache, and the model is loaded only for those that are missing."""
 
-
-class _Session:
-    """A job's cache and model, kept between calls, since a tool may ask for one sequence at a time."""
-
-    def __init__(self, job: PlannedJob) -> None:
-        self.job = job
-        self._handle = job.model
-        dtype = resolve_dtype(self._handle.settings.dtype)
-        identity = ["embeddings", self._handle.revision, str(dtype), code_fingerprint([__name__])]
-        self._cache = AnswerCache(job.cache, identity, job.clock)
+    def __init__(self, model: ModelHandle, workspace: Workspace) -> None:
+        self._handle, self._token_budget = model, workspace.compute.token_budget
+        dtype = resolve_dtype(model.settings.dtype)
+        self._cache = workspace.answers("tool.encoder", ["embeddings", model.revision, str(dtype)])
 
     @cached_property
     def _encoder(self) -> "Encoder":
         return Encoder(self._handle)
 
     def embed(self, sequences: Sequence[str]) -> np.ndarray:
+        """[sequence, hidden]"""
         distinct = sorted(set(sequences), key=lambda sequence: (len(sequence), sequence))
         if len(distinct) <= SEQUENCES_BETWEEN_SAVES:
-            # Saved on the job's clock only: a file for each small call would use up an inode quota.
+            # Saved on the clock only: a file for each small call would use up an inode quota.
             self._cache.fetch(distinct, digest, self._compute)
         else:
             with self._cache, progress_bar("embedding", len(distinct), "sequence") as bar:
@@ -60,11 +51,8 @@ class _Session:
         return np.stack(rows) if rows else np.empty((0, 0), np.float32)
 
     def _compute(self, sequences: list[str]) -> list[str]:
-        vectors = self._encoder.embed(sequences, self.job.compute.token_budget)
+        vectors = self._encoder.embed(sequences, self._token_budget)
         return [base64.b64encode(vector.astype("<f4").tobytes()).decode() for vector in vectors]
-
-
-_session: list[_Session] = []
 
 
 class Encoder:

@@ -7,9 +7,9 @@ from itertools import product
 import numpy as np
 
 from fullgroup.config.tools import Expert
+from fullgroup.parts import load_part
 from fullgroup.selection.dna import count_words
-from fullgroup.selection.tools.base import Context, Finding, Query, Tool
-from fullgroup.store.plugins import load_object
+from fullgroup.selection.tools.base import Finding, Query, Tool, ToolContext
 
 Embed = Callable[[list[str]], np.ndarray]
 
@@ -55,14 +55,12 @@ def describe(shares: dict[str, float], k: int, brief: bool) -> str:
     return f"Predicted label: {next(iter(shares))}. Weighted vote of the {k} nearest references: {listed}."
 
 
-def build(context: Context) -> Tool:
-    options = context.settings_as(Expert)
+def build(context: ToolContext) -> Tool:
+    options = context.options_as(Expert)
     embed: Embed = partial(kmer_frequencies, k=options.kmer)
-    if options.encoder:
-        # By name, so that an edit of the encoder re-runs only the jobs that use one.
-        embed = partial(load_object("fullgroup.selection.tools.encoder:embed"), context.job)
-        # Fills the encoder's cache in full batches.
-        embed(context.upcoming)
+    if context.encoder:
+        embed = load_part("tool", "encoder")(context.encoder, context.workspace).embed
+        embed(list(context.upcoming))  # fills the cache in full batches
     fitted = cache(lambda family: Neighbours(context.references_of(family), embed, options.neighbours))
 
     def examine(query: Query) -> Finding:

@@ -8,7 +8,7 @@ from Bio.Align import PairwiseAligner
 
 from fullgroup.config.tools import Homology
 from fullgroup.selection.dna import reverse_complement
-from fullgroup.selection.tools.base import Context, Finding, Query, Tool
+from fullgroup.selection.tools.base import Finding, Query, Tool, ToolContext
 
 _ALIGNER = PairwiseAligner(
     mode="local", match_score=2, mismatch_score=-3, open_gap_score=-7, extend_gap_score=-2
@@ -18,21 +18,21 @@ _CODES[list(b"ACGT")] = range(4)
 
 
 @dataclass(frozen=True)
-class Hit:
+class Match:
     label: str
     score: float
     identity: float
     coverage: float
 
 
-def align(query: str, reference: str, label: str) -> Hit | None:
+def align(query: str, reference: str, label: str) -> Match | None:
     # Unknown bases get a different letter on each side, so that they match nothing.
     alignment = next(iter(_ALIGNER.align(query.replace("N", "X"), reference)), None)
     if alignment is None:
         return None
     start, end = alignment.coordinates[0, [0, -1]]
     identity = alignment.counts().identities / alignment.length
-    return Hit(label, alignment.score, identity, float(end - start) / len(query))
+    return Match(label, alignment.score, identity, float(end - start) / len(query))
 
 
 def _seeds(sequence: str, k: int) -> np.ndarray:
@@ -57,7 +57,7 @@ class Database:
         owners = [self._owners[start:end] for start, end in zip(starts, ends, strict=True)]
         return np.bincount(np.concatenate([self._owners[:0], *owners]), minlength=len(self._references))
 
-    def search(self, sequence: str) -> list[Hit]:
+    def search(self, sequence: str) -> list[Match]:
         """Best first. Each reference is aligned on the strand with which it shares more seeds."""
         options, strands = self._options, (sequence, reverse_complement(sequence))
         shared = np.stack([self._shared_seeds(strand) for strand in strands])
@@ -75,7 +75,7 @@ class Database:
         return sorted(kept, key=lambda hit: -hit.score)
 
 
-def describe(hits: list[Hit], brief: bool) -> str:
+def describe(hits: list[Match], brief: bool) -> str:
     if not hits:
         return "No similar sequence was found."
     if brief:
@@ -86,8 +86,8 @@ def describe(hits: list[Hit], brief: bool) -> str:
     return f"Matches with labelled sequences, best first: {'; '.join(listed)}."
 
 
-def build(context: Context) -> Tool:
-    options = context.settings_as(Homology)
+def build(context: ToolContext) -> Tool:
+    options = context.options_as(Homology)
     database = cache(lambda family: Database(context.references_of(family), options))
 
     def examine(query: Query) -> Finding:

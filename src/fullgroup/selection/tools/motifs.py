@@ -10,7 +10,7 @@ import numpy as np
 
 from fullgroup.config.tools import Motifs
 from fullgroup.errors import UserError
-from fullgroup.selection.tools.base import Context, Finding, Query, Tool
+from fullgroup.selection.tools.base import Finding, Query, Tool, ToolContext
 
 PSEUDOCOUNT = 0.25
 
@@ -82,7 +82,7 @@ def _jaspar(release: str, ids: list[str]) -> Iterator[Matrix]:
         yield Matrix(motif.name, motif.counts)
 
 
-def _from_files(context: Context) -> Iterator[Matrix]:
+def _from_files(context: ToolContext) -> Iterator[Matrix]:
     from fullgroup.readers.motifs import read_motifs
 
     for place in context.options["files"]:
@@ -100,8 +100,8 @@ def describe(hits: list[Hit], brief: bool) -> str:
     return f"Motifs, best first: {'; '.join(listed)}."
 
 
-def build(context: Context) -> Tool:
-    options = context.settings_as(Motifs)
+def build(context: ToolContext) -> Tool:
+    options = context.options_as(Motifs)
     matrices = list(_from_files(context)) if context.options["files"] else []
     if options.matrices or not context.options["files"]:
         matrices += _jaspar(options.release, options.matrices)

@@ -1,25 +1,27 @@
 """A user's function as a tool."""
 
 import inspect
+from functools import cache
 from numbers import Number
 from typing import Any
 
 from fullgroup.errors import UserError
-from fullgroup.selection.tools.base import Context, Finding, Query, Tool
+from fullgroup.selection.tools.base import Finding, Query, Tool, ToolContext
 from fullgroup.store.plugins import load_object
 
 
-def build(context: Context) -> Tool:
+def build(context: ToolContext) -> Tool:
     path, settings = context.options["function"], context.options["settings"]
     if not callable(function := load_object(path)):
         raise UserError(f"{path} is not a function")
     parameters = list(inspect.signature(function).parameters)[1:]
+    references_of = cache(context.references_of)
 
     def examine(query: Query) -> Finding:
         offered = {"question": query.text, "family": query.family}
         given: dict[str, Any] = {name: value for name, value in offered.items() if name in parameters}
         if "references" in parameters:
-            given["references"] = list(context.references_of(query.family))
+            given["references"] = list(references_of(query.family))
         result = function(query.sequence, **given | settings)
         if query.sequence == query.text and (result is None or isinstance(result, str | Number)):
             return Finding("" if result is None else str(result).strip())  # it may have nothing to say

@@ -8,13 +8,13 @@ from fullgroup.config.tools import Splice
 from fullgroup.errors import UserError
 from fullgroup.selection.dna import is_plain, reverse_complement
 from fullgroup.selection.tools import maxent
-from fullgroup.selection.tools.base import Context, Finding, Query, Tool
+from fullgroup.selection.tools.base import Finding, Query, Tool, ToolContext
 
-Scorer = Callable[[str], float]
+WindowScore = Callable[[str], float]
 
 
 @dataclass(frozen=True)
-class Shape:
+class SiteShape:
     width: int
     consensus: str
     offset: int
@@ -28,7 +28,7 @@ class Shape:
         return bases if fits and is_plain(bases) else None
 
 
-SHAPES = {"donor": Shape(9, "GT", 3, 3), "acceptor": Shape(23, "AG", 18, 20)}
+SHAPES = {"donor": SiteShape(9, "GT", 3, 3), "acceptor": SiteShape(23, "AG", 18, 20)}
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Site:
     strand: str
 
 
-def fit(windows: list[str]) -> Scorer:
+def fit(windows: list[str]) -> WindowScore:
     """Log-odds in bits of independent positions, with half a count added, against equal frequencies."""
     odds = [
         {base: math.log2(4 * (column.count(base) + 0.5) / (len(windows) + 2)) for base in "ACGT"}
@@ -49,9 +49,9 @@ def fit(windows: list[str]) -> Scorer:
     return lambda window: sum(column[base] for column, base in zip(odds, window, strict=True))
 
 
-def _fitted(context: Context, kind: str) -> Scorer:
+def _fitted(context: ToolContext, kind: str) -> WindowScore:
     shape, wanted = SHAPES[kind], context.options[f"{kind}_label"]
-    sites = [bases for rows in context.references.values() for bases, label in rows if label == wanted]
+    sites = [row["sequence"] for row in context.references if row["label"] == wanted]
     windows = [window for site in sites if (window := shape.window(site, len(site) // 2 - shape.junction))]
     if not windows or len(windows) < len(sites) / 2:
         raise UserError(
@@ -62,7 +62,7 @@ def _fitted(context: Context, kind: str) -> Scorer:
     return fit(windows)
 
 
-def find_sites(scorers: dict[str, Scorer], sequence: str) -> Iterator[Site]:
+def find_sites(scorers: dict[str, WindowScore], sequence: str) -> Iterator[Site]:
     for sign, strand in (("+", sequence), ("-", reverse_complement(sequence))):
         for kind, shape in SHAPES.items():
             for start in range(len(strand) - shape.width + 1):
@@ -82,8 +82,8 @@ def describe(sites: list[Site], threshold: float, brief: bool) -> str:
     return f"Splice sites, best first: {'; '.join(listed)}."
 
 
-def build(context: Context) -> Tool:
-    options = context.settings_as(Splice)
+def build(context: ToolContext) -> Tool:
+    options = context.options_as(Splice)
     if tables := context.options["maxent"]:
         paths = {kind: context.files(tables[kind])[0] for kind in SHAPES}
         scorers = {"donor": maxent.donor(paths["donor"]), "acceptor": maxent.acceptor(paths["acceptor"])}

@@ -2,7 +2,16 @@
 
 import re
 
+from fullgroup.selection.questions import Question
 from fullgroup.selection.tools.base import Finding
+from fullgroup.store.records import Row
+
+
+def verdict_row(tool: str, question: Question, findings: list[Finding]) -> Row:
+    is_free = question.shape == "free"
+    picked = None if is_free else pick_option(question.shape, question.text, question.options, findings)
+    about = {"tool": tool, "family": question.family, "options": len(question.options)}
+    return question.key | about | {"correct": None if picked is None else picked == question.answer}
 
 
 def pick_option(shape: str, text: str, options: list[str], findings: list[Finding]) -> int | None:

@@ -1,41 +1,39 @@
 """Builds a suite's questions from families of labelled sequences."""
 
-from dataclasses import asdict
 from math import lcm
 
 from fullgroup.errors import UserError
-from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.randomness import derive_rng
-from fullgroup.selection.leakage import SequenceIndex
-from fullgroup.selection.pools import Pool
 from fullgroup.selection.questions import Question
-from fullgroup.selection.settings import Drawing
+from fullgroup.selection.suites.leakage import SequenceIndex
+from fullgroup.selection.suites.pools import Pool
+from fullgroup.selection.suites.settings import FamilySuiteSettings
+from fullgroup.store.data_files import Manifests
+from fullgroup.store.records import Row
 
 
-def build_questions(job: PlannedJob) -> None:
-    drawing = job.settings_as(Drawing)
-    suite, families = drawing.suite, drawing.families
-    taken = SequenceIndex.after_earlier_suites(job)
-    pools = [Pool(job, family, "source", taken) for family in sorted(families)]
+def draw_from_families(
+    settings: FamilySuiteSettings, manifests: Manifests, taken: SequenceIndex
+) -> tuple[list[Question], list[Row]]:
+    """The questions and the references. Their sequences join `taken`."""
+    families = sorted(settings.families.items())
+    pools = [Pool(settings, name, family.source, manifests, taken) for name, family in families]
     references = []
-    for pool in pools:
-        own = Pool(job, pool.family, "references", taken) if families[pool.family].references else pool
-        references += own.draw_references(suite, shared=own is pool)
+    for (name, family), pool in zip(families, pools, strict=True):
+        own = Pool(settings, name, family.references, manifests, taken) if family.references else pool
+        references += own.draw_references(shared=own is pool)
     # Test comes last, so that nothing about it can change the other splits.
-    drawn = {split: _draw_split(drawing, pools, split, 0) for split in ("dev", "train")}
-    for draw in range(drawing.test_draw + 1):
-        drawn["test"] = _draw_split(drawing, pools, "test", draw)
-    job.write("references", references)
-    job.write("leakage", taken.rows(suite))
-    job.write("questions", [asdict(one) for split in ("train", "dev", "test") for one in drawn[split]])
+    dev, train = (_draw_split(settings, pools, split, 0) for split in ("dev", "train"))
+    *_, test = (_draw_split(settings, pools, "test", draw) for draw in range(settings.test_draw + 1))
+    return train + dev + test, references
 
 
-def _draw_split(drawing: Drawing, pools: list[Pool], split: str, draw: int) -> list[Question]:
+def _draw_split(settings: FamilySuiteSettings, pools: list[Pool], split: str, draw: int) -> list[Question]:
     """Families take turns, so any first rows of a split are as balanced as the whole."""
     name = f"{split}{draw or ''}"
     return [
-        _question(drawing, pools[row % len(pools)], split, name, row // len(pools))
-        for row in range(drawing.questions[split])
+        _question(settings, pools[row % len(pools)], split, name, row // len(pools))
+        for row in range(settings.questions[split])
     ]
 
 
@@ -44,8 +42,8 @@ def balanced_answer(turn: int, labels: int, options: int) -> tuple[int, int]:
     return turn % labels, (turn + turn // lcm(labels, options)) % options
 
 
-def _question(drawing: Drawing, pool: Pool, split: str, name: str, number: int) -> Question:
-    suite, family = drawing.suite, drawing.families[pool.family]
+def _question(settings: FamilySuiteSettings, pool: Pool, split: str, name: str, number: int) -> Question:
+    suite, family = settings.suite, settings.families[pool.family]
     turn, which = divmod(number, len(family.shapes))
     shape = family.shapes[which]
     count = family.options if shape == "sequence" else min(family.options, len(pool.labels))
@@ -53,7 +51,7 @@ def _question(drawing: Drawing, pool: Pool, split: str, name: str, number: int) 
     right = pool.labels[index]
     question_id = f"{pool.family}-{name}-{number}"
     wrong = [label for label in pool.labels if label != right]
-    order = derive_rng(drawing.seed, question_id).permutation(len(wrong))
+    order = derive_rng(settings.seed, question_id).permutation(len(wrong))
     labels = [wrong[order[i % len(wrong)]] for i in range(count - 1)]
     labels.insert(answer, right)
 

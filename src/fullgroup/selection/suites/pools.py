@@ -1,27 +1,32 @@
 """A family's sequences by label, in the order in which references and questions draw them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from fullgroup.errors import UserError
-from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.randomness import derive_seed
 from fullgroup.selection.dna import centre, reverse_complement
-from fullgroup.selection.label_check import check_labels
-from fullgroup.selection.leakage import REFERENCES, SequenceIndex
-from fullgroup.selection.settings import Drawing
-from fullgroup.selection.sources import read_source
+from fullgroup.selection.suites.label_check import check_labels
+from fullgroup.selection.suites.leakage import REFERENCES, SequenceIndex
+from fullgroup.selection.suites.settings import FamilySuiteSettings, PlacedSource
+from fullgroup.selection.suites.sources import read_source
+from fullgroup.store.data_files import Manifests
+from fullgroup.store.records import Row
 
 
 class Pool:
-    """`key` is `source` or `references`: which of the family's lists of sources to read."""
-
-    def __init__(self, job: PlannedJob, family: str, key: str, taken: SequenceIndex) -> None:
+    def __init__(
+        self,
+        suite: FamilySuiteSettings,
+        family: str,
+        sources: list[PlacedSource],
+        manifests: Manifests,
+        taken: SequenceIndex,
+    ) -> None:
         self.family, self._taken = family, taken
-        drawing = job.settings_as(Drawing)
-        self._settings = drawing.families[family]
+        self._suite, self._settings = suite.suite, suite.families[family]
         groups: dict[str, list[str]] = defaultdict(list)
-        for sequence, label in self._distinct(job, key):
+        for sequence, label in self._distinct(self._labelled(sources, manifests)):
             groups[label].append(sequence)
         self.labels = sorted(groups)
         if missing := sorted(
@@ -33,15 +38,15 @@ class Pool:
         self.rarest = min(map(len, groups.values()))
         # Ranked by content, so that the order of a file's rows does not matter.
         self._queues = {
-            label: iter(sorted(sequences, key=lambda bases: derive_seed(drawing.seed, family, bases)))
+            label: iter(sorted(sequences, key=lambda bases: derive_seed(suite.seed, family, bases)))
             for label, sequences in groups.items()
         }
 
-    def _labelled(self, job: PlannedJob, key: str) -> Iterator[tuple[str, str]]:
+    def _labelled(self, sources: list[PlacedSource], manifests: Manifests) -> Iterator[tuple[str, str]]:
         words, crop = self._settings.labels, self._settings.crop
-        for source in getattr(self._settings, key):
+        for source in sources:
             rows = []
-            for sequence, label in read_source(job, source, words):
+            for sequence, label in read_source(source, words, manifests):
                 if self._settings.drop_shorter and len(sequence) < crop:
                     self._taken.removed[self.family, "source", "too_short"] += 1
                 else:
@@ -50,9 +55,9 @@ class Pool:
                 check_labels(self.family, rows, expected)
             yield from rows
 
-    def _distinct(self, job: PlannedJob, key: str) -> Iterator[tuple[str, str]]:
+    def _distinct(self, labelled: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
         copies: dict[str, list[tuple[str, str]]] = defaultdict(list)
-        for sequence, label in self._labelled(job, key):
+        for sequence, label in labelled:
             copies[min(sequence, reverse_complement(sequence))].append((sequence, label))
         for rows in copies.values():
             if len({label for _, label in rows}) > 1:
@@ -72,21 +77,21 @@ class Pool:
                 return sequence
         return None
 
-    def draw_references(self, suite: str, shared: bool) -> list[dict[str, str]]:
+    def draw_references(self, shared: bool) -> list[Row]:
         """Equally many of each label. A pool that is `shared` with questions gives up at most half."""
         each = max(1, self._settings.reference_size // len(self.labels))
-        rows: list[dict[str, str]] = []
+        rows: list[Row] = []
         for _ in range(min(each, self.rarest // 2) if shared else each):
             drawn = {label: sequence for label in self.labels if (sequence := self.draw(label, REFERENCES))}
             if len(drawn) < len(self.labels):
                 break
             rows += [
-                {"suite": suite, "family": self.family, "sequence": sequence, "label": label}
+                {"suite": self._suite, "family": self.family, "sequence": sequence, "label": label}
                 for label, sequence in drawn.items()
             ]
         if not rows:
             raise UserError(
-                f"the family {self.family} has no reference set in the suite {suite}: a label has too few "
-                "sequences that no question uses; give it more, or a source under `references`"
+                f"the family {self.family} has no reference set in the suite {self._suite}: a label has too "
+                "few sequences that no question uses; give it more, or a source under `references`"
             )
         return rows

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from os.path import commonprefix
 
-from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.selection.dna import reverse_complement
+from fullgroup.store.records import Row
 
 STRETCH = 50
 REFERENCES = "references"
@@ -17,22 +17,16 @@ _STRIDE = STRETCH - _WORD + 1
 
 
 class SequenceIndex:
-    """The sequences that are taken, each by a split or by the references, and what that has ruled out."""
+    """The sequences that splits and references use, and counts of those that were refused as leaks."""
 
-    def __init__(self) -> None:
+    def __init__(self, references: Iterable[Row] = (), questions: Iterable[Row] = ()) -> None:
+        """It starts with the references and questions of earlier suites."""
         self._owners: dict[str, str] = {}
         self._words: dict[str, list[tuple[str, int, str]]] = defaultdict(list)
         self.removed: Counter[tuple[str, str, str]] = Counter()
         """By family, split and reason."""
-
-    @classmethod
-    def after_earlier_suites(cls, job: PlannedJob) -> "SequenceIndex":
-        taken = cls()
-        for row in job.read("references"):
-            taken.take([row["sequence"]], REFERENCES)
-        for row in job.read("questions"):
-            taken.take(row["sequences"], "another suite")
-        return taken
+        self.take((row["sequence"] for row in references), REFERENCES)
+        self.take((sequence for row in questions for sequence in row["sequences"]), "another suite")
 
     def take(self, sequences: Iterable[str], owner: str) -> None:
         for sequence in sequences:
@@ -68,7 +62,7 @@ class SequenceIndex:
                     return True
         return False
 
-    def rows(self, suite: str) -> list[dict[str, object]]:
+    def rows(self, suite: str) -> list[Row]:
         return [
             {"suite": suite, "family": family, "split": split, "reason": reason, "removed": count}
             for (family, split, reason), count in sorted(self.removed.items())

@@ -3,22 +3,22 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from fullgroup.errors import UserError, suggest
-from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.randomness import derive_seed
 from fullgroup.readers.answers import AnswerFormat, answer_indices
 from fullgroup.readers.sequences import clean_sequence
 from fullgroup.readers.tables import InputRow, InputTable, read_table
 from fullgroup.selection.dna import centre
-from fullgroup.selection.leakage import SequenceIndex
-from fullgroup.selection.pools import Pool
 from fullgroup.selection.questions import Question
-from fullgroup.selection.settings import GenomeQADrawing
-from fullgroup.store.data_files import files_of
+from fullgroup.selection.suites.leakage import SequenceIndex
+from fullgroup.selection.suites.pools import Pool
+from fullgroup.selection.suites.settings import GenomeQASettings
+from fullgroup.store.data_files import Manifests, placed_files
+from fullgroup.store.records import Row
 
 COLUMNS = ("id", "subtask", "question", "options")
 FORMATS = {"binary": 2, "mcq": 4}
@@ -28,11 +28,13 @@ LONG_DNA = re.compile(r"\b[ACGTUNRYSWKMBDHV]{20,}(?:\r?\n[ACGTN]+(?=\r?\n|$))*\b
 SHORT_DNA = re.compile(r"\b[ACGTN]{6,}\b")
 
 
-def build_questions(job: PlannedJob) -> None:
-    drawing = job.settings_as(GenomeQADrawing)
-    suite, counts = drawing.suite, drawing.questions
-    taken, loaded = SequenceIndex.after_earlier_suites(job), list(_load(job, drawing))
-    queue = iter(_in_turns(loaded, drawing.seed))
+def draw_from_genomeqa(
+    settings: GenomeQASettings, manifests: Manifests, taken: SequenceIndex
+) -> tuple[list[Question], list[Row]]:
+    """The questions and the references. Their sequences join `taken`."""
+    suite, counts = settings.suite, settings.questions
+    loaded = list(_load(placed_files(settings.source, manifests), settings))
+    queue = iter(_stratified_order(loaded, settings.seed))
 
     def draw(split: str) -> list[Question]:
         clear = (one for one in queue if taken.admit(one.sequences, one.family, split, repeats=True))
@@ -41,18 +43,17 @@ def build_questions(job: PlannedJob) -> None:
             raise UserError(f"none of the {len(loaded)} questions of the suite {suite} is left for {split}")
         return questions
 
-    drawn = {split: draw(split) for split in ("dev", "train")}
-    for _ in range(drawing.test_draw + 1):
-        drawn["test"] = draw("test")
+    dev, train = draw("dev"), draw("train")
+    *_, test = (draw("test") for _ in range(settings.test_draw + 1))
     # References also keep clear of the questions not drawn, and so are the same for every test draw.
     taken.take((sequence for one in loaded for sequence in one.sequences), "unused")
-    pools = (Pool(job, family, "references", taken) for family in sorted(drawing.families))
-    job.write("references", [row for pool in pools for row in pool.draw_references(suite, shared=False)])
-    job.write("leakage", taken.rows(suite))
-    job.write("questions", [asdict(one) for split in ("train", "dev", "test") for one in drawn[split]])
+    references = []
+    for name, family in sorted(settings.families.items()):
+        references += Pool(settings, name, family.references, manifests, taken).draw_references(shared=False)
+    return train + dev + test, references
 
 
-def _in_turns(questions: list[Question], seed: int) -> list[Question]:
+def _stratified_order(questions: list[Question], seed: int) -> list[Question]:
     """Shuffled so that any first rows hold each format and subtask in its share of the whole."""
     groups = defaultdict(list)
     for question in sorted(questions, key=lambda one: derive_seed(seed, one.question_id)):
@@ -63,14 +64,14 @@ def _in_turns(questions: list[Question], seed: int) -> list[Question]:
     return sorted(questions, key=lambda one: (places[one.question_id], one.question_id))
 
 
-def _load(job: PlannedJob, drawing: GenomeQADrawing) -> Iterator[Question]:
-    subtasks = drawing.subtasks
+def _load(paths: list[Path], settings: GenomeQASettings) -> Iterator[Question]:
+    subtasks = settings.subtasks
     seen: dict[str, str] = {}
-    for path in files_of(job, drawing.source):
+    for path in paths:
         form, table = _format_of(path), read_table(path, expect=COLUMNS)
         for column in COLUMNS:
             table.column(column)
-        for row, answer in zip(table, _answers(table, drawing.answer_format), strict=True):
+        for row, answer in zip(table, _answers(table, settings.answer_format), strict=True):
             if (subtask := row.text("subtask")) not in subtasks:
                 raise row.error(
                     f"`subtasks` gives {subtask!r} no reference set; {suggest(subtask, subtasks)}"
@@ -80,7 +81,7 @@ def _load(job: PlannedJob, drawing: GenomeQADrawing) -> Iterator[Question]:
                 raise row.error(f"the question {question_id} is also in {seen[question_id]}")
             seen[question_id] = row.where
             if family := subtasks[subtask]:
-                yield _question(drawing, row, form, question_id, family, answer)
+                yield _question(settings, row, form, question_id, family, answer)
 
 
 def _answers(table: InputTable, form: AnswerFormat) -> list[int]:
@@ -105,7 +106,7 @@ def _format_of(path: Path) -> str:
 
 
 def _question(
-    drawing: GenomeQADrawing, row: InputRow, form: str, question_id: str, family: str, answer: int
+    settings: GenomeQASettings, row: InputRow, form: str, question_id: str, family: str, answer: int
 ) -> Question:
     text, options = row.text("question"), row.texts("options")
     if len(options) != FORMATS[form]:
@@ -113,9 +114,9 @@ def _question(
     if (found := find_dna(text, options)) is None:
         raise row.error("found no DNA in the question, nor one sequence in each option")
     shape, text, written = found
-    sequences = [centre(clean_sequence(one, row.where, limit=None), drawing.crop) for one in written]
+    sequences = [centre(clean_sequence(one, row.where, limit=None), settings.crop) for one in written]
     options = sequences if shape == "sequence" else options
-    return Question(drawing.suite, "", question_id, family, shape, text, sequences, options, answer)
+    return Question(settings.suite, "", question_id, family, shape, text, sequences, options, answer)
 
 
 def find_dna(text: str, options: list[str]) -> tuple[str, str, list[str]] | None:

@@ -1,26 +1,24 @@
 """Builds a suite from a file of questions about anything, with options or with free-text answers."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fullgroup.config.question_files import QuestionFile
 from fullgroup.config.suites import SPLITS
 from fullgroup.errors import UserError
-from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.readers.answers import answer_indices
 from fullgroup.readers.tables import InputRow, InputTable, read_table
 from fullgroup.selection.grading import numbers
 from fullgroup.selection.questions import Question
-from fullgroup.selection.settings import FileDrawing
+from fullgroup.selection.suites.settings import FileSuiteSettings
 from fullgroup.selection.wording import LETTERS
-from fullgroup.store.data_files import files_of
 from fullgroup.store.fingerprint import digest
-from fullgroup.tasks.loading import split_in
-from fullgroup.tasks.splits import assign_splits, without_repeats
+from fullgroup.store.records import Row
+from fullgroup.tasks.splits import SplitItem, assign_splits, split_in, without_repeats
 
-USUAL = {
+USUAL_COLUMNS = {
     "question": ("question", "prompt"),
     "answer": ("answer", "answers"),
     "options": ("options", "choices"),
@@ -34,33 +32,27 @@ _NOT_AS_READ = re.compile(r"^#\D|^\(.*\)$|\d-$|^[\u2010-\u2015]|^-[^\d.]")
 
 
 @dataclass(frozen=True)
-class Listed:
-    """A question as `tasks.splits` takes it."""
-
+class FileQuestion(SplitItem):
     question: Question
-    id: str
-    prompt: object
-    group: str | None
-    split: str | None
-    where: str
 
 
-def build_questions(job: PlannedJob) -> None:
-    drawing = job.settings_as(FileDrawing)
-    earlier = {digest([row["text"], row["options"]]) for row in job.read("questions")}
-    listed = read_questions(files_of(job, drawing.source), drawing.file, drawing.suite, drawing.is_numeric)
-    fresh = [one for one in listed if digest(one.prompt) not in earlier]
+def read_file_suite(
+    settings: FileSuiteSettings, paths: Sequence[Path], earlier: Iterable[Row]
+) -> tuple[list[Question], list[Row]]:
+    """The questions, less those that `earlier` suites or a later split have, and how many those were."""
+    taken = {digest([row["text"], row["options"]]) for row in earlier}
+    listed = read_questions(paths, settings.file, settings.suite, settings.is_numeric)
+    fresh = [one for one in listed if digest(one.prompt) not in taken]
     kept = without_repeats(fresh)
     removed = {"in_another_suite": len(listed) - len(fresh), "in_a_later_split": len(fresh) - len(kept)}
-    where = {"suite": drawing.suite, "family": ONE_FAMILY, "split": "source"}
-    job.write("references", [])
-    job.write("leakage", [where | {"reason": reason, "removed": count} for reason, count in removed.items()])
-    job.write("questions", map(asdict, split_questions(kept, drawing)))
+    where = {"suite": settings.suite, "family": ONE_FAMILY, "split": "source"}
+    leakage = [where | {"reason": reason, "removed": count} for reason, count in removed.items()]
+    return split_questions(kept, settings), leakage
 
 
-def split_questions(listed: Sequence[Listed], drawing: FileDrawing) -> list[Question]:
+def split_questions(listed: Sequence[FileQuestion], settings: FileSuiteSettings) -> list[Question]:
     """In an order in which a split's first questions are a random sample of it."""
-    counts = drawing.questions
+    counts = settings.questions
     wanted = [split for split in SPLITS if counts is None or counts[split]]
     if len(wanted) == 1:
         splits = {one.id: one.split or wanted[0] for one in listed}
@@ -68,19 +60,21 @@ def split_questions(listed: Sequence[Listed], drawing: FileDrawing) -> list[Ques
         shares = (
             [counts[split] / sum(counts.values()) for split in ("dev", "test")] if counts else [0.15, 0.2]
         )
-        splits = assign_splits(listed, shares[0], shares[1], drawing.seed)
-    ordered, questions = sorted(listed, key=lambda one: digest([drawing.seed, one.id])), []
+        splits = assign_splits(listed, shares[0], shares[1], settings.seed)
+    ordered, questions = sorted(listed, key=lambda one: digest([settings.seed, one.id])), []
     for split in wanted:
         if not (own := [replace(one.question, split=split) for one in ordered if splits[one.id] == split]):
-            raise UserError(f"none of the questions of the suite {drawing.suite} is left for {split}")
+            raise UserError(f"none of the questions of the suite {settings.suite} is left for {split}")
         questions += own[: counts[split] if counts else None]
     return questions
 
 
-def read_questions(paths: Sequence[Path], file: QuestionFile, suite: str, is_numeric: bool) -> list[Listed]:
+def read_questions(
+    paths: Sequence[Path], file: QuestionFile, suite: str, is_numeric: bool
+) -> list[FileQuestion]:
     given = {role: own for role, own in file.columns if isinstance(own, str)}
-    names = USUAL | {role: (own,) for role, own in given.items()}
-    found: dict[str, Listed] = {}
+    names = USUAL_COLUMNS | {role: (own,) for role, own in given.items()}
+    found: dict[str, FileQuestion] = {}
     for path in paths:
         table = read_table(path, [name for group in names.values() for name in group], file)
         needed = {"question", "answer", *given}
@@ -102,7 +96,7 @@ def read_questions(paths: Sequence[Path], file: QuestionFile, suite: str, is_num
 
 def _questions(
     table: InputTable, columns: dict[str, str | None], file: QuestionFile, suite: str
-) -> Iterator[Listed]:
+) -> Iterator[FileQuestion]:
     answer, family, name = str(columns["answer"]), columns["family"], columns["id"]
     each = file.columns.options if isinstance(file.columns.options, list) else []
     options = {row: _options(row, columns["options"], each) for row in table}
@@ -118,7 +112,8 @@ def _questions(
         kind = row.label(family) if family else ONE_FAMILY
         shape = "label" if own else "free"
         question = Question(suite, "", key, kind, shape, text, [], own, right.get(row, -1), accepted)
-        yield Listed(question, key, [text, own], file.group_by and row.label(file.group_by), split, row.where)
+        group = file.group_by and row.label(file.group_by)
+        yield FileQuestion(key, [text, own], group, split, row.where, question)
 
 
 def _options(row: InputRow, column: str | None, each: list[str]) -> list[str]:

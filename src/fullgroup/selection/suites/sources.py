@@ -8,16 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fullgroup.errors import UserError
-from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.readers.sequences import clean_sequence, fasta_entries, is_fasta
 from fullgroup.readers.tables import InputRow, InputTable, parse_table, read_content
 from fullgroup.readers.text import place
-from fullgroup.selection.settings import PlacedSource
-from fullgroup.selection.source_labels import WAYS, by_last_word, by_pattern, from_file
-from fullgroup.store.data_files import files_of
+from fullgroup.selection.suites.settings import PlacedSource
+from fullgroup.selection.suites.source_labels import LABEL_HINT, by_last_word, by_pattern, from_file
+from fullgroup.store.data_files import Manifests, placed_files
 
 
-class Entry(NamedTuple):
+class SourceEntry(NamedTuple):
     where: str
     letters: str
     """As written."""
@@ -28,18 +27,17 @@ class Entry(NamedTuple):
 
 
 def read_source(
-    job: PlannedJob, source: PlacedSource, words: dict[str, str | None]
+    source: PlacedSource, words: dict[str, str | None], manifests: Manifests
 ) -> Iterator[tuple[str, str]]:
     """Each sequence, cleaned, with its label's word. `words` is the family's `labels`."""
-    files = [_entries(path, source) for path in files_of(job, source.place)]
+    files = [_entries(path, source) for path in placed_files(source.place, manifests)]
     if source.label_file:  # one file has the labels of all
         files = [("", [entry for _, entries in files for entry in entries])]
     for form, entries in files:
-        for (where, letters, *_), label in zip(
-            entries, _labels(job, source, form, entries, words), strict=True
-        ):
+        labels = _labels(source, form, entries, bool(words), manifests)
+        for (where, letters, *_), label in zip(entries, labels, strict=True):
             if label is None:
-                raise UserError(f"{where}: there is no label; add one, or {WAYS}")
+                raise UserError(f"{where}: there is no label; add one, or {LABEL_HINT}")
             if words and label not in words:
                 raise UserError(
                     f"{where}: the label {label!r} is not among the family's `labels` ({', '.join(words)}); "
@@ -51,29 +49,29 @@ def read_source(
 
 
 def _labels(
-    job: PlannedJob, source: PlacedSource, form: str, entries: list[Entry], words: dict[str, str | None]
+    source: PlacedSource, form: str, entries: list[SourceEntry], are_listed: bool, manifests: Manifests
 ) -> Sequence[str | None]:
     named = [(entry.where, entry.name) for entry in entries]
     if turns := source.label_cycle if source.label is None else [source.label]:
         return list(islice(cycle(turns), len(entries)))
     if source.label_file:
-        path, *others = files_of(job, source.label_file.place)
+        path, *others = placed_files(source.label_file.place, manifests)
         if others:
             raise UserError(f"`label_file` is one file, and there is also {others[0]}")
         return from_file(named, path, source.label_file)
     if source.label_pattern:
         return by_pattern(named, source.label_pattern)
-    return by_last_word(named, bool(words)) if form == "fasta" else [entry.label for entry in entries]
+    return by_last_word(named, are_listed) if form == "fasta" else [entry.label for entry in entries]
 
 
-def _entries(path: Path, source: PlacedSource) -> tuple[str, list[Entry]]:
-    """With the file's format."""
+def _entries(path: Path, source: PlacedSource) -> tuple[str, list[SourceEntry]]:
+    """The file's format, and its entries."""
     content = read_content(path, source)
     form = _format_of(content, source) if source.format == "auto" else source.format
     return form, list(_read(content, path, form, source))
 
 
-def _read(content: bytes | str, path: Path, form: str, source: PlacedSource) -> Iterator[Entry]:
+def _read(content: bytes | str, path: Path, form: str, source: PlacedSource) -> Iterator[SourceEntry]:
     if form == "table":
         table = parse_table(content, path, (source.sequence_column, source.label_column), source)
         yield from _table_entries(table, source)
@@ -83,10 +81,10 @@ def _read(content: bytes | str, path: Path, form: str, source: PlacedSource) -> 
         raise UserError(f"{path}: `where` and `label_cuts` need a table's columns, and this is not a table")
     elif form == "lines":
         lines = enumerate(content.split("\n"), 1)
-        yield from (Entry(place(path, number), line) for number, line in lines if line.strip())
+        yield from (SourceEntry(place(path, number), line) for number, line in lines if line.strip())
     else:
         for number, header, letters in fasta_entries(content, path):
-            yield Entry(place(path, number), letters, header)
+            yield SourceEntry(place(path, number), letters, header)
 
 
 def _format_of(content: bytes | str, source: PlacedSource) -> str:
@@ -106,14 +104,14 @@ def _needed(table: InputTable, column: str, remedy: str) -> str:
         raise UserError(f"{error}. {remedy}") from None
 
 
-def _table_entries(table: InputTable, source: PlacedSource) -> Iterator[Entry]:
+def _table_entries(table: InputTable, source: PlacedSource) -> Iterator[SourceEntry]:
     sequence = _needed(table, source.sequence_column, "Set `sequence_column`, or `format` if it is no table")
     is_named = source.label_file or source.label_pattern
     label = ids = None
     if is_named:
         ids = table.column(source.id_column) if source.id_column else table.find("id")
     elif source.label is None and not source.label_cycle:
-        label = _needed(table, source.label_column, f"Set `label_column`, or {WAYS}")
+        label = _needed(table, source.label_column, f"Set `label_column`, or {LABEL_HINT}")
     rows = table.rows
     for name, value in source.where.items():
         column = table.column(name)
@@ -125,7 +123,7 @@ def _table_entries(table: InputTable, source: PlacedSource) -> Iterator[Entry]:
             written: str | None = str(bisect_right(source.label_cuts, row.number(label)))
         else:
             written = _label(row, label) if label else None
-        yield Entry(row.where, row.text(sequence), row.text(ids) if ids else None, written)
+        yield SourceEntry(row.where, row.text(sequence), row.text(ids) if ids else None, written)
 
 
 def _label(row: InputRow, column: str) -> str | None:

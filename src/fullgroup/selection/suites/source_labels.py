@@ -11,7 +11,7 @@ from fullgroup.readers.tables import as_label, parse_table, read_content
 Named = tuple[str, str | None]
 """Where a sequence is, and its FASTA header or its id."""
 
-WAYS = "set `label` for the whole source, `label_pattern` for a FASTA header, or `label_file`"
+LABEL_HINT = "set `label` for the whole source, `label_pattern` for a FASTA header, or `label_file`"
 # How a header ends that describes its sequence, as those of GenBank, Ensembl, UCSC and bedtools do.
 _DESCRIPTION = re.compile(
     r"(?i)\s(?:sequence|genome|cds|[mrt]?rna|c?dna|gene|protein|region|bp|\S*[\d|)\].]\S*:\S+|\S+=\S*|\S+[.)\]]"
@@ -36,12 +36,12 @@ def by_last_word(named: Sequence[Named], are_listed: bool) -> list[str]:
     headers = [str(header).split() for _, header in named]
     for (where, header), words in zip(named, headers, strict=True):
         if len(words) < 2 or (not are_listed and len(words) > 2 and _DESCRIPTION.search(str(header))):
-            raise UserError(f"{where}: there is no label in the header {header!r:.80}; {WAYS}")
+            raise UserError(f"{where}: there is no label in the header {header!r:.80}; {LABEL_HINT}")
     labels = [words[-1] for words in headers]
     if not are_listed and len(set(labels)) > max(len(labels) / 2, 2):
         raise UserError(
             f"{named[0][0]}: there is no label in these headers: last words such as {labels[0]!r:.40} "
-            f"hardly repeat; {WAYS}"
+            f"hardly repeat; {LABEL_HINT}"
         )
     return labels
 
