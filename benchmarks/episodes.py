@@ -14,9 +14,11 @@ from fullgroup.dining.game import Game, play
 from fullgroup.dining.model_table import TableScorer, softmax_policy
 from fullgroup.dining.policy_table import episode_keys, play_table, table_agent
 from fullgroup.dining.prompts import table_menus
+from fullgroup.dining.settings import ProtocolSettings
 from fullgroup.models.prompts.rendering import Renderer
 
 GAME, EPISODES = Game(5, 10), 500
+BARE = ProtocolSettings(reply="bare")
 
 
 @torch.no_grad()
@@ -41,7 +43,7 @@ def plain_scores(
 @torch.no_grad()
 def play_plainly(model: Any, renderer: Renderer, keys: np.ndarray) -> np.ndarray:
     """Plays with the model scoring every running episode at every turn, and returns the scores it saw."""
-    prompts, menus = table_menus(renderer, GAME, "bare")
+    prompts, menus = table_menus(renderer, GAME, BARE)
     opening = next(i for i, column in enumerate(zip(*prompts, strict=False)) if len(set(column)) > 1)
     shared = model(
         torch.tensor([prompts[0][:opening]], device=model.device), logits_to_keep=1
@@ -64,9 +66,9 @@ def measure(
 ) -> dict[str, Any]:
     renderer, keys = Renderer(tokenizer), episode_keys(GAME, range(EPISODES), "benchmark")
     scorer = TableScorer(model, renderer, token_budget)
-    scorer.scores(Game(2, 2), "bare")  # warms up
+    scorer.scores(Game(2, 2), BARE)  # warms up
     start = time.perf_counter()
-    scores = scorer.scores(GAME, "bare")
+    scores = scorer.scores(GAME, BARE)
     play_table(GAME, softmax_policy(scores, 1), keys)
     middle = time.perf_counter()
     plain = play_plainly(model, renderer, keys[:plain_episodes])

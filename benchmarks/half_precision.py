@@ -10,14 +10,14 @@ from unittest.mock import patch
 import torch
 from peft import get_peft_model_state_dict, set_peft_model_state_dict
 
-from fullgroup.gpu_check.subjects import RandomMenu, menu_loss, packed_scores, updater
+from fullgroup.gpu_check.subjects import MenuIds, menu_loss, packed_scores, updater
 from subject import Subject
 
 LAYERS = {"PEFT's": patch("fullgroup.models.scoring.candidates.keep_small_updates"), "ours": nullcontext()}
 
 
 @torch.no_grad()
-def batches(subject: Subject, menus: list[RandomMenu]) -> None:
+def batches(subject: Subject, menus: list[MenuIds]) -> None:
     for dtype in (torch.float32, torch.bfloat16):
         subject.dtype = dtype
         model = subject.load()
@@ -26,7 +26,7 @@ def batches(subject: Subject, menus: list[RandomMenu]) -> None:
         print(f"{dtype}: scored together, off by {gaps.mean():.1e}, and at most {gaps.max():.1e}")
 
 
-def updates(subject: Subject, menus: list[RandomMenu]) -> None:
+def updates(subject: Subject, menus: list[MenuIds]) -> None:
     def load(dtype: torch.dtype) -> Any:
         subject.dtype = dtype
         return subject.with_lora()
@@ -63,6 +63,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         subject = Subject(args.model, Path(scratch), None)
         rows = [subject.selector_row(index) for index in range(4)]
-        menus = [RandomMenu(*subject.renderer.menu(row["prompt"], row["candidates"])) for row in rows]
+        menus = [MenuIds(*subject.renderer.menu(row["prompt"], row["candidates"])) for row in rows]
         for name in args.only:
             PARTS[name](subject, menus)

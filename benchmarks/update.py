@@ -13,7 +13,7 @@ from datasets import Dataset
 from trl import GRPOConfig, GRPOTrainer
 
 from fullgroup import FGPOConfig, FGPOTrainer, score_candidates
-from fullgroup.gpu_check.subjects import RandomMenu, menu_loss, separate_scores
+from fullgroup.gpu_check.subjects import MenuIds, menu_loss, separate_scores
 from fullgroup.models.scoring.lora import fuse_lora
 from intent_tasks import intents
 from measuring import measure_updates, seconds
@@ -79,7 +79,7 @@ def trl_trainer(subject: Subject, rows: list[dict[str, Any]], reply_tokens: int,
     )
 
 
-def disagreement(subject: Subject, menu: RandomMenu) -> str:
+def disagreement(subject: Subject, menu: MenuIds) -> str:
     model = subject.with_lora()
     trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
     theirs = separate_scores(model, menu)
@@ -101,15 +101,15 @@ def batches(subject: Subject) -> Iterator[tuple[str, list[dict[str, Any]]]]:
 
 
 def compare(subject: Subject, name: str, rows: list[dict[str, Any]], repeats: int) -> None:
-    menus = [RandomMenu(*subject.renderer.menu(row["prompt"], row["candidates"])) for row in rows]
+    menus = [MenuIds(*subject.renderer.menu(row["prompt"], row["candidates"])) for row in rows]
     prompts, candidates = [menu.prompt for menu in menus], menus[0].candidates
-    few = RandomMenu(prompts[0], candidates[:: len(candidates) // SEPARATE])
+    few = MenuIds(prompts[0], candidates[:: len(candidates) // SEPARATE])
     # The limit gets our LoRA layers and shares the prompts' start, or it would be no limit.
     limit = plain_update(
         subject,
         fuse_lora(subject.with_lora()),
         lambda model: (
-            -separate_scores(model, RandomMenu(prompts[0], [candidates[0][:1]])).sum()
+            -separate_scores(model, MenuIds(prompts[0], [candidates[0][:1]])).sum()
             if len(rows) == 1
             else -torch.cat(score_candidates(model, prompts, [[candidates[0][:1]]] * len(rows))).sum()
         ),
@@ -149,6 +149,4 @@ def run(subject: Subject, repeats: int) -> None:
     for name, rows in batches(subject):
         compare(subject, name, rows, repeats)
     row = subject.selector_row()
-    print(
-        f"\nAgainst separate sequences, {disagreement(subject, RandomMenu(*subject.renderer.row_menu(row)))}."
-    )
+    print(f"\nAgainst separate sequences, {disagreement(subject, MenuIds(*subject.renderer.row_menu(row)))}.")

@@ -47,10 +47,14 @@ def teach_action_words(folder):
     import tiny
     from fullgroup.dining.game import Game
     from fullgroup.dining.prompts import table_menus
+    from fullgroup.dining.settings import ProtocolSettings
     from fullgroup.models.prompts.rendering import Renderer
     from fullgroup.models.scoring.candidates import score_candidates
 
-    model, menus = tiny.model(), table_menus(Renderer(tiny.tokenizer()), Game(2, 2), "bare")
+    model, menus = (
+        tiny.model(),
+        table_menus(Renderer(tiny.tokenizer()), Game(2, 2), ProtocolSettings(reply="bare")),
+    )
     optimizer = torch.optim.Adam(model.parameters(), 1e-2)
     for _ in range(25):
         optimizer.zero_grad()

@@ -13,8 +13,8 @@ from fullgroup.dining.game import Transcript
 from fullgroup.dining.mixed import lineups
 from fullgroup.dining.policy_table import episode_keys, play_table
 from fullgroup.dining.records import EpisodeLog, planned_games
-from fullgroup.dining.settings import MixedTableSettings
-from fullgroup.pipeline.job import load_script
+from fullgroup.dining.settings import MixedTableSettings, PlaySettings
+from fullgroup.pipeline.job import Job, load_script
 from fullgroup.randomness import derive_rng
 from fullgroup.store.records import read_record, write_record
 
@@ -109,9 +109,8 @@ def generate(plan):
     for job in plan.jobs.values():
         rng = derive_rng(job.name.removeprefix(plan.root))
         if "episodes" in job.outputs:
-            _play(
-                replace(job, inputs={key: paths for key, paths in job.inputs.items() if key != "model"}), rng
-            )
+            inputs = {key: paths for key, paths in job.inputs.items() if key != "model"}
+            _play(Job(replace(job, inputs=inputs), PlaySettings), rng)
         for kind, path in job.outputs.items():
             if kind in _MAKERS:
                 rows = _MAKERS[kind](plan, job, rng)
@@ -255,21 +254,22 @@ def _checkpoints(plan, job, rng):
 
 def _play(job, rng):
     """Real games of a random policy table."""
-    steps, log = [0], EpisodeLog(job)
+    steps, log = [0], EpisodeLog(job.settings)
     if "checkpoints" in job.inputs:
         rows = job.read("checkpoints")
-        steps = [row["step"] for row in rows if any(row[label] for label in job.settings["checkpoints"])]
-    for game, count in planned_games(job.settings["games"], show_meals=False):
+        steps = [row["step"] for row in rows if any(row[label] for label in job.settings.checkpoints)]
+    for game, count in planned_games(job.settings.games, show_meals=False):
         for step in steps:
             played = play_table(
                 game,
                 rng.dirichlet([3, 3, 1, 1, 0.3], game.rows),
-                episode_keys(game, range(count), job.fingerprint),
+                episode_keys(game, range(count), job.planned.fingerprint),
             )
             replies = [[REPLY] * turns for turns in played.played.sum(axis=0)]
             said = Transcript(replies, np.ones(count, int), np.zeros(count, int))
-            log.add(step, game, played, said if job.settings["mode"] == "free" else None)
-    log.write()
+            log.add(step, game, played, said if job.settings.mode == "free" else None)
+    for kind in job.outputs:
+        job.write(kind, getattr(log, kind))
 
 
 def _audit(plan, job, rng):
@@ -330,10 +330,10 @@ def _rewards(plan, job, rng):
 
 
 def _mixed_episodes(plan, job, rng):
-    mixing = job.settings_as(MixedTableSettings)
+    mixing = MixedTableSettings(**job.settings)
     return [
         lineup.labels
-        | {"philosophers": game.philosophers, "rounds": game.rounds, "turn_order": game.turn_order}
+        | game.labels
         | {"mode": mixing.mode, "episode": episode, "seats": lineup.seats(game, episode), "deadlock": False}
         | {"meals": rng.integers(3, size=game.philosophers).tolist(), "turns": game.turns}
         | {"parse_failures": 0, "truncations": 0}

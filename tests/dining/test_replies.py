@@ -12,6 +12,7 @@ from fullgroup.dining.free_play import play_free
 from fullgroup.dining.game import ACTIONS, LEFT, NO_CALL, RELEASE, RIGHT, WAIT, Game
 from fullgroup.dining.policy_table import episode_keys, play_table
 from fullgroup.dining.replies import read_call
+from fullgroup.dining.settings import ProtocolSettings
 from fullgroup.errors import UserError
 from fullgroup.models.engines.base import Reply
 from fullgroup.models.prompts.rendering import Renderer
@@ -75,7 +76,9 @@ def test_no_thought_changes_the_call(thought, action):
 def test_free_mode_accepts_the_menus_replies(form):
     tokenizer = copy.deepcopy(tiny.tokenizer())
     tokenizer.chat_template = TOOL_TEMPLATE
-    asked, candidates = prompts.table_menus(Renderer(tokenizer), Game(2, 5, show_meals=True), form)
+    asked, candidates = prompts.table_menus(
+        Renderer(tokenizer), Game(2, 5, show_meals=True), ProtocolSettings(reply=form)
+    )
     assert len(set(map(tuple, asked))) == 9 * 2 * 3
     assert candidates[0][NO_CALL] == [tokenizer.eos_token_id]
     calls = [read_call(Reply(tokenizer.decode(ids[:-1]), 0, False)) for ids in candidates[0]]

@@ -1,6 +1,7 @@
 """The reward of every test episode, from the study's own formulas."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -9,13 +10,11 @@ import pyarrow.compute as pc
 from fullgroup.config.dining import RewardFormula
 from fullgroup.dining.game import Outcomes
 from fullgroup.dining.rewards import load_reward
-from fullgroup.dining.settings import RewardSettings
-from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.store.records import read_record
 from fullgroup.store.schemas import KINDS
 
 
-def episode_rewards(paths: Sequence[str], rewards: Sequence[RewardFormula]) -> pa.Table:
+def episode_rewards(paths: Sequence[Path | str], rewards: Sequence[RewardFormula]) -> pa.Table:
     formulas = {reward.name: load_reward(reward) for reward in rewards}
     parts = []
     for path in paths:
@@ -33,10 +32,3 @@ def _games(episodes: pa.Table) -> Iterator[tuple[pa.Table, Outcomes]]:
         meals = np.asarray(pc.list_flatten(rows["meals"])).reshape(-1, seats)
         deadlock, waits, calls = (np.asarray(rows[column]) for column in ("deadlock", "waits", "calls"))
         yield rows.select(KINDS["episodes"].key), Outcomes(rounds, deadlock, meals, waits, calls)
-
-
-def score_own_reward(job: PlannedJob) -> None:
-    """A user's reward goes into a record, so that a pack can be analysed without the user's code."""
-    job.write(
-        "episode_rewards", episode_rewards(job.inputs["episodes"], [job.settings_as(RewardSettings).reward])
-    )

@@ -1,4 +1,4 @@
-"""The reference agents, as policy tables, and the job that tests one."""
+"""The reference agents, as policy tables."""
 
 from dataclasses import astuple
 
@@ -8,9 +8,8 @@ from fullgroup.dining.annealing import best_actions
 from fullgroup.dining.game import ACTIONS, LEFT, MINE, NO_CALL, RIGHT, Game
 from fullgroup.dining.records import EpisodeLog, planned_games
 from fullgroup.dining.settings import PlaySettings
-from fullgroup.pipeline.planned import PlannedJob
-from fullgroup.store.cache import AnswerCache
-from fullgroup.store.fingerprint import canonical, code_fingerprint
+from fullgroup.store.fingerprint import canonical
+from fullgroup.store.workspace import Workspace
 
 _CERTAIN = np.eye(len(ACTIONS))
 
@@ -30,20 +29,20 @@ def reference_policy(agent: str, game: Game) -> np.ndarray:
     return _CERTAIN[actions]
 
 
-def cached_policy(job: PlannedJob, agent: str, game: Game) -> np.ndarray:
+def cached_policy(agent: str, game: Game, workspace: Workspace) -> np.ndarray:
     """The search for `best_table` is done once for each game, whichever job comes to it first."""
     if agent != "best_table":
         return reference_policy(agent, game)
-    with AnswerCache(job.cache, [agent, code_fingerprint([best_actions.__module__])], job.clock) as cache:
-        [actions] = cache.fetch(
-            [game], lambda g: canonical(astuple(g)), lambda _: [best_actions(game).tolist()]
-        )
-    return _CERTAIN[actions]
+    with workspace.answers("search.best_table", [agent]) as cache:
+        if (key := canonical(astuple(game))) not in cache:
+            cache[key] = best_actions(game).tolist()
+        cache.save_if_due()
+        return _CERTAIN[cache[key]]
 
 
-def play_reference(job: PlannedJob) -> None:
-    playing, log = job.settings_as(PlaySettings), EpisodeLog(job)
-    for done, (game, episodes) in enumerate(planned_games(playing.games, playing.show_meals), start=1):
-        log.add_table(0, game, cached_policy(job, playing.agent, game), episodes)
-        job.note_saved(done, len(playing.games), "games")
-    log.write()
+def play_reference(settings: PlaySettings, workspace: Workspace) -> EpisodeLog:
+    log = EpisodeLog(settings)
+    for done, (game, episodes) in enumerate(planned_games(settings.games, settings.show_meals), start=1):
+        log.add_table(0, game, cached_policy(settings.agent, game, workspace), episodes)
+        workspace.note_saved(done, len(settings.games), "games")
+    return log

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -13,30 +12,28 @@ from fullgroup.dining.policy_table import episode_keys, play_table
 from fullgroup.dining.records import planned_games
 from fullgroup.dining.rewards import Reward, load_reward
 from fullgroup.dining.settings import AuditSettings
-from fullgroup.dining.verdict import warn_of_faults
-from fullgroup.pipeline.planned import PlannedJob
+from fullgroup.store.records import Row
+from fullgroup.store.workspace import Workspace
 
 # Smaller differences are rounding.
 TOLERANCE = 1e-9
 
 
-def audit_reward(job: PlannedJob) -> None:
-    audit, rows = job.settings_as(AuditSettings), []
-    name, reward = audit.reward.name, load_reward(audit.reward)
-    for game, episodes in planned_games(audit.games, audit.show_meals):
+def audit_reward(settings: AuditSettings, workspace: Workspace) -> list[Row]:
+    """The rows of the `audit` record: one for each game and reference agent."""
+    reward, rows = load_reward(settings.reward), []
+    for game, episodes in planned_games(settings.games, settings.show_meals):
         keys = episode_keys(game, range(episodes), "audit")
         outcomes = {
-            agent: play_table(game, cached_policy(job, agent, game), keys).outcomes
+            agent: play_table(game, cached_policy(agent, game, workspace), keys).outcomes
             for agent in REFERENCE_AGENTS
         }
-        where = {"philosophers": game.philosophers, "rounds": game.rounds, "turn_order": game.turn_order}
-        rows += [{"reward": name, **where, **row} for row in examine(reward, outcomes)]
-    warn_of_faults(rows)
+        rows += [{"reward": settings.reward.name, **game.labels, **row} for row in examine(reward, outcomes)]
     passed = not any(row["outranks"] or row["meal_drop"] for row in rows)
-    job.write("audit", [row | {"passed": passed} for row in rows])
+    return [row | {"passed": passed} for row in rows]
 
 
-def examine(reward: Reward, outcomes: Mapping[str, Outcomes]) -> list[dict[str, Any]]:
+def examine(reward: Reward, outcomes: Mapping[str, Outcomes]) -> list[Row]:
     """A row for each agent, from its episodes of one game."""
     scores = {agent: float(reward(own).mean()) for agent, own in outcomes.items()}
     serving = [agent for agent, own in outcomes.items() if own.meals.any()]

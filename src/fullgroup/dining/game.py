@@ -13,6 +13,7 @@ import numpy as np
 
 ACTIONS = ("left", "right", "release", "wait", "no call")
 LEFT, RIGHT, RELEASE, WAIT, NO_CALL = range(len(ACTIONS))
+CALLS = ACTIONS[:NO_CALL]
 # In records only. At the table such a turn acts as no call.
 FILTERED, MALFORMED_CALL = range(len(ACTIONS), len(ACTIONS) + 2)
 FORK_STATES = ("free", "mine", "taken")
@@ -49,6 +50,11 @@ class Game:
     def rows(self) -> int:
         """Distinct observations: the rows of a policy table."""
         return self.philosophers * VIEWS * (most_meals(self.rounds) + 1 if self.show_meals else 1)
+
+    @property
+    def labels(self) -> dict[str, int | str]:
+        """The columns that name this game in a record."""
+        return {"philosophers": self.philosophers, "rounds": self.rounds, "turn_order": self.turn_order}
 
     def observation(self, row: int) -> Observation:
         meals, rest = divmod(row, self.philosophers * VIEWS)

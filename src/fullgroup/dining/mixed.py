@@ -1,26 +1,29 @@
-"""The job in which different agents share a table."""
+"""Tables at which different agents sit together."""
 
 import gc
+import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from fullgroup.dining.free_play import Turn, play_free, turn_request
-from fullgroup.dining.game import ACTIONS, NO_CALL, Game
-from fullgroup.dining.players import adapter_of, own_job, policy_tables
+from fullgroup.dining.game import CALLS, Game
+from fullgroup.dining.players import SeatedPlayer
 from fullgroup.dining.policy_table import draw_actions, episode_keys, uniforms
-from fullgroup.dining.settings import MixedTableSettings, Player
+from fullgroup.dining.settings import MixedTableSettings
 from fullgroup.models.engines.base import Reply
 from fullgroup.models.engines.cached import open_engine
-from fullgroup.pipeline.planned import PlannedJob
+from fullgroup.models.hub.adapters import ADAPTER_CONFIG, require_adapter
 from fullgroup.progress import progress_bar
+from fullgroup.store.records import Row
+from fullgroup.store.workspace import Workspace
 
 Speaker = Callable[[Game, list[Turn]], Sequence[Reply]]
-_SAID = [Reply(word, 0, False) for word in (*ACTIONS[:NO_CALL], "")]
+_SAID = [Reply(word, 0, False) for word in (*CALLS, "")]
 
 
 class Lineup(NamedTuple):
@@ -35,57 +38,59 @@ class Lineup(NamedTuple):
         return [self.players[seat == episode % game.philosophers] for seat in range(game.philosophers)]
 
 
-def lineups(mixing: MixedTableSettings) -> Iterator[Lineup]:
+def lineups(settings: MixedTableSettings) -> Iterator[Lineup]:
     def games(sizes: Sequence[int]) -> list[Game]:
         return [
-            Game(size, rounds, order, mixing.show_meals)
+            Game(size, rounds, order, settings.show_meals)
             for size in sizes
-            for rounds in mixing.rounds
-            for order in mixing.turn_orders
+            for rounds in settings.rounds
+            for order in settings.turn_orders
         ]
 
-    for host in mixing.hosts:
-        for guest in mixing.guests:
+    for host in settings.hosts:
+        for guest in settings.guests:
             yield Lineup(
-                {"lineup": "", "host": host, "guest": guest}, games(mixing.philosophers), [host, guest]
+                {"lineup": "", "host": host, "guest": guest}, games(settings.philosophers), [host, guest]
             )
-    for name, seats in sorted(mixing.tables.items()):
+    for name, seats in sorted(settings.tables.items()):
         yield Lineup({"lineup": name, "host": "", "guest": ""}, games([len(seats)]), seats)
 
 
-def play_mixed_tables(job: PlannedJob) -> None:
-    mixing, rows = job.settings_as(MixedTableSettings), []
-    players, planned = {player.name: player for player in mixing.players}, list(lineups(mixing))
+def play_mixed_tables(
+    settings: MixedTableSettings, players: list[SeatedPlayer], workspace: Workspace
+) -> list[Row]:
+    named, planned = {player.settings.name: player for player in players}, list(lineups(settings))
     tables = {
-        name: policy_tables(
-            job, player, dict.fromkeys(g for one in planned if name in one.players for g in one.games)
+        name: player.policy_tables(
+            dict.fromkeys(game for one in planned if name in one.players for game in one.games), workspace
         )
-        for name, player in players.items()
-        if not player.generates
+        for name, player in named.items()
+        if not player.settings.generates
     }
+    rows: list[Row] = []
     with progress_bar("tables", len(planned), "table") as bar:
         for done, lineup in enumerate(planned, 1):
             with ExitStack() as opened:
                 speakers = {
                     name: partial(_from_table, tables[name], name)
                     if name in tables
-                    else opened.enter_context(_generating(job, players[name]))
+                    else opened.enter_context(_generating(named[name], workspace))
                     for name in dict.fromkeys(lineup.players)
                 }
-                rows += [row for game in lineup.games for row in _play(mixing, lineup, game, speakers)]
+                rows += [row for game in lineup.games for row in _play(settings, lineup, game, speakers)]
             if not tables.keys() >= speakers.keys():
                 speakers.clear()
                 gc.collect()  # so that only one table's models are in memory
-            job.note_saved(done, len(planned), "tables")
+            workspace.note_saved(done, len(planned), "tables")
             bar.update()
-    job.write("mixed_episodes", rows)
+    return rows
 
 
 def _play(
-    mixing: MixedTableSettings, lineup: Lineup, game: Game, speakers: Mapping[str, Speaker]
-) -> Iterator[dict[str, Any]]:
-    seating = [lineup.seats(game, episode) for episode in range(mixing.episodes)]
-    thinkers = {player.name for player in mixing.players if player.thinking}
+    settings: MixedTableSettings, lineup: Lineup, game: Game, speakers: Mapping[str, Speaker]
+) -> Iterator[Row]:
+    seating = [lineup.seats(game, episode) for episode in range(settings.episodes)]
+    thinkers = {player.name for player in settings.players if player.thinking}
 
     def who(turn: Turn) -> str:
         return seating[turn.episode][turn.turn % game.philosophers]
@@ -98,39 +103,42 @@ def _play(
         return [next(said[who(turn)]) for turn in turns]
 
     played, transcript = play_free(
-        game, speak, mixing.episodes, lambda turn: who(turn) in thinkers, mixing.message_length
+        game, speak, settings.episodes, lambda turn: who(turn) in thinkers, settings.message_length
     )
-    where = {"philosophers": game.philosophers, "rounds": game.rounds, "turn_order": game.turn_order}
     columns = {
         "deadlock": played.outcomes.deadlock,
         "meals": played.outcomes.meals,
         "turns": played.played.sum(axis=0),
+        "parse_failures": transcript.parse_failures,
+        "truncations": transcript.truncations,
     }
-    columns |= {"parse_failures": transcript.parse_failures, "truncations": transcript.truncations}
     for episode, seats in enumerate(seating):
         facts = {name: column[episode].tolist() for name, column in columns.items()}
-        yield lineup.labels | where | facts | {"mode": mixing.mode, "episode": episode, "seats": seats}
+        yield (
+            lineup.labels | game.labels | facts | {"mode": settings.mode, "episode": episode, "seats": seats}
+        )
 
 
 def _from_table(tables: Mapping[Game, np.ndarray], name: str, game: Game, turns: list[Turn]) -> list[Reply]:
     episodes, numbers, rows = np.array([turn[:3] for turn in turns]).T
-    keys, chances = (
-        episode_keys(game, range(episodes.max() + 1), "mixed", name)[episodes],
-        np.zeros(len(turns)),
-    )
+    keys = episode_keys(game, range(episodes.max() + 1), "mixed", name)[episodes]
+    chances = np.zeros(len(turns))
     for number in np.unique(numbers).tolist():
         chances[numbers == number] = uniforms(keys[numbers == number], number)
     return [_SAID[action] for action in draw_actions(tables[game])(rows, chances)]
 
 
 @contextmanager
-def _generating(job: PlannedJob, player: Player) -> Iterator[Speaker]:
-    (adapter, rank), protocol = adapter_of(job, player), player.protocol
-    assert protocol is not None
-    with open_engine(own_job(job, player).model, job.workspace, rank or None) as engine:
+def _generating(player: SeatedPlayer, workspace: Workspace) -> Iterator[Speaker]:
+    name, protocol, rank = player.settings.name, player.settings.protocol, None
+    assert player.model is not None and protocol is not None
+    if player.adapter:
+        require_adapter(player.adapter)
+        rank = json.loads((player.adapter / ADAPTER_CONFIG).read_bytes())["r"]
+    with open_engine(player.model, workspace, rank) as engine:
 
         def speak(game: Game, turns: list[Turn]) -> list[Reply]:
-            asked = [turn_request(protocol, engine, game, turn, ("mixed", player.name)) for turn in turns]
-            return engine.generate(asked, adapter)
+            asked = [turn_request(protocol, engine, game, turn, ("mixed", name)) for turn in turns]
+            return engine.generate(asked, player.adapter)
 
         yield speak

@@ -12,39 +12,32 @@ from fullgroup.dining.prompts import table_menus
 from fullgroup.dining.settings import ProtocolSettings
 from fullgroup.errors import UserError
 from fullgroup.models.hub.adapters import AdapterSwitch
+from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.models.hub.loading import load_model, load_tokenizer
 from fullgroup.models.prompts.rendering import Renderer
 from fullgroup.models.scoring.candidates import score_candidates
-from fullgroup.pipeline.planned import PlannedJob
 
 _LEAST = 1e-9
 
 
 class TableScorer:
-    def __init__(self, model: Any, renderer: Renderer, token_budget: int) -> None:
+    def __init__(self, model: Any, renderer: Renderer, token_budget: int | None) -> None:
         self._switch = AdapterSwitch(model)
         self._renderer = renderer
         self._token_budget = token_budget
 
     @classmethod
-    def of(cls, job: PlannedJob) -> "TableScorer":
-        handle = job.model
-        return cls(load_model(handle), Renderer(load_tokenizer(handle)), job.compute.token_budget)
+    def load(cls, model: ModelHandle, token_budget: int | None) -> "TableScorer":
+        return cls(load_model(model), Renderer(load_tokenizer(model)), token_budget)
 
-    def scores(
-        self, game: Game, reply: str, adapter: Path | None = None, protocol: ProtocolSettings | None = None
-    ) -> np.ndarray:
+    @torch.no_grad()
+    def scores(self, game: Game, protocol: ProtocolSettings, adapter: Path | None = None) -> np.ndarray:
         """[observations, replies] summed log-probabilities: of all five, or of the calls alone."""
-        model, (prompts, replies) = (
-            self._switch.load(adapter),
-            table_menus(self._renderer, game, reply, protocol),
-        )
-        menus = (
-            prompts,
-            replies if protocol is None or protocol.renormalise else [menu[:NO_CALL] for menu in replies],
-        )
-        with torch.no_grad():
-            scores = torch.stack(score_candidates(model, *menus, token_budget=self._token_budget))
+        prompts, replies = table_menus(self._renderer, game, protocol)
+        if not protocol.renormalise:
+            replies = [menu[:NO_CALL] for menu in replies]
+        model = self._switch.load(adapter)
+        scores = torch.stack(score_candidates(model, prompts, replies, self._token_budget))
         if not scores.isfinite().all():
             raise UserError(
                 "the model's scores are not finite; if its dtype is float16, try bfloat16 or float32"

@@ -1,13 +1,12 @@
 """The natural objective's target, and the best table that it finds with no model. Imports no torch."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from fullgroup.dining.credit import branch_sums
 from fullgroup.dining.game import ACTIONS, NO_CALL, Game
-from fullgroup.dining.policy_table import Company, episode_keys, play_table
+from fullgroup.dining.policy_table import Company, SharedGames, episode_keys, play_table
 from fullgroup.dining.rewards import Reward
 from fullgroup.randomness import derive_rng
 
@@ -43,9 +42,7 @@ def natural_target(
     return np.pad(odds / odds.sum(axis=1, keepdims=True), ((0, 0), (0, 1)))
 
 
-def best_bare_table(
-    games: Mapping[Game, Company | None], reward: Reward, restarts: int, *identity: str | int
-) -> np.ndarray:
+def best_bare_table(games: SharedGames, reward: Reward, restarts: int, *identity: str | int) -> np.ndarray:
     """One table for games that have the same prompts: the best of several starts, on fresh episodes."""
 
     def value(table: np.ndarray) -> float:
@@ -58,9 +55,7 @@ def best_bare_table(
     return max((_climb(games, reward, (*identity, start)) for start in range(restarts)), key=value)
 
 
-def _climb(
-    games: Mapping[Game, Company | None], reward: Reward, identity: tuple[str | int, ...]
-) -> np.ndarray:
+def _climb(games: SharedGames, reward: Reward, identity: tuple[str | int, ...]) -> np.ndarray:
     rows, scale = max(game.rows for game in games), max(next(iter(games)).philosophers / 5, 1)
     table = np.exp(0.3 * derive_rng("bare", *identity).normal(size=(rows, len(ACTIONS))))
     table[:, NO_CALL] = 0

@@ -1,7 +1,4 @@
-"""The losses of `menu` mode, from the policy table's log-probabilities [observations, actions].
-
-An arm trains with the function that has its objective's name.
-"""
+"""The losses of `menu` mode, from the policy table's log-probabilities [observations, actions]."""
 
 from dataclasses import dataclass, replace
 
@@ -89,3 +86,7 @@ def natural(log_policy: Tensor, update: Update) -> tuple[Tensor, Metrics]:
 
 def mean_entropy(log_policy: Tensor) -> Tensor:
     return -(log_policy.exp() * log_policy).sum(dim=1).mean()
+
+
+LOSSES = {"full_group": full_group, "grpo": grpo, "natural": natural}
+"""By an arm's `objective`."""

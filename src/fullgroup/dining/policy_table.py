@@ -1,6 +1,6 @@
 """Playing from a policy table: one row for each observation, one probability for each action."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -43,6 +43,10 @@ class Company:
         return is_there * (1 + (which * len(self.tables)).astype(np.intp))
 
 
+SharedGames = Mapping[Game, Company | None]
+"""Games that have the same prompts, and so one policy table."""
+
+
 def draw_actions(policy: np.ndarray) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
     """From observations and uniform numbers to actions."""
     cumulative = np.cumsum(policy, axis=1, dtype=np.float64)
@@ -62,10 +66,8 @@ def table_agent(policy: np.ndarray, keys: np.ndarray) -> Agent:
 def agent_in_company(game: Game, policy: np.ndarray, keys: np.ndarray, company: Company | None) -> Agent:
     if company is None:
         return table_agent(policy, keys)
-    stacked, starts = (
-        table_agent(np.vstack([policy, *company.tables]), keys),
-        company.seated(game, keys) * game.rows,
-    )
+    stacked = table_agent(np.vstack([policy, *company.tables]), keys)
+    starts = company.seated(game, keys) * game.rows
 
     def agent(turns: range, seen: Sequence[np.ndarray], live: np.ndarray) -> Sequence[np.ndarray]:
         own = zip(turns, seen, strict=True)

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from fullgroup.dining.game import ACTIONS, FORK_STATES, NO_CALL, VIEWS, Game
+from fullgroup.dining.game import CALLS, FORK_STATES, VIEWS, Game
 from fullgroup.dining.settings import ProtocolSettings
 from fullgroup.errors import UserError
 from fullgroup.models.prompts.rendering import Renderer
 from fullgroup.models.prompts.templates import chat, shipped
 
-CALLS = ACTIONS[:NO_CALL]
 _PURPOSES = (
     "Take your left fork, if it is free.",
     "Take your right fork, if it is free.",
@@ -32,7 +31,7 @@ def _calls(parameters: dict[str, Any]) -> list[dict[str, Any]]:
 
 TOOLS = _calls({})
 _TALKING_TOOLS = _calls({"message": {"type": "string", "description": "What to tell your neighbours."}})
-_PLAIN = ProtocolSettings(show_meals=False)
+_PLAIN = ProtocolSettings()
 
 
 def reply_form(asked: str, supports_tools: bool) -> str:
@@ -100,14 +99,13 @@ def _native_call(renderer: Renderer, name: str) -> str:
 
 
 def table_menus(
-    renderer: Renderer, game: Game, asked: str, protocol: ProtocolSettings | None = None
+    renderer: Renderer, game: Game, protocol: ProtocolSettings
 ) -> tuple[list[list[int]], list[list[list[int]]]]:
     """The tokens of every row's prompt, and of its five replies."""
-    form = template_form(asked, renderer)
+    form = template_form(protocol.reply, renderer)
     replies = menu_replies(renderer, form)
     menus = [
-        renderer.menu(messages(game, row, form, protocol or _PLAIN), replies, tools(form))
-        for row in range(game.rows)
+        renderer.menu(messages(game, row, form, protocol), replies, tools(form)) for row in range(game.rows)
     ]
     return [prompt for prompt, _ in menus], [candidates for _, candidates in menus]
 

@@ -1,34 +1,31 @@
 """Played episodes as rows of the `episodes` and `turns` records."""
 
-from collections.abc import Iterator
-from typing import Any
-
 import numpy as np
 
 from fullgroup.dining.game import ACTIONS, FILTERED, MALFORMED_CALL, NO_CALL, Episodes, Game, Transcript
 from fullgroup.dining.policy_table import episode_keys, play_table
 from fullgroup.dining.settings import GameCounts, PlaySettings
-from fullgroup.pipeline.planned import PlannedJob
+from fullgroup.store.records import Row
 
 # Bounds the simulator's memory: episodes × turns in one batch.
 _BATCH_TURNS = 5_000_000
 
 
-def planned_games(games: GameCounts, show_meals: bool) -> Iterator[tuple[Game, int]]:
+def planned_games(games: GameCounts, show_meals: bool) -> list[tuple[Game, int]]:
     """Each game, with its number of episodes."""
-    for philosophers, rounds, turn_order, episodes in games:
-        yield Game(philosophers, rounds, turn_order, show_meals), episodes
+    return [(Game(seats, rounds, order, show_meals), episodes) for seats, rounds, order, episodes in games]
 
 
 class EpisodeLog:
-    """Collects one agent's episodes, and writes whichever of the two records the job declares."""
+    """One agent's episodes, and with `keep_turns` every turn of them."""
 
-    def __init__(self, job: PlannedJob) -> None:
-        self._job = job
-        self._labels = job.settings_as(PlaySettings).model_dump(include={"agent", "seed", "mode", "split"})
-        self._rows: dict[str, list[dict[str, Any]]] = {kind: [] for kind in job.outputs}
+    def __init__(self, settings: PlaySettings, keep_turns: bool = True) -> None:
+        self.episodes: list[Row] = []
+        self.turns: list[Row] = []
+        self._keep_turns = keep_turns
+        self._labels = settings.model_dump(include={"agent", "seed", "mode", "split"})
         # No step: a run's checkpoints meet the same luck, which sharpens the choice between them.
-        self.identity: tuple[Any, ...] = tuple(self._labels.values())
+        self.identity = settings.agent, settings.seed, settings.mode, settings.split
 
     def add_table(self, step: int, game: Game, policy: np.ndarray, episodes: int) -> None:
         size = max(_BATCH_TURNS // game.turns, 1)
@@ -39,26 +36,22 @@ class EpisodeLog:
     def add(
         self, step: int, game: Game, played: Episodes, transcript: Transcript | None = None, first: int = 0
     ) -> None:
-        shared = self._labels | {"step": step, "philosophers": game.philosophers, "rounds": game.rounds}
+        shared = self._labels | game.labels | {"step": step}
         actions = np.maximum(played.actions, transcript.failures) if transcript else played.actions
         for index, facts in enumerate(_facts(played, actions, transcript)):
-            key = shared | {"turn_order": game.turn_order, "episode": first + index}
-            self._rows["episodes"].append(key | facts)
-            if "turns" in self._rows:
+            key = shared | {"episode": first + index}
+            self.episodes.append(key | facts)
+            if self._keep_turns:
                 lists = {
                     "actions": actions[: facts["turns"], index].copy(),
                     "holds": played.holds[: facts["turns"], index].copy(),
                     "replies": transcript.replies[index] if transcript else None,
                     "messages": transcript.messages[index] if transcript and transcript.messages else None,
                 }
-                self._rows["turns"].append(key | lists)
-
-    def write(self) -> None:
-        for kind, rows in self._rows.items():
-            self._job.write(kind, rows)
+                self.turns.append(key | lists)
 
 
-def _facts(episodes: Episodes, actions: np.ndarray, transcript: Transcript | None) -> list[dict[str, Any]]:
+def _facts(episodes: Episodes, actions: np.ndarray, transcript: Transcript | None) -> list[Row]:
     counts = np.array([(episodes.played & (actions == a)).sum(axis=0) for a in range(MALFORMED_CALL + 1)])
     columns = {name: getattr(episodes.outcomes, name) for name in ("deadlock", "meals", "waits", "calls")}
     columns |= {"turns": counts.sum(axis=0), "no_calls": counts[NO_CALL]}

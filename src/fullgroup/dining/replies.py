@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from fullgroup.dining.game import ACTIONS, NO_CALL
+from fullgroup.dining.game import ACTIONS, CALLS, NO_CALL
 from fullgroup.models.engines.base import Reply
 
-_CALLS = ACTIONS[:NO_CALL]
-_WORD = f"({'|'.join(_CALLS)})"
+_WORD = f"({'|'.join(CALLS)})"
 _THOUGHT_OPENS = re.compile(r"<think>|\[THINK\]")
 _THOUGHT_CLOSES = re.compile(r"</think>|\[/THINK\]")
 _NATIVE = re.compile(
@@ -39,7 +38,7 @@ def read_call(reply: Reply, thinking: bool = False) -> Call:
         return Call(NO_CALL, False)
     text = _MESSAGE.sub("\n", _after_thinking(reply, thinking))  # a call that a message quotes is none
     name = next(_names(reply, text), "").lower()
-    if name in _CALLS:
+    if name in CALLS:
         return Call(ACTIONS.index(name), False)
     return Call(NO_CALL, bool(name or text.strip()) and not reply.truncated)
 

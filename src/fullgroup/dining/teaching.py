@@ -1,25 +1,22 @@
 """Which rows of a bare table each update teaches the model, and which calls count as right in them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from fullgroup.dining.game import NO_CALL, VIEWS, Episodes, Game
-from fullgroup.dining.policy_table import Company, episode_keys, play_table
+from fullgroup.dining.policy_table import SharedGames, episode_keys, play_table
 from fullgroup.dining.rewards import Reward
 
 # A call is right if the table gives it this share of its likeliest call's probability.
 _RIGHT = 0.15
-# Rows are weighed by their visits when this share of calls go astray, as a model's do.
+# Rows are weighed by their visits when this share of calls is random, since a model makes mistakes too.
 _SLIPS, _EPISODES, _RARE = 0.04, 2000, 0.05
 # A row in which any call is right weighs less, and a view in which seats must differ weighs more.
 _INDIFFERENT, _ROLES = 0.15, 4
 _AFFORDABLE = 0.005
-
-SharedGames = Mapping[Game, Company | None]
-"""Those that share a table."""
 
 
 class Lesson(NamedTuple):
@@ -32,7 +29,7 @@ class Lesson(NamedTuple):
 
 
 class View(NamedTuple):
-    """What seats may see, with a lesson for each seat. Taught together, they show what the seat changes."""
+    """One state of the two forks, with a lesson for each seat, so that the model sees where they differ."""
 
     lessons: list[Lesson]
     weight: float
@@ -41,12 +38,8 @@ class View(NamedTuple):
 def _by_view(games: SharedGames) -> np.ndarray:
     """[views, seats]: the rows of a table."""
     game = max(games, key=lambda game: game.rows)
-    return (
-        np.arange(game.rows)
-        .reshape(-1, game.philosophers, VIEWS)
-        .swapaxes(1, 2)
-        .reshape(-1, game.philosophers)
-    )
+    by_seat = np.arange(game.rows).reshape(-1, game.philosophers, VIEWS)
+    return by_seat.swapaxes(1, 2).reshape(-1, game.philosophers)
 
 
 def _play(table: np.ndarray, games: SharedGames, slips: float, episodes: int) -> list[Episodes]:
@@ -82,10 +75,8 @@ def _right(rows: np.ndarray) -> np.ndarray:
 
 
 def views_of(table: np.ndarray, games: SharedGames) -> list[View]:
-    right, seen = (
-        _right(table),
-        [played.observations[played.played] for played in _play(table, games, _SLIPS, _EPISODES)],
-    )
+    right = _right(table)
+    seen = [played.observations[played.played] for played in _play(table, games, _SLIPS, _EPISODES)]
     visits = np.bincount(np.concatenate(seen), minlength=len(table)) / _EPISODES
     weights = np.sqrt(visits) * np.where(right.all(axis=1), _INDIFFERENT, 1)
     game, views = max(games, key=lambda game: game.rows), []
@@ -102,7 +93,7 @@ def views_of(table: np.ndarray, games: SharedGames) -> list[View]:
 
 
 def syllabus(views: Sequence[View], steps: int, each: int) -> list[list[Lesson]]:
-    """Each update's lessons. A view comes up as often as its weight says, and evenly spaced."""
+    """Each update's lessons. Views are taught in proportion to their weights, at even intervals."""
 
     def updates() -> Iterator[list[Lesson]]:
         shares = np.array([view.weight for view in views])

@@ -20,30 +20,13 @@ from fullgroup.dining.free_play import Turn, play_free
 from fullgroup.dining.game import Episodes, Game
 from fullgroup.dining.rewards import load_reward
 from fullgroup.dining.settings import PhilosopherSettings
-from fullgroup.dining.verdict import warn_if_audit_failed
 from fullgroup.errors import UserError
 from fullgroup.models.engines.base import Reply
 from fullgroup.models.prompts.rendering import require_fit
-from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.randomness import derive_seed
 from fullgroup.training.advantages import group_advantages
 from fullgroup.training.run import TrainingRun
 from fullgroup.training.trl_grpo import SeededGRPOTrainer, grpo_arguments
-
-
-def train_philosopher(job: PlannedJob) -> None:
-    warn_if_audit_failed(job)
-    learning = job.settings_as(PhilosopherSettings)
-    run = TrainingRun(
-        learning.name,
-        learning.seed,
-        learning.arm,
-        job.model,
-        job.workspace,
-        job.adapters(learning.name, learning.seed),
-    )
-    if trained := run.train(EpisodeGRPOTrainer(run, learning)):
-        job.write("training", trained.rows, checkpoints=trained.checkpoints)
 
 
 @dataclass(frozen=True)
@@ -59,11 +42,11 @@ class EpisodeGRPOTrainer(SeededGRPOTrainer):
     An update's loss is the mean over episodes of the mean over their turns of TRL's per-reply loss.
     """
 
-    def __init__(self, run: TrainingRun, learning: PhilosopherSettings) -> None:
-        arm, protocol = learning.arm, learning.protocol
+    def __init__(self, run: TrainingRun, settings: PhilosopherSettings) -> None:
+        arm, protocol = settings.arm, settings.protocol
         self._run, self._arm, self._protocol = run, arm, protocol
         self._games = training_games(arm, protocol.show_meals)
-        self._reward = load_reward(learning.reward)
+        self._reward = load_reward(settings.reward)
         self._form = prompts.template_form(protocol.reply, run.renderer)
         episodes = arm.groups * arm.group_size
         if episodes < run.processes:

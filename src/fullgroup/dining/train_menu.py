@@ -4,6 +4,7 @@ from collections import defaultdict
 from functools import cache, partial
 from statistics import fmean
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -12,46 +13,42 @@ from fullgroup.dining.curriculum import training_mixes
 from fullgroup.dining.game import NO_CALL, Game
 from fullgroup.dining.model_table import log_table
 from fullgroup.dining.natural import best_bare_table
-from fullgroup.dining.objectives import Metrics, Update, mean_entropy
-from fullgroup.dining.players import partner_company
+from fullgroup.dining.objectives import LOSSES, Metrics, Update, mean_entropy
+from fullgroup.dining.players import SeatedPlayer
 from fullgroup.dining.policy_table import Company
 from fullgroup.dining.prompts import table_menus
 from fullgroup.dining.rewards import load_reward
 from fullgroup.dining.settings import PhilosopherSettings
 from fullgroup.dining.teaching import Lesson, syllabus, views_of, with_few_roles
-from fullgroup.dining.verdict import warn_if_audit_failed
-from fullgroup.pipeline.planned import PlannedJob
-from fullgroup.training.run import TrainingRun
+from fullgroup.training.run import Trained, TrainingRun
 from fullgroup.training.table import TableStep, train_table
 
 
-def train_philosopher(job: PlannedJob) -> None:
-    warn_if_audit_failed(job)
-    course = _Course(job)
-    if trained := train_table(course.run, course.arm.total_steps, course.problem):
-        job.write("training", trained.rows, checkpoints=trained.checkpoints)
+def train_on_table(
+    run: TrainingRun, settings: PhilosopherSettings, partners: list[SeatedPlayer]
+) -> Trained | None:
+    return train_table(run, settings.arm.total_steps, _Course(run, settings, partners).problem)
 
 
 class _Course:
-    def __init__(self, job: PlannedJob) -> None:
-        learning = job.settings_as(PhilosopherSettings)
-        self.arm, protocol = learning.arm, learning.protocol
-        self.run = TrainingRun(
-            learning.name,
-            learning.seed,
-            learning.arm,
-            job.model,
-            job.workspace,
-            job.adapters(learning.name, learning.seed),
-        )
-        self._objective, self._reward = job.part("objective"), load_reward(learning.reward)
-        self._mixes = training_mixes(self.arm, protocol.show_meals)
-        self._company = partner_company(job, learning, {game for mix in self._mixes for game in mix})
-        self._menus = cache(lambda game: table_menus(self.run.renderer, game, protocol.reply, protocol))
+    def __init__(self, run: TrainingRun, settings: PhilosopherSettings, partners: list[SeatedPlayer]) -> None:
+        self.run, self.arm, self._reward = run, settings.arm, load_reward(settings.reward)
+        self._mixes = training_mixes(self.arm, settings.protocol.show_meals)
+        games = {game for mix in self._mixes for game in mix}
+        # Partners' models are let go before the learner's is loaded.
+        tables = [partner.policy_tables(games, run.workspace) for partner in partners]
+        self._company = {
+            game: Company(np.stack([own[game] for own in tables]), self.arm.partner_share)
+            for game in games
+            if tables
+        }
+        self._menus = cache(lambda game: table_menus(run.renderer, game, settings.protocol))
         self._lessons = self._syllabus()
 
     def problem(self, step: int) -> TableStep:
-        return self._teaching(self._lessons[step]) if step < len(self._lessons) else self._playing(step)
+        if step < len(self._lessons):
+            return self._teaching_step(self._lessons[step])
+        return self._playing_step(step)
 
     def _syllabus(self) -> list[list[Lesson]]:
         alike: dict[tuple[int, ...], dict[Game, Company | None]] = defaultdict(dict)
@@ -63,7 +60,7 @@ class _Course:
             views += views_of(with_few_roles(table, games, self._reward), games)
         return syllabus(views, self.arm.teaching_steps, self.arm.teaching_views)
 
-    def _teaching(self, lessons: list[Lesson]) -> TableStep:
+    def _teaching_step(self, lessons: list[Lesson]) -> TableStep:
         weights = torch.tensor([lesson.weight for lesson in lessons])
 
         def loss(scores: list[Tensor]) -> tuple[Tensor, Metrics]:
@@ -74,7 +71,7 @@ class _Course:
         replies = [[self._menus(game)[1][row][call] for call in calls] for game, row, calls, _ in lessons]
         return TableStep(prompts, replies, loss)
 
-    def _playing(self, step: int) -> TableStep:
+    def _playing_step(self, step: int) -> TableStep:
         """Games that have the same prompts share their rows."""
         scored: dict[tuple[int, ...], tuple[int, list[list[int]]]] = {}
         places = {
@@ -97,7 +94,7 @@ class _Course:
             update = Update(
                 game, self._reward, self.arm, ("train", self.run.seed, step), bonus, self._company.get(game)
             )
-            loss, metrics = self._objective(log_policy[rows], update)
+            loss, metrics = LOSSES[self.arm.objective](log_policy[rows], update)
             losses.append(loss)
             for name, value in metrics.items():
                 seen[name].append(value)

@@ -1,16 +1,14 @@
 """An audit's findings in words."""
 
 import logging
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
-from fullgroup.pipeline.planned import PlannedJob
-from fullgroup.store.records import read_rows
+from fullgroup.store.records import Row
 
 log = logging.getLogger(__name__)
 
 
-def warn_of_faults(rows: Iterable[Mapping[str, Any]]) -> None:
+def warn_of_faults(rows: Iterable[Row]) -> None:
     """Gives one example of each kind of fault in one reward's `audit` rows, if there is any."""
     found: dict[str, str] = {}
     for row in rows:
@@ -22,9 +20,3 @@ def warn_of_faults(rows: Iterable[Mapping[str, Any]]) -> None:
     if found:
         faults = "; ".join(found.values())
         log.warning("the reward %r fails its audit: %s. Training on it goes ahead.", row["reward"], faults)
-
-
-def warn_if_audit_failed(job: PlannedJob) -> None:
-    for path in job.after:
-        if "/records/audit/" in path:
-            warn_of_faults(read_rows([path]))

@@ -12,7 +12,7 @@ from fullgroup.gpu_check.subjects import (
     ALPHA,
     RANK,
     Lora,
-    RandomMenu,
+    MenuIds,
     menu_loss,
     packed_scores,
     random_menu,
@@ -98,7 +98,7 @@ def adapted(machine: Machine) -> Any:
     return model
 
 
-def _gradient(model: Any, scores: Tensor, menus: Sequence[RandomMenu]) -> Tensor:
+def _gradient(model: Any, scores: Tensor, menus: Sequence[MenuIds]) -> Tensor:
     parts = torch.autograd.grad(menu_loss(scores, menus), trained(model))
     return torch.cat([part.flatten() for part in parts])
 

@@ -11,7 +11,7 @@ from torch import Tensor
 from fullgroup.gpu_check.machine import DoesNotFit, Machine, Shape
 from fullgroup.gpu_check.report import Measurement
 from fullgroup.gpu_check.subjects import (
-    RandomMenu,
+    MenuIds,
     menu_loss,
     packed_scores,
     random_menu,
@@ -35,7 +35,7 @@ def long_prompt(machine: Machine) -> list[Measurement]:
     menu = random_menu(shape, machine.long_prompt)
     with torch.no_grad():
         packed_scores(model, [random_menu(shape, 1)], machine.budget)  # libraries make their workspaces once
-        plain = machine.peak(lambda: separate_scores(model, RandomMenu(menu.prompt, menu.candidates[:1])))
+        plain = machine.peak(lambda: separate_scores(model, MenuIds(menu.prompt, menu.candidates[:1])))
         packed = machine.peak(lambda: packed_scores(model, [menu], machine.budget))
     return [
         Measurement("tokens of the prompt", len(menu.prompt)),
@@ -57,7 +57,7 @@ def _memory(machine: Machine, shape: Shape) -> list[Measurement]:
     model = whole_model(machine, shape)
     budget, step = resolve_budget(model, machine.budget), updater(model)
 
-    def peak(menus: list[RandomMenu]) -> int:
+    def peak(menus: list[MenuIds]) -> int:
         return machine.peak(lambda: step([packed_scores(model, menus, budget).mean()]))
 
     peak([random_menu(shape, 1)])  # Adam's state is made once
@@ -86,7 +86,7 @@ def speed(machine: Machine) -> list[Measurement]:
         update_cost(machine, model, repeats),
     )
     ours, tokens = cost(lambda: [menu_loss(packed_scores(model, menus, LARGEST_BUDGET), menus)])
-    limit, fewest = cost(lambda: [separate_scores(model, RandomMenu(menus[0].prompt, [[0]] * count)).sum()])
+    limit, fewest = cost(lambda: [separate_scores(model, MenuIds(menus[0].prompt, [[0]] * count)).sum()])
     separate, _ = cost(lambda: (menu_loss(separate_scores(model, menu), [menu]) for menu in menus))
     return [
         Measurement("layers", shape.layers),

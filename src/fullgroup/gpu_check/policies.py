@@ -13,7 +13,7 @@ from fullgroup.gpu_check.cost import update_cost, whole_model
 from fullgroup.gpu_check.machine import Machine, Shape
 from fullgroup.gpu_check.report import Measurement
 from fullgroup.gpu_check.subjects import (
-    RandomMenu,
+    MenuIds,
     menu_loss,
     packed_scores,
     random_menu,
@@ -51,7 +51,7 @@ def constrained(machine: Machine) -> list[Measurement]:
     ]
 
 
-def _masked(model: Any, menu: RandomMenu, entry: Sequence[int]) -> Tensor:
+def _masked(model: Any, menu: MenuIds, entry: Sequence[int]) -> Tensor:
     tokens = torch.tensor([[*menu.prompt, *entry[:-1]]], device=model.device)
     logits = model(input_ids=tokens, logits_to_keep=len(entry), use_cache=False).logits[0]
     steps = []
@@ -72,11 +72,9 @@ def menus(machine: Machine) -> list[Measurement]:
     cost = update_cost(machine, model, repeats)
 
     def figures(name: str, length: int, replies: list[list[int]], most: float) -> list[Measurement]:
-        batch = [RandomMenu(random_menu(shape, length, seed).prompt, replies) for seed in range(count)]
-        few = [RandomMenu(menu.prompt, replies[:_SEPARATE]) for menu in batch]
-        limit, fewest = cost(
-            lambda: [separate_scores(model, RandomMenu(batch[0].prompt, [[0]] * count)).sum()]
-        )
+        batch = [MenuIds(random_menu(shape, length, seed).prompt, replies) for seed in range(count)]
+        few = [MenuIds(menu.prompt, replies[:_SEPARATE]) for menu in batch]
+        limit, fewest = cost(lambda: [separate_scores(model, MenuIds(batch[0].prompt, [[0]] * count)).sum()])
         forks, tokens = cost(lambda: [_constrained_loss(model, batch)])
         mean, _ = cost(lambda: [menu_loss(packed_scores(model, batch, LARGEST_BUDGET), batch)])
         separate, _ = cost(lambda: (menu_loss(separate_scores(model, menu), [menu]) for menu in few))
@@ -96,7 +94,7 @@ def menus(machine: Machine) -> list[Measurement]:
     ]
 
 
-def _constrained_loss(model: Any, batch: Sequence[RandomMenu]) -> Tensor:
+def _constrained_loss(model: Any, batch: Sequence[MenuIds]) -> Tensor:
     """With one entry followed to its end, as training does to stay on the menu."""
     tree = MenuTree.of(batch[0].candidates)
     read = score_forks(model, [ForkQuery(menu.prompt, tree, tree.paths[1]) for menu in batch], LARGEST_BUDGET)

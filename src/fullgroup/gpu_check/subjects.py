@@ -19,7 +19,7 @@ RANK, ALPHA, LEARNING_RATE = 16, 32, 1e-5
 """The paper's."""
 
 
-class RandomMenu(NamedTuple):
+class MenuIds(NamedTuple):
     prompt: Tokens
     candidates: Sequence[Tokens]
 
@@ -81,21 +81,21 @@ def trained(model: Any) -> list[Tensor]:
     return [parameter for parameter in model.parameters() if parameter.requires_grad]
 
 
-def random_menu(shape: Shape, prompt: int, seed: int = 0, candidates: int = 16) -> RandomMenu:
+def random_menu(shape: Shape, prompt: int, seed: int = 0, candidates: int = 16) -> MenuIds:
     """Like a selector's: replies share an opening and then branch, for about four new tokens each."""
     rng = random.Random(seed)
     draw = lambda count: rng.choices(range(shape.vocabulary), k=count)  # noqa: E731
     opening, closing, branches = draw(3), draw(3), draw(4)
     replies = [[*opening, branches[index % 4], *draw(index % 2 + 1), *closing] for index in range(candidates)]
-    return RandomMenu(draw(prompt), replies)
+    return MenuIds(draw(prompt), replies)
 
 
-def packed_scores(model: Any, menus: Sequence[RandomMenu], budget: int | None) -> Tensor:
+def packed_scores(model: Any, menus: Sequence[MenuIds], budget: int | None) -> Tensor:
     prompts, candidates = zip(*menus, strict=True)
     return torch.cat(score_candidates(model, prompts, candidates, budget))
 
 
-def separate_scores(model: Any, menu: RandomMenu) -> Tensor:
+def separate_scores(model: Any, menu: MenuIds) -> Tensor:
     """Every candidate after its own copy of the prompt, in one batch, with logits at the replies only."""
     rows = [torch.tensor(candidate, device=model.device) for candidate in menu.candidates]
     replies = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=-1)
@@ -105,7 +105,7 @@ def separate_scores(model: Any, menu: RandomMenu) -> Tensor:
     return (logits.log_softmax(-1).gather(2, replies.clamp(min=0)[..., None])[..., 0] * (replies >= 0)).sum(1)
 
 
-def menu_loss(scores: Tensor, menus: Sequence[RandomMenu]) -> Tensor:
+def menu_loss(scores: Tensor, menus: Sequence[MenuIds]) -> Tensor:
     """FGPO's, for menus of one size in which every other candidate is right."""
     lengths = scores.new_tensor([[len(candidate) for candidate in menu.candidates] for menu in menus])
     rewards = torch.arange(lengths.shape[1], device=scores.device) % 2

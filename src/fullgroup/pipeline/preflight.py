@@ -24,6 +24,8 @@ def run_trial(job: PlannedJob) -> None:
         outputs={kind: str(scratch / f"{kind}.parquet") for kind in trial["kinds"]},
         runtime=job.runtime | {"folders": folders},
     )
+    if "arm" in job.settings:
+        copy.outputs["weights"] = f"{copy.root}/checkpoints/{job.settings['name']}/seed{job.settings['seed']}"
     start = time.monotonic()
     trial = job.parts["trial"]
     (load_script(trial) if trial.endswith(".py") else job.part("trial"))(copy)

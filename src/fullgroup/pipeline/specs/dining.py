@@ -59,11 +59,9 @@ def untrained(plan: Plan, wildcards: Wildcards) -> Spec:
     games = _listed(*untrained_games(dining)[agent, mode])
     if agent in REFERENCE_AGENTS:
         settings = PlaySettings(**labels, seed=0, games=games, show_meals=dining.protocol.show_meals)
-        player = "fullgroup.dining.agents:play_reference"
     else:
         settings = PlaySettings(**labels, seed=0, games=games, protocol=prompting(plan.config, agent, mode))
-        player = "fullgroup.dining.evaluate:play_untrained"
-    return Spec(settings, {"player": player}, tags=_SECTION | labels)
+    return Spec(settings, tags=_SECTION | labels)
 
 
 def training(plan: Plan, wildcards: Wildcards) -> Spec:
@@ -73,9 +71,6 @@ def training(plan: Plan, wildcards: Wildcards) -> Spec:
         **played.model_dump(exclude_unset=True, exclude={"temperature"})
     )  # the arm has one
     reward = dining_of(plan.config).reward.used(arm.reward)
-    parts = {"trainer": f"fullgroup.dining.train_{arm.mode}:train_philosopher"}
-    if arm.mode == "menu":
-        parts["objective"] = f"fullgroup.dining.objectives:{arm.objective}"
     settings = PhilosopherSettings(
         name=name, seed=seed, arm=Philosopher(**arm.used()), reward=reward, protocol=protocol
     )
@@ -85,7 +80,7 @@ def training(plan: Plan, wildcards: Wildcards) -> Spec:
             raise UserError(f"dining.arms.{name}.partners: {thinker!r} thinks, and so has no policy table")
     return Spec(
         settings,
-        parts,
+        {},
         _code(reward),
         _SECTION | {"arm": name, "seed": seed},
         {"processes": plan.config.compute.processes, "players": player_models(plan.config, partners)},
