@@ -1,7 +1,7 @@
 import pytest
 
 from fullgroup.errors import UserError
-from fullgroup.readers.answers import answer_index, answer_indices
+from fullgroup.readers.answers import answer_indices
 
 OPTIONS = ["donor", "acceptor", "NA"]
 
@@ -12,7 +12,7 @@ def indices(answers, options=OPTIONS, form="auto"):
 
 @pytest.mark.parametrize("answer", ["acceptor", " Acceptor ", "B", "b", "(B)", "B.", "B) acceptor"])
 def test_text_or_letter(answer):
-    assert answer_index(answer, OPTIONS) == 1
+    assert indices([answer]) == [1]
 
 
 def test_a_file_shows_how_its_indices_count():

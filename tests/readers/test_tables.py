@@ -49,6 +49,7 @@ SAVED = {
     "a.csv.bz2": bz2.compress(CLEAN.encode()),
     "a.csv.xz": lzma.compress(CLEAN.encode()),
     "semicolons.csv": SEMICOLONS,
+    "all-quoted.csv": '"id";"label";"score"\n"007";"NA";"0,5"\n"b";"café, noir";"-1250,25"\n',
     "hint.csv": "sep=;\n" + SEMICOLONS,
     "tabs.tsv": SEMICOLONS.replace(";", "\t"),
     "title.csv": 'My "scores",,\n,,\n' + CLEAN,
@@ -60,6 +61,7 @@ SAVED = {
     "a.json": json.dumps(ROWS, indent=2),
     "wrapped.json": json.dumps({"data": ROWS}),
     "a.yaml": "- {ID: 007, label: NA, score: 5e-1}\n- id: b\n  label: café, noir\n  score: -1250.25\n",
+    "documents.yaml": "---\n" + "".join(f"id: {a}\nlabel: {b}\nscore: {c}\n---\n" for a, b, c in WANTED),
     "a.parquet": parquet(ROWS),
     "a.xlsx": workbook({"Data": CELLS}),
     "title.xlsx": workbook({"Data": [["Scores"], [], *(["", *cells] for cells in CELLS)], "Empty": []}),
@@ -173,6 +175,8 @@ def test_a_column_that_is_not_there_is_neither_empty_nor_another(tmp_path, name)
         ("a.jsonl", '{"score": 1}\n{"id": "a"}', "line 1: id is missing"),
         ("a.yaml", "- id: a\n  score: 1\n  score: 2\n", "line 3: the key 'score' is also on line 2"),
         ("a.yaml", "- &a {id: a}\n- {<<: *a, score: 1, score: 2}\n", "line 2: the key 'score' is also"),
+        ("a.yaml", "- id: {{ name }}\n", "line 1: expected a name before the colon"),
+        ("a.yaml", "- &a {id: [*a]}\n", "an alias is inside"),
         ("a.yaml", "- id: a\n- b\n", "row 2: expected a row of names and values, got 'b'"),
         ("a.yaml", "- {id: a, score: 1}\n\n- id: b\n  score: x\n", "line 3: score is 'x'"),
         ("a.yaml", "- id: a\n\tscore: 1\n", "line 2: found character"),
@@ -230,11 +234,11 @@ def test_a_quoted_cell_is_one_cell_though_its_lines_look_like_rows(tmp_path, cap
 def test_yaml_cells_stay_as_typed_and_only_a_schema_has_numbers(tmp_path):
     typed = ["no", "010", "1.10", "12:30", "2024-13-01", "True", "1_000", "="]
     text = (
-        f"- &first\n  label: [{', '.join(typed)}]\n  id: >\n    two\n    lines\n  score:\n"
+        f"- &first\n  label: [{', '.join(typed)}]\n  id: >\n    two\n    lines\n  null:\n"
         "- <<: *first\n  id: {most: 3, strict: true, enum: [no, '1', 0.5]}\n"
     )
     first, second = (row.cells for row in read(tmp_path, "a.yaml", text))
-    assert first == {"label": typed, "id": "two lines\n", "score": None}
+    assert first == {"label": typed, "id": "two lines\n", "null": None}
     assert second == first | {"id": {"most": 3, "strict": True, "enum": ["no", "1", 0.5]}}
 
 

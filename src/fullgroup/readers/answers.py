@@ -15,13 +15,6 @@ FORMATS = {
 }
 
 
-def answer_index(
-    answer: str, options: Sequence[str], where: str = "the answer", form: AnswerFormat = "auto"
-) -> int:
-    """Which option one answer names."""
-    return answer_indices([answer], [options], [where], form)[0]
-
-
 def answer_indices(
     answers: Sequence[str],
     options: Sequence[Sequence[str]],

@@ -9,7 +9,7 @@ from typing import Any
 
 from fullgroup.config.reading import Reading
 from fullgroup.errors import UserError
-from fullgroup.readers.parsed import HEADER_WITHIN, Parsed, Record, filled, find_header, named_rows
+from fullgroup.readers.parsed import HEADER_WITHIN, NumberedCells, Parsed, filled, find_header, named_rows
 from fullgroup.readers.text import place
 
 log = logging.getLogger(__name__)
@@ -50,7 +50,7 @@ def parse_delimited(text: str, path: Path, expect: Collection[str], reading: Rea
     return named_rows(header, records, "line", delimiter)
 
 
-def _records(lines: list[str], path: Path, **dialect: Any) -> Iterator[Record]:
+def _records(lines: list[str], path: Path, **dialect: Any) -> Iterator[NumberedCells]:
     """The records that are not empty."""
     reader, line = csv.reader(lines, **dialect), 1
     try:
@@ -65,7 +65,9 @@ def _records(lines: list[str], path: Path, **dialect: Any) -> Iterator[Record]:
         ) from None
 
 
-def _rank(records: Iterator[Record], expect: Collection[str], given: list[str] | None) -> tuple[int, ...]:
+def _rank(
+    records: Iterator[NumberedCells], expect: Collection[str], given: list[str] | None
+) -> tuple[int, ...]:
     """How well a delimiter gives a header, ending with minus its line. Of two good ones the first wins."""
     first = list(islice(records, HEADER_WITHIN)) or [(1, [])]
     if given:

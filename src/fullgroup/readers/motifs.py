@@ -19,7 +19,7 @@ from fullgroup.readers.text import format_suffix, place, read_text
 BASES = "ACGT"
 MEME_SITES = 20  # what the MEME suite assumes of a matrix with no `nsites`
 
-Block = tuple[int, list[str]]
+MotifLines = tuple[int, list[str]]
 """The line on which a motif starts, and its lines."""
 Found = tuple[list[str], np.ndarray]
 """A motif's id and name, and its counts."""
@@ -68,9 +68,9 @@ def read_motifs(path: str | Path) -> list[Motif]:
     return [motif for _, motif in found.values()]
 
 
-def _blocks(text: str, start: str) -> list[Block]:
+def _blocks(text: str, start: str) -> list[MotifLines]:
     """The lines that are no comments, cut before each one that matches."""
-    blocks: list[Block] = []
+    blocks: list[MotifLines] = []
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if line and not line.startswith("#"):
             if not blocks or re.match(start, line):
@@ -107,10 +107,10 @@ def _jaspar(lines: list[str]) -> Found:
     return names, _counts(_parsed([re.sub(r"^[A-Za-z]|[][|:]", " ", line) for line in lines], "pfm"), order)
 
 
-def _by_factor(records: list[Block]) -> list[Block]:
+def _by_factor(records: list[MotifLines]) -> list[MotifLines]:
     """JASPAR heads each site with `>ID NAME NUMBER`. Sites under other headers are all of one motif."""
     numbered = all(re.fullmatch(r">\s*\S+\s+\S.*\s\d+", header) for _, (header, *_) in records)
-    factors: dict[str, Block] = {}
+    factors: dict[str, MotifLines] = {}
     for line, (header, *letters) in records:
         factor = " ".join(header[1:].split()[:-1]) if numbered else ""
         factors.setdefault(factor, (line, [factor]))[1].append("".join("".join(letters).split()))

@@ -8,7 +8,7 @@ from typing import Any
 
 HEADER_WITHIN = 100
 
-Record = tuple[int, list[Any]]
+NumberedCells = tuple[int, list[Any]]
 """A line's or row's number, and its cells."""
 
 
@@ -34,7 +34,7 @@ def filled(cells: Iterable[Any]) -> int:
     return sum(bool(str(cell).strip()) for cell in cells)
 
 
-def find_header(records: Sequence[Record], expect: Collection[str]) -> tuple[int, int]:
+def find_header(records: Sequence[NumberedCells], expect: Collection[str]) -> tuple[int, int]:
     """How many of the expected names the header has, and its index: the first record with the most."""
     wanted = set(map(column_key, expect))
     scores = [
@@ -44,7 +44,9 @@ def find_header(records: Sequence[Record], expect: Collection[str]) -> tuple[int
     return max(scores)[0], scores.index(max(scores))
 
 
-def named_rows(header: list[Any], body: Iterable[Record], unit: str, delimiter: str | None = None) -> Parsed:
+def named_rows(
+    header: list[Any], body: Iterable[NumberedCells], unit: str, delimiter: str | None = None
+) -> Parsed:
     """Leaves out repeats of the header, which files joined with `cat` have."""
     names = list(map(str, header))
     rows = [(line, dict(zip(names, cells, strict=False))) for line, cells in body if cells != header]

@@ -51,12 +51,16 @@ def parse_json(text: str, path: Path, key: str | None = None, header: list[str] 
 
 def parse_yaml(text: str, path: Path, key: str | None = None) -> Parsed:
     """A list of rows, a key that holds such a list, or a row in each document."""
-    documents = [document for document in load_yaml(text, path) if document is not None]
+    documents = load_yaml(text, path)
     if (rows := _wrapped_rows(documents[0] if len(documents) == 1 else None, key, path)) is None:
         rows = [row for found in documents for row in (found if isinstance(found, list) else [found])]
+    try:
+        cells = _yaml_cell(rows)
+    except RecursionError:
+        raise UserError(f"{path}: an alias is inside the value that it stands for") from None
     if all(isinstance(row, dict) for row in rows):
-        return _collect(((row.lc.line + 1, _yaml_cell(row)) for row in rows), path, "line")
-    return _collect(enumerate(map(_yaml_cell, rows), 1), path, "row")
+        return _collect(zip((row.lc.line + 1 for row in rows), cells, strict=True), path, "line")
+    return _collect(enumerate(cells, 1), path, "row")
 
 
 def parse_parquet(data: bytes, path: Path) -> Parsed:
@@ -115,9 +119,9 @@ def _yaml_cell(value: Any, typed: bool = False) -> Any:
         return [_yaml_cell(item, typed) for item in value]
     if isinstance(value, dict):
         return {str(key): _yaml_cell(item, typed or isinstance(item, dict)) for key, item in value.items()}
-    if typed and isinstance(value, YamlLiteral):
+    if isinstance(value, YamlLiteral) and (typed or value.lower() in ("", "~", "null")):
         return YAML(typ="safe").load(str(value))
-    return None if value is None else str(value)
+    return str(value)
 
 
 def _collect(values: Iterable[tuple[int, Any]], path: Path, unit: str) -> Parsed:

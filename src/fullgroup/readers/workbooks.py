@@ -9,7 +9,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from fullgroup.config.reading import Reading
 from fullgroup.errors import UserError, suggest
-from fullgroup.readers.parsed import Parsed, Record, filled, find_header, named_rows
+from fullgroup.readers.parsed import NumberedCells, Parsed, filled, find_header, named_rows
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -40,7 +40,7 @@ def parse_workbook(data: bytes, path: Path, expect: Collection[str], reading: Re
     return named_rows(header, body, "row")
 
 
-def _records(book: CalamineWorkbook, name: str) -> list[Record]:
+def _records(book: CalamineWorkbook, name: str) -> list[NumberedCells]:
     rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
     return [(number, [*map(_as_typed, cells)]) for number, cells in enumerate(rows, 1) if filled(cells)]
 
