@@ -1,0 +1,7 @@
+# Questions from a file, which the endpoint answers in free text.
+models:
+  served: {source: served, endpoint: {base_url: $SERVER/v1}}
+selection:
+  suites: {sums: {source: data/sums.csv, grader: numeric}}
+  tools: {own: {calculator: "own_code:calculator"}}
+  reasoners: {served: {model: served}}
