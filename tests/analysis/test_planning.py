@@ -11,11 +11,11 @@ import pytest
 import generated_study
 import studies
 from fullgroup.analysis import sources
-from fullgroup.analysis.catalog import FIGURES, TABLES
-from fullgroup.analysis.columns import COLUMNS
-from fullgroup.analysis.tables import build_table
+from fullgroup.analysis.catalog import COLUMNS, FIGURES, TABLES
+from fullgroup.analysis.figures.build import DRAWINGS
 from fullgroup.errors import UserError
 from fullgroup.pipeline.frozen import freeze
+from fullgroup.pipeline.job import load_script
 
 
 def jobs(plan, rule):
@@ -137,8 +137,9 @@ def test_sql_and_templates_count_by_content_and_not_by_comments(tmp_path, monkey
     assert changed_by(page, "<p>") == {"report"}
 
     (tmp_path / "SQL/reward_audit.sql").write_text("SELECT 1")
+    job = jobs(first, "table")["reward_audit"]
     with pytest.raises(UserError, match="SQL changed after the run was planned"):
-        build_table(jobs(first, "table")["reward_audit"])
+        load_script(job.entry)(job)
 
 
 def test_a_table_job_loads_no_heavy_library(generated):
@@ -157,3 +158,7 @@ def test_a_table_job_loads_no_heavy_library(generated):
 
 def test_every_column_is_in_some_table():
     assert {column for table in TABLES.values() for column in table.columns} == set(COLUMNS)
+
+
+def test_every_figure_has_its_drawing():
+    assert DRAWINGS.keys() == FIGURES.keys()

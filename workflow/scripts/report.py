@@ -1,8 +1,16 @@
 """Builds the report from the tables and figures."""
 
-from fullgroup.analysis.report.build import build_report
-from fullgroup.pipeline.planned import PlannedJob
+from fullgroup.analysis.formats import read_csv
+from fullgroup.analysis.report.build import report_page
+from fullgroup.analysis.settings import ReportSettings
+from fullgroup.pipeline.job import Job
+from fullgroup.store.atomic import write_text
+from fullgroup.store.records import read_provenance
 
 
-def main(job: PlannedJob) -> None:
-    build_report(job)
+def main(job: Job[ReportSettings]) -> None:
+    inputs = job.inputs | job.runtime.get("packed", {})
+    tables = {path.stem: read_csv(path) for path in inputs.pop("tables")}
+    figures = {path.stem: path for path in inputs.pop("figures")}
+    headers = [read_provenance(path) for paths in inputs.values() for path in paths]  # a record of each model
+    write_text(job.outputs["html"], report_page(job.settings, tables, figures, headers))

@@ -1,4 +1,4 @@
-"""Every column of every table. A name means the same wherever it appears."""
+"""The columns that any table may have. A name means the same wherever it appears."""
 
 from typing import NamedTuple
 
@@ -141,7 +141,7 @@ _NUMBERS = {
     "welfare_low": "The confidence interval of welfare.",
 }
 
-COLUMNS = {
+SHARED_COLUMNS = {
     name: Column(kind, meaning)
     for kind, meanings in ((str, _TEXT), (int, _COUNTS), (bool, _FLAGS), (float, _NUMBERS))
     for name, meaning in meanings.items()

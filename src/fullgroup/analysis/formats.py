@@ -3,16 +3,15 @@
 import csv
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from tabulate import tabulate
 
-from fullgroup.analysis.columns import COLUMNS
-
-Rows = Sequence[Mapping[str, Any]]
+from fullgroup.analysis.catalog import COLUMNS
+from fullgroup.store.records import Row
 
 # A spreadsheet runs a cell that starts like a formula. A leading quote stops that, and is itself quoted.
 _FORMULA = ("=", "+", "-", "@", "\t", "\r", "'")
@@ -44,7 +43,7 @@ _LATEX_START = r"""% Compiles alone, or with \input in a document. Uses booktabs
 """
 
 
-def csv_text(columns: Sequence[str], rows: Rows) -> str:
+def csv_text(columns: Sequence[str], rows: Sequence[Row]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\r\n")
     writer.writerow(columns)
@@ -65,7 +64,7 @@ def spreadsheet_text(text: str) -> str:
     return f"'{text}" if text.startswith(_FORMULA) else text
 
 
-def read_csv(path: Path | str) -> list[dict[str, Any]]:
+def read_csv(path: Path | str) -> list[Row]:
     """The rows that `csv_text` was given. Empty text is '', and an empty number None."""
     csv.field_size_limit(2**30)
     with Path(path).open(encoding="utf-8", newline="") as file:
@@ -91,7 +90,7 @@ class Shown:
     cells: list[str]
 
 
-def shown(columns: Sequence[str], rows: Rows, confidence: float) -> list[Shown]:
+def shown(columns: Sequence[str], rows: Sequence[Row], confidence: float) -> list[Shown]:
     found = []
     for name in columns:
         if name.endswith("_low"):
@@ -139,7 +138,7 @@ def laid_out(columns: Sequence[Shown], style: str) -> str:
     )
 
 
-def markdown(columns: Sequence[str], rows: Rows, confidence: float) -> str:
+def markdown(columns: Sequence[str], rows: Sequence[Row], confidence: float) -> str:
     table = shown(columns, rows, confidence)
     safe = [replace(c, cells=[*map(_markdown_text, c.cells)]) if c.is_text else c for c in table]
     return laid_out(safe, "pipe") + "\n"
@@ -150,7 +149,7 @@ def _markdown_text(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
 
 
-def latex(columns: Sequence[str], rows: Rows, confidence: float) -> str:
+def latex(columns: Sequence[str], rows: Sequence[Row], confidence: float) -> str:
     """One `tabular` for each page of rows, since a `tabular` cannot break."""
     table = shown(columns, rows, confidence)
     heading = " & ".join(_latex_text(column.heading) for column in table)

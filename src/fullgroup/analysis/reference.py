@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from fullgroup.analysis.catalog import FIGURES, SECTIONS, TABLES
-from fullgroup.analysis.columns import COLUMNS
+from fullgroup.analysis.catalog import COLUMNS, FIGURES, SECTIONS, TABLES
 
 _START = "\n## Tables\n"
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from fullgroup.analysis import formats
 from fullgroup.analysis.catalog import SECTIONS, TABLES
 from fullgroup.config.study import Study
+from fullgroup.store.records import Row
 
 _MAIN = {
     "selection_accuracy": "suite reasoner method decoding accuracy ci_low ci_high tools parse_rate seeds",
@@ -45,7 +46,7 @@ def summary(root: str, targets: Sequence[str], config: Study) -> str:
     return "\n" + "\n\n".join(parts) + "\n"
 
 
-def _table(name: str, columns: list[str], rows: formats.Rows, confidence: float) -> str:
+def _table(name: str, columns: list[str], rows: list[Row], confidence: float) -> str:
     varying, constant = formats.without_constants(formats.shown(columns, rows[:_MOST_ROWS], confidence))
     lines = [f"{SECTIONS[TABLES[name].section]}: {name}" + (f" ({constant})" if constant else "")]
     lines += [f"  {line}" for line in formats.laid_out(varying, "plain").splitlines()]

@@ -12,28 +12,17 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from fullgroup.errors import UserError
-from fullgroup.gpu_check.report import Outcome, Report
+from fullgroup.gpu_check.report import Measurement, Outcome, Report
 from fullgroup.models.hub.devices import VISIBLE, claim_gpus, driver_version
 
 REQUIRED = ("torch", "transformers")
-CHECKS = {
-    # The function, and the packages that it needs beyond the required ones.
-    "scores": ("agreement.scores", ()),
-    "small_updates": ("agreement.small_updates", ()),
-    "long_prompt": ("cost.long_prompt", ()),
-    "memory_7b": ("cost.memory_7b", ()),
-    "memory_14b": ("cost.memory_14b", ()),
-    "speed": ("cost.speed", ()),
-    "constrained": ("policies.constrained", ()),
-    "menus": ("policies.menus", ()),
-    "peft": ("agreement.peft_layers", ("peft", "accelerate")),
-}
+CHECKS = "scores small_updates long_prompt memory_7b memory_14b speed constrained menus peft"
 
 
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="make gpu-check", description=__doc__)
     parser.add_argument("--output", type=Path, default=Path("results/gpu-check.json"))
-    parser.add_argument("--only", nargs="+", choices=CHECKS, default=list(CHECKS))
+    parser.add_argument("--only", nargs="+", choices=CHECKS.split(), default=CHECKS.split())
     parser.add_argument(
         "--token-budget", type=_positive, help="the budget to check; sized by device if left out"
     )
@@ -79,15 +68,14 @@ def _set_up(report: Report) -> None:
 
 
 def _run(name: str, budget: int | None) -> Outcome:
-    function, needs = CHECKS[name]
+    needs = ("peft", "accelerate") if name == "peft" else ()
     if missing := [package for package in needs if not find_spec(package)]:
         return Outcome(name, "skipped", f"needs the package {' and '.join(missing)}")
-    from fullgroup.gpu_check.machine import DoesNotFit, Machine
+    from fullgroup.gpu_check.machine import DoesNotFit
 
-    module, _, attribute = function.partition(".")
     start = time.perf_counter()
     try:
-        figures = getattr(import_module(f"fullgroup.gpu_check.{module}"), attribute)(Machine.here(budget))
+        figures = _measure(name, budget)
     except DoesNotFit as error:
         return Outcome(name, "skipped", str(error))
     except Exception as error:
@@ -95,6 +83,25 @@ def _run(name: str, budget: int | None) -> Outcome:
         return Outcome(name, "failed", f"{type(error).__name__}: {error}")
     holds, seconds = all(figure.holds for figure in figures), round(time.perf_counter() - start, 1)
     return Outcome(name, "passed" if holds else "failed", "", figures, seconds)
+
+
+def _measure(name: str, budget: int | None) -> list[Measurement]:
+    # Imported here, since torch must not be loaded before the GPU is claimed.
+    from fullgroup.gpu_check import agreement, cost, policies
+    from fullgroup.gpu_check.machine import Machine
+
+    checks = {
+        "scores": agreement.scores,
+        "small_updates": agreement.small_updates,
+        "long_prompt": cost.long_prompt,
+        "memory_7b": cost.memory_7b,
+        "memory_14b": cost.memory_14b,
+        "speed": cost.speed,
+        "constrained": policies.constrained,
+        "menus": policies.menus,
+        "peft": agreement.peft_layers,
+    }
+    return checks[name](Machine.here(budget))
 
 
 def _record(report: Report, outcome: Outcome, path: Path) -> None:

@@ -81,10 +81,8 @@ def speed(machine: Machine) -> list[Measurement]:
     # Separate sequences keep every activation, which is about 25 GB at this shape's full depth.
     shape = machine.small if machine.memory > 6e10 else machine.shallow
     model, (count, repeats) = whole_model(machine, shape), (4, 7) if machine.gpu else (1, 1)
-    menus, cost = (
-        [random_menu(shape, 230, seed) for seed in range(count)],
-        update_cost(machine, model, repeats),
-    )
+    menus = [random_menu(shape, 230, seed) for seed in range(count)]
+    cost = update_cost(machine, model, repeats)
     ours, tokens = cost(lambda: [menu_loss(packed_scores(model, menus, LARGEST_BUDGET), menus)])
     limit, fewest = cost(lambda: [separate_scores(model, MenuIds(menus[0].prompt, [[0]] * count)).sum()])
     separate, _ = cost(lambda: (menu_loss(separate_scores(model, menu), [menu]) for menu in menus))

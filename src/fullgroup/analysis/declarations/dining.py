@@ -15,9 +15,8 @@ _MIXED = (
 
 
 def _mixed(study: DiningStudy, key: str) -> Needs | None:
-    return (
-        Needs(pick(study.records, "mixed_episodes")) if getattr(study.dining.cross_play, key, None) else None
-    )
+    is_played = getattr(study.dining.cross_play, key, None)
+    return Needs(pick(study.records, "mixed_episodes")) if is_played else None
 
 
 def _objectives(study: DiningStudy) -> Needs | None:

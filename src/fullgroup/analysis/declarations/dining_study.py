@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from fullgroup.analysis.declarations.table import Needs, Rows, pick
+from fullgroup.analysis.declarations.table import ContextRows, Needs, pick
 from fullgroup.config.dining import BUILT_IN_REWARDS, REFERENCE_AGENTS, Dining
 from fullgroup.store.pack import Record
 
@@ -13,24 +13,16 @@ class DiningStudy:
         self.bases = sorted({str(arm.model) for arm in dining.arms.values()})
         self.everyone = [*REFERENCE_AGENTS, *sorted({*self.bases, *dining.untrained}), *self.trained]
 
-    def played(self, agents: Collection[str], own_rewards: bool = True, **context: Rows) -> Needs:
+    def played(self, agents: Collection[str], own_rewards: bool = True, **context: ContextRows) -> Needs:
         """What `sql/shared/played.sql` needs for these agents."""
         read = pick(self.records, "episodes", split="test", agent=agents)
         read += pick(self.records, "checkpoints", arm=agents)
-        return Needs(
-            read + (pick(self.records, "episode_rewards", agent=agents) if own_rewards else []),
-            {"agents": self.agent_rows(agents), **context},
-            {
-                "rewards": [
-                    self.dining.reward.used(reward).model_dump(exclude_unset=True)
-                    for reward in BUILT_IN_REWARDS
-                ]
-            },
-            optional=("checkpoints",),
-            constant=self._constant(),
-        )
+        read += pick(self.records, "episode_rewards", agent=agents) if own_rewards else []
+        rewards = [self.dining.reward.used(name).model_dump(exclude_unset=True) for name in BUILT_IN_REWARDS]
+        context = {"agents": self.agent_rows(agents), **context}
+        return Needs(read, context, {"rewards": rewards}, ("checkpoints",), self._constant())
 
-    def agent_rows(self, names: Collection[str]) -> Rows:
+    def agent_rows(self, names: Collection[str]) -> ContextRows:
         rows = []
         for place, name in enumerate(names):
             arm = self.dining.arms.get(name)

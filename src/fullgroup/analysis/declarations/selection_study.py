@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import TypedDict
 
 from fullgroup.analysis.declarations.selector_arms import Arms
-from fullgroup.analysis.declarations.table import Needs, Pair, Rows, numbered, pick
+from fullgroup.analysis.declarations.table import ContextRows, Needs, Pair, numbered, pick
 from fullgroup.config.selection import BASELINES, CEILINGS, MAIN, Selection, method_name
 from fullgroup.store.pack import Record
 
@@ -62,12 +62,14 @@ class SelectionStudy:
             )
         ]
 
-    def method_rows(self, names: Iterable[str]) -> Rows:
+    def method_rows(self, names: Iterable[str]) -> ContextRows:
         wanted = set(names)
         shown = [row for name, row in self.methods.items() if name in wanted]
         return [{**row, "place": place} for place, row in enumerate(shown)]
 
-    def scored(self, names: Iterable[str], every_reasoner: bool = False, **context: Rows) -> Needs | None:
+    def scored(
+        self, names: Iterable[str], every_reasoner: bool = False, **context: ContextRows
+    ) -> Needs | None:
         """What `sql/shared/answers.sql` needs for these methods."""
         if not (methods := set(names)):
             return None

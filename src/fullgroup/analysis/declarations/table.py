@@ -9,7 +9,8 @@ from fullgroup.analysis.sources import Query
 from fullgroup.config.training import MenuTraining
 from fullgroup.store.pack import Record
 
-Rows = Sequence[Mapping[str, object]]
+ContextRows = Sequence[Mapping[str, object]]
+"""Rows of settings, which the SQL joins to the records."""
 TESTED = "difference ci_low ci_high test p_value p_holm"
 
 
@@ -33,9 +34,8 @@ class Needs:
     """What one table reads in one study. With no records, the study has no such table."""
 
     records: list[Record]
-    context: dict[str, Rows] = field(default_factory=dict)
-    """Rows of settings, which the SQL joins to the records."""
-    settings: dict[str, Rows] = field(default_factory=dict)
+    context: dict[str, ContextRows] = field(default_factory=dict)
+    settings: dict[str, ContextRows] = field(default_factory=dict)
     optional: tuple[str, ...] = ()
     """Kinds that the SQL names, but that the study may have no record of."""
     constant: tuple[str, ...] = ()
@@ -126,7 +126,7 @@ def decision_table(prefix: str, key: str) -> Table[Of]:
     )
 
 
-def training_tables(prefix: str, tasks_of: Callable[[Of], Rows] | None = None) -> list[Table[Of]]:
+def training_tables(prefix: str, tasks_of: Callable[[Of], ContextRows] | None = None) -> list[Table[Of]]:
     """`tasks_of` gives each arm's task, where a section has several."""
     return [
         Table(

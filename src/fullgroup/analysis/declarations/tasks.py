@@ -7,9 +7,9 @@ from itertools import combinations
 from fullgroup.analysis.columns import Column
 from fullgroup.analysis.declarations.table import (
     TESTED,
+    ContextRows,
     Needs,
     Pair,
-    Rows,
     Table,
     decision_table,
     has_one_budget,
@@ -31,14 +31,14 @@ class TaskStudy:
         self.baselines = [*BASELINES, *["tfidf"] * any(record.tags.get("tfidf") for record in records)]
 
 
-def _methods(study: TaskStudy) -> Rows:
+def _methods(study: TaskStudy) -> ContextRows:
     kinds = (
         dict.fromkeys(study.baselines, "baseline") | dict.fromkeys(study.arms, "arm") | {"oracle": "ceiling"}
     )
     return [{"method": name, "kind": kinds[name], "place": place} for place, name in enumerate(kinds)]
 
 
-def _arm_tasks(study: TaskStudy) -> Rows:
+def _arm_tasks(study: TaskStudy) -> ContextRows:
     return [
         {"arm": arm, "task": name} for name in sorted(study.tasks) for arm in sorted(study.tasks[name].arms)
     ]

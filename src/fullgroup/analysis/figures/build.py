@@ -1,49 +1,60 @@
-"""The job that draws one figure."""
+"""Draws a figure by its name, and saves it."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import matplotlib
-from pydantic import BaseModel
+from matplotlib.figure import Figure
 
-from fullgroup.analysis.declarations.figures import FIGURES
+from fullgroup.analysis.catalog import FIGURES
 from fullgroup.analysis.figures import dining, episode, selection, tasks, training
 from fullgroup.analysis.figures.drawing import STYLE
-from fullgroup.analysis.formats import read_csv
-from fullgroup.analysis.lookup import declared_table
-from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.store.atomic import atomic
+from fullgroup.store.records import Row
 
-_MODULES = {
-    "dining": dining,
-    "episode": episode,
-    "selection": selection,
-    "tasks": tasks,
-    "training": training,
+DRAWINGS: dict[str, Callable[[list[Row]], Figure]] = {
+    "selection_accuracy": selection.accuracy,
+    "transfer": selection.transfer,
+    **dict.fromkeys(["estimator_reward", "regime", "sensitivity"], selection.differences),
+    "coverage": selection.coverage,
+    "dead_groups": selection.dead_groups,
+    "routing": selection.routing,
+    "tools_alone": selection.tools_alone,
+    "cost": selection.cost,
+    "library_size": selection.library_size,
+    "reward_by_agent": dining.reward_by_agent,
+    "reward_by_size": lambda rows: dining.reward_against(rows, "philosophers"),
+    "reward_by_rounds": lambda rows: dining.reward_against(rows, "rounds"),
+    "reward_distributions": dining.distributions,
+    "reward_by_meals": dining.reward_by_meals,
+    "deadlock_rates": dining.deadlock_rates,
+    "cross_play": dining.cross_play,
+    "dining_episode": episode.episodes,
+    "task_results": tasks.rewards,
+    "task_menu_size": tasks.menu_size,
+    "task_costs": tasks.costs,
+    **dict.fromkeys(
+        ["selection_checkpoints", "dining_checkpoints", "task_checkpoints"], training.checkpoints
+    ),
+    **dict.fromkeys(["selection_training", "dining_training"], training.curves),
+    "task_training": training.task_curves,
 }
 # Without a date or a version, the same table gives the same bytes.
 _METADATA = {"png": {"Software": None}, "pdf": {"Creator": None, "Producer": None, "CreationDate": None}}
 _MOST_PIXELS = 12_000
 
 
-class FigureSettings(BaseModel):
-    name: str
-    confidence: float
-
-
-def build_figure(job: PlannedJob) -> None:
-    settings = FigureSettings.model_validate(job.settings)
-    spec = FIGURES[settings.name]
-    declared_table(spec.table)  # makes its own columns known
-    module, _, function = spec.drawing.partition(".")
-    rows = read_csv(job.inputs["table"][0])
+def save_figure(name: str, rows: list[Row], confidence: float, paths: Mapping[str, Path]) -> None:
+    """`paths` are by format."""
+    declared = FIGURES[name]
     with matplotlib.rc_context():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(STYLE)
-        figure = getattr(_MODULES[module], function)(rows)
-        note = f", with {settings.confidence * 100:g}% intervals" if spec.intervals else ""
-        figure.suptitle(spec.title + note, x=0.005, ha="left", fontweight="bold")
+        figure = DRAWINGS[name](rows)
+        note = f", with {confidence * 100:g}% intervals" if declared.intervals else ""
+        figure.suptitle(declared.title + note, x=0.005, ha="left", fontweight="bold")
         dpi = min(130, _MOST_PIXELS // max(figure.get_size_inches()))
-        for suffix, path in job.outputs.items():
-            with atomic(Path(path)) as temporary:
+        for suffix, path in paths.items():
+            with atomic(path) as temporary:
                 figure.savefig(temporary, format=suffix, dpi=dpi, metadata=_METADATA[suffix])
             figure.set_layout_engine("none")  # laid out once, for both files

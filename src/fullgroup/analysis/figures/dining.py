@@ -5,8 +5,9 @@ from collections.abc import Callable
 from matplotlib.figure import Figure
 
 from fullgroup.analysis.figures import drawing
-from fullgroup.analysis.figures.drawing import BLUE, GREY, INK, Look, Row, Rows, looks, split
+from fullgroup.analysis.figures.drawing import BLUE, GREY, INK, Look, looks, split
 from fullgroup.config.dining import REFERENCE_AGENTS
+from fullgroup.store.records import Row
 
 _GAME = {"philosophers": "{} seats", "rounds": "{} rounds", "turn_order": "{}", "mode": "{} mode"}
 
@@ -15,14 +16,14 @@ def _agent(row: Row) -> str:
     return f"{row['agent']} ({row['checkpoint']})" if row["checkpoint"] else row["agent"]
 
 
-def _game(rows: Rows, apart_from: str = "") -> Callable[[Row], str]:
+def _game(rows: list[Row], apart_from: str = "") -> Callable[[Row], str]:
     """Names a game by what differs among these rows' games, or by all of it if they are one game."""
     keys = [key for key in _GAME if key != apart_from]
     keys = [key for key in keys if len(split(rows, key)) > 1] or keys[:2]
     return lambda row: ", ".join(_GAME[key].format(row[key]) for key in keys)
 
 
-def _agent_looks(rows: Rows) -> dict[str, Look]:
+def _agent_looks(rows: list[Row]) -> dict[str, Look]:
     """Reference agents are grey, and an arm's checkpoints share its colour."""
     colours = looks(row["agent"] for row in rows if row["agent"] not in REFERENCE_AGENTS)
     for agent, marker in zip(REFERENCE_AGENTS, "x+12*", strict=True):
@@ -32,41 +33,37 @@ def _agent_looks(rows: Rows) -> dict[str, Look]:
     return {_agent(row): colours[row["agent"]] | styles.get(row["checkpoint"], {}) for row in rows}
 
 
-def _columns(rows: Rows) -> int:
+def _columns(rows: list[Row]) -> int:
     """One column of panels for each reward."""
     return max(2, len({row.get("reward") for row in rows}))
 
 
-def _by_agent(rows: Rows, panel: Callable[[Row], str], value: str, name: str, interval: str) -> Figure:
+def _by_agent(rows: list[Row], panel: Callable[[Row], str], value: str, name: str, interval: str) -> Figure:
     sizes = looks(f"{size} seats" for size in sorted(split(rows, "philosophers")))
-    groups = dict(split(rows, panel))
+
+    def look(row: Row) -> Look:
+        return sizes[f"{row['philosophers']} seats"]
+
     figure, _ = drawing.dot_panels(
-        groups,
-        _agent,
-        value,
-        name,
-        lambda row: sizes[f"{row['philosophers']} seats"],
-        interval,
-        _columns(rows),
-        False,
+        split(rows, panel), _agent, value, name, look, interval, _columns(rows), sharex=False
     )
     drawing.legend(figure, sizes)
     return figure
 
 
-def _game_first(rows: Rows, game: Callable[[Row], str]) -> Rows:
+def _game_first(rows: list[Row], game: Callable[[Row], str]) -> list[Row]:
     """Ordered so that one game's rewards are side by side."""
     return [row for group in split(rows, game).values() for row in group]
 
 
-def reward_by_agent(rows: Rows) -> Figure:
+def reward_by_agent(rows: list[Row]) -> Figure:
     game = _game(rows, apart_from="philosophers")
     return _by_agent(
         _game_first(rows, game), lambda r: f"{r['reward']}: {game(r)}", "mean_reward", "mean reward", "ci"
     )
 
 
-def deadlock_rates(rows: Rows) -> Figure:
+def deadlock_rates(rows: list[Row]) -> Figure:
     figure = _by_agent(
         rows, _game(rows, apart_from="philosophers"), "deadlock_rate", "deadlock rate", "deadlock"
     )
@@ -75,7 +72,7 @@ def deadlock_rates(rows: Rows) -> Figure:
     return figure
 
 
-def _against(rows: Rows, column: str) -> Figure:
+def reward_against(rows: list[Row], column: str) -> Figure:
     game, series = _game(rows, apart_from=column), _agent_looks(rows)
     groups = split(_game_first(rows, game), lambda row: f"{row['reward']}: {game(row)}")
     groups = {title: own for title, own in groups.items() if len(split(own, column)) > 1} or groups
@@ -89,15 +86,7 @@ def _against(rows: Rows, column: str) -> Figure:
     return figure
 
 
-def reward_by_size(rows: Rows) -> Figure:
-    return _against(rows, "philosophers")
-
-
-def reward_by_rounds(rows: Rows) -> Figure:
-    return _against(rows, "rounds")
-
-
-def reward_by_meals(rows: Rows) -> Figure:
+def reward_by_meals(rows: list[Row]) -> Figure:
     series: dict[str, Look] = {
         name: look | {"linestyle": "none"} for name, look in _agent_looks(rows).items()
     }
@@ -112,14 +101,14 @@ def reward_by_meals(rows: Rows) -> Figure:
     return figure
 
 
-def cross_play(rows: Rows) -> Figure:
+def cross_play(rows: list[Row]) -> Figure:
     figure = drawing.heat_panels(split(rows, _game(rows)), "host", "guest", "welfare")
     for panel in figure.axes:
         panel.set(xlabel="guest", ylabel="host")
     return figure
 
 
-def distributions(rows: Rows) -> Figure:
+def distributions(rows: list[Row]) -> Figure:
     """With the fewest philosophers."""
     rows = split(rows, "philosophers")[min(split(rows, "philosophers"))]
     game, names = _game(rows, apart_from="philosophers"), list(split(rows, _agent))

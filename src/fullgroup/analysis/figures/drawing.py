@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-Row = Mapping[str, Any]
-Rows = Sequence[Row]
+from fullgroup.store.records import Row
+
 Look = dict[str, Any]
 
 # Okabe and Ito's colours, which most colour-blind readers can tell apart.
@@ -44,7 +44,7 @@ def split(rows: Iterable[Row], key: str | Callable[[Row], Any]) -> dict[Any, lis
     return groups
 
 
-def labeller(rows: Rows, first: str, *others: str) -> Callable[[Row], str]:
+def labeller(rows: list[Row], first: str, *others: str) -> Callable[[Row], str]:
     """Names a row by `first`, and by those of `others` that tell rows with the same `first` apart."""
     telling = {
         name: [key for key in others if len({row[key] for row in group}) > 1]
@@ -86,7 +86,7 @@ def legend(figure: Figure, series: Mapping[Any, Mapping[str, Any]], line: bool =
     figure.legend(handles, labels, loc="outside lower center", ncols=columns)
 
 
-def margins(rows: Rows, value: str, interval: str = "ci") -> list[list[float]]:
+def margins(rows: list[Row], value: str, interval: str = "ci") -> list[list[float]]:
     """How far each interval reaches below and above its value."""
     return [
         [
@@ -105,7 +105,7 @@ def ranks(axes: Axes, labels: Sequence[str]) -> None:
 
 
 def dot_panels(
-    groups: Mapping[str, Rows],
+    groups: Mapping[str, list[Row]],
     label: Callable[[Row], str],
     value: str,
     axis_label: str,
@@ -132,7 +132,7 @@ def dot_panels(
     return figure, axes
 
 
-def heat_panels(groups: Mapping[str, Rows], down: str, across: str, value: str) -> Figure:
+def heat_panels(groups: Mapping[str, list[Row]], down: str, across: str, value: str) -> Figure:
     """Rates from 0 to 1, each written in its cell."""
     tallest = max((len(split(rows, down)) for rows in groups.values()), default=1)
     widest = max((len(split(rows, across)) for rows in groups.values()), default=1)
@@ -151,4 +151,15 @@ def heat_panels(groups: Mapping[str, Rows], down: str, across: str, value: str) 
         ranks(panel, lines)
         panel.set_xticks(range(len(columns)), columns, rotation=30, ha="right")
         panel.spines[:].set_visible(False)
+    return figure
+
+
+def kind_panels(
+    groups: Mapping[str, list[Row]], rows: list[Row], value: str, axis_label: str, sharex: bool
+) -> Figure:
+    """A dot for each method, coloured as a baseline, an arm or a ceiling."""
+    kinds = {kind: {"color": KIND_COLOURS[kind], "marker": "o"} for kind in split(rows, "kind")}
+    label = labeller(rows, "method", "decoding")
+    figure, _ = dot_panels(groups, label, value, axis_label, lambda row: kinds[row["kind"]], sharex=sharex)
+    legend(figure, kinds)
     return figure

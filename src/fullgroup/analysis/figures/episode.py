@@ -4,15 +4,17 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from fullgroup.analysis.figures import drawing
-from fullgroup.analysis.figures.drawing import GREEN, GREY, INK, ORANGE, SKY, Rows, labeller, split
+from fullgroup.analysis.figures.drawing import GREEN, GREY, INK, ORANGE, SKY, Look, labeller, split
+from fullgroup.store.records import Row
 
 _HOLDS = {"nothing": "#F1F3F5", "left": SKY, "right": ORANGE, "both": GREEN}
 _NAMES = {"nothing": "holds nothing", "left": "left fork", "right": "right fork", "both": "both: eats"}
 _LETTERS = {"left": "L", "right": "R", "release": "↓", "wait": "w", "no call": "·"}
+_LETTER_LOOK: Look = {"ha": "center", "va": "center", "size": 7, "color": INK, "in_layout": False}
 _MOST_LETTERED = 30
 
 
-def episodes(rows: Rows) -> Figure:
+def episodes(rows: list[Row]) -> Figure:
     groups = split(rows, labeller(rows, "agent", "mode"))
     rounds, seats = max(row["round"] for row in rows), max(row["seat"] for row in rows) + 1
     figure, axes = drawing.panels(list(groups), (2.9, 0.85 + min(4, 0.22 * seats)))
@@ -22,16 +24,7 @@ def episodes(rows: Rows) -> Figure:
             grid[turn["seat"]][turn["round"] - 1] = to_rgb(_HOLDS[turn["holds"]])
             if max(rounds, seats) <= _MOST_LETTERED:
                 letter = _LETTERS[turn["action"]]
-                panel.text(
-                    turn["round"],
-                    turn["seat"],
-                    letter,
-                    ha="center",
-                    va="center",
-                    size=7,
-                    color=INK,
-                    in_layout=False,
-                )
+                panel.text(turn["round"], turn["seat"], letter, **_LETTER_LOOK)
         panel.grid(False)
         edges = [r + 0.5 for r in range(rounds + 1)], [seat - 0.5 for seat in range(len(grid) + 1)]
         panel.pcolormesh(*edges, grid, edgecolors="white", linewidth=0.6)

@@ -3,34 +3,18 @@
 from matplotlib.figure import Figure
 
 from fullgroup.analysis.figures import drawing
-from fullgroup.analysis.figures.drawing import (
-    BLUE,
-    GREY,
-    INK,
-    KIND_COLOURS,
-    Row,
-    Rows,
-    labeller,
-    looks,
-    split,
-)
+from fullgroup.analysis.figures.drawing import BLUE, GREY, INK, labeller, looks, split
+from fullgroup.store.records import Row
 
 
-def accuracy(rows: Rows) -> Figure:
+def accuracy(rows: list[Row]) -> Figure:
     """Under the training reasoner, which the table lists first."""
     rows = [row for row in rows if row["reasoner"] == rows[0]["reasoner"]]
     groups = split(rows, lambda row: f"{row['suite']}, answered by {row['reasoner']}")
-    label = labeller(rows, "method", "decoding")
-    figure, _ = drawing.dot_panels(
-        groups, label, "accuracy", "accuracy", lambda r: {"color": KIND_COLOURS[r["kind"]]}
-    )
-    drawing.legend(
-        figure, {kind: {"color": KIND_COLOURS[kind], "marker": "o"} for kind in split(rows, "kind")}
-    )
-    return figure
+    return drawing.kind_panels(groups, rows, "accuracy", "accuracy", sharex=True)
 
 
-def transfer(rows: Rows) -> Figure:
+def transfer(rows: list[Row]) -> Figure:
     series = looks(row["reasoner"] for row in rows)
     figure, axes = drawing.dot_panels(
         split(rows, "suite"),
@@ -45,24 +29,20 @@ def transfer(rows: Rows) -> Figure:
     return figure
 
 
-def differences(rows: Rows) -> Figure:
+def differences(rows: list[Row]) -> Figure:
     def label(row: Row) -> str:
         size = f"{row['tools_in_library']} tools: " if "tools_in_library" in row else ""
         return f"{size}{row['method']} − {row['against']}"
 
     figure, axes = drawing.dot_panels(
-        split(rows, "suite"),
-        label,
-        "difference",
-        "difference in accuracy",
-        lambda _: {"color": BLUE},
+        split(rows, "suite"), label, "difference", "difference in accuracy", lambda _: {"color": BLUE}
     )
     for panel in axes:
         panel.axvline(0, color=INK, linewidth=0.8)
     return figure
 
 
-def coverage(rows: Rows) -> Figure:
+def coverage(rows: list[Row]) -> Figure:
     groups = split(rows, "suite")
     figure, axes = drawing.panels(list(groups), (3.0, 2.8))
     for panel, own in zip(axes, groups.values(), strict=True):
@@ -76,7 +56,7 @@ def coverage(rows: Rows) -> Figure:
     return figure
 
 
-def dead_groups(rows: Rows) -> Figure:
+def dead_groups(rows: list[Row]) -> Figure:
     groups = split(rows, lambda row: f"{row['suite']}, {row['reward']} reward")
     series = looks(row["method"] for row in rows if row["method"] != "uniform policy")
     series = {"uniform policy": {"color": GREY, "linestyle": "--"}} | series
@@ -91,7 +71,7 @@ def dead_groups(rows: Rows) -> Figure:
     return figure
 
 
-def routing(rows: Rows) -> Figure:
+def routing(rows: list[Row]) -> Figure:
     """One decoding for each arm, with the suites' families one under another."""
     decoding = {row["method"]: row["decoding"] for row in reversed(rows)}
     family = labeller(rows, "family", "suite")
@@ -101,7 +81,7 @@ def routing(rows: Rows) -> Figure:
     )
 
 
-def tools_alone(rows: Rows) -> Figure:
+def tools_alone(rows: list[Row]) -> Figure:
     chance = [
         {**row, "tool": "(chance)", "accuracy": row["chance"]}
         for row in rows
@@ -110,7 +90,7 @@ def tools_alone(rows: Rows) -> Figure:
     return drawing.heat_panels(split([*rows, *chance], "suite"), "family", "tool", "accuracy")
 
 
-def cost(rows: Rows) -> Figure:
+def cost(rows: list[Row]) -> Figure:
     rows = split(rows, "library")["main"]
     groups, label = split(rows, "suite"), labeller(rows, "method", "decoding")
     series = looks(map(label, rows))
@@ -123,7 +103,7 @@ def cost(rows: Rows) -> Figure:
     return figure
 
 
-def library_size(rows: Rows) -> Figure:
+def library_size(rows: list[Row]) -> Figure:
     groups = split(rows, labeller(rows, "suite", "library"))
     names = {"oracle": "oracle", "best_fixed_on_test": "best fixed on test", "unchanged": "no subset matters"}
     series = looks(names.values())

@@ -3,29 +3,20 @@
 from matplotlib.figure import Figure
 
 from fullgroup.analysis.figures import drawing
-from fullgroup.analysis.figures.drawing import GREY, INK, KIND_COLOURS, Rows, labeller, looks, split
+from fullgroup.analysis.figures.drawing import GREY, INK, KIND_COLOURS, Look, labeller, looks, split
+from fullgroup.store.records import Row
 
+_NAME_LOOK: Look = {"textcoords": "offset points", "size": 7, "color": GREY, "in_layout": False}
 _MOST_NAMED = 20
 
 
-def rewards(rows: Rows) -> Figure:
+def rewards(rows: list[Row]) -> Figure:
     rows = [row for row in rows if row["mean_reward"] is not None]
     ordered = sorted(rows, key=lambda row: list(KIND_COLOURS).index(row["kind"]))
-    figure, _ = drawing.dot_panels(
-        split(ordered, "task"),
-        labeller(rows, "method", "decoding"),
-        "mean_reward",
-        "mean reward",
-        lambda row: {"color": KIND_COLOURS[row["kind"]]},
-        sharex=False,
-    )
-    drawing.legend(
-        figure, {kind: {"color": KIND_COLOURS[kind], "marker": "o"} for kind in split(rows, "kind")}
-    )
-    return figure
+    return drawing.kind_panels(split(ordered, "task"), rows, "mean_reward", "mean reward", sharex=False)
 
 
-def menu_size(rows: Rows) -> Figure:
+def menu_size(rows: list[Row]) -> Figure:
     """A line for each title that tasks of several sizes have."""
     titled = split(rows, "comparison")
     lines = {title: own for title, own in titled.items() if len(split(own, "menu_size")) > 1} or titled
@@ -49,7 +40,7 @@ def menu_size(rows: Rows) -> Figure:
     return figure
 
 
-def costs(rows: Rows) -> Figure:
+def costs(rows: list[Row]) -> Figure:
     """A line for each method, through its weights. The fixed choices stand for `random` and `best_fixed`."""
     lines = [row for row in rows if row["kind"] != "fixed" and row["method"] not in ("random", "best_fixed")]
     name = labeller(rows, "method", "decoding")
@@ -62,16 +53,7 @@ def costs(rows: Rows) -> Figure:
         for row in fixed if len(fixed) <= _MOST_NAMED else ():
             text, at = row["method"].removeprefix("always ")[:40], (row["cost"], row["quality"])
             side, shift = ("right", -4) if row["cost"] > middle else ("left", 4)
-            panel.annotate(
-                text,
-                at,
-                (shift, -8),
-                textcoords="offset points",
-                ha=side,
-                size=7,
-                color=GREY,
-                in_layout=False,
-            )
+            panel.annotate(text, at, (shift, -8), ha=side, **_NAME_LOOK)
         for method, line in split((row for row in lines if row["task"] == task), name).items():
             x, y = [row["cost"] for row in line], [row["quality"] for row in line]
             panel.errorbar(x, y, drawing.margins(line, "quality"), elinewidth=0.6, **series[method])

@@ -6,7 +6,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from fullgroup.analysis.figures import drawing
-from fullgroup.analysis.figures.drawing import COLOURS, INK, Look, Rows, looks, split
+from fullgroup.analysis.figures.drawing import COLOURS, INK, Look, looks, split
+from fullgroup.store.records import Row
 
 _RING: Look = {"color": INK, "marker": "o", "markersize": 10, "markerfacecolor": "none", "linestyle": "none"}
 _PEAK: Look = {"color": INK, "marker": "v", "markersize": 6, "linestyle": "none"}
@@ -18,7 +19,7 @@ _CURVES = {
 }
 
 
-def checkpoints(rows: Rows) -> Figure:
+def checkpoints(rows: list[Row]) -> Figure:
     arms, seeds = split(rows, "arm"), looks(f"seed {row['seed']}" for row in rows)
     figure, axes = drawing.panels(list(arms), (2.9, 2.3), sharey=True)
     for panel, own in zip(axes, arms.values(), strict=True):
@@ -33,13 +34,13 @@ def checkpoints(rows: Rows) -> Figure:
     return figure
 
 
-def _logged(rows: Rows) -> list[str]:
+def _logged(rows: list[Row]) -> list[str]:
     return [
         column for column in _CURVES if column != "menu_mass" or any(row[column] is not None for row in rows)
     ]
 
 
-def _draw_run(panel: Axes, run: Rows, column: str, look: Look, unit: int = 1) -> None:
+def _draw_run(panel: Axes, run: list[Row], column: str, look: Look, unit: int = 1) -> None:
     """`unit` is the number of updates that make 1 on the x-axis."""
     places, values = [row["step"] / unit for row in run], [row[column] for row in run]
     panel.plot(places, values, marker="." if len(run) < 20 else "", **look)
@@ -47,7 +48,7 @@ def _draw_run(panel: Axes, run: Rows, column: str, look: Look, unit: int = 1) ->
         panel.plot(places[values.index(max(values))], max(values), zorder=3, **_PEAK)
 
 
-def curves(rows: Rows) -> Figure:
+def curves(rows: list[Row]) -> Figure:
     arms = split(rows, "arm")
     seeds = {
         name: {"color": look["color"]} for name, look in looks(f"seed {r['seed']}" for r in rows).items()
@@ -73,7 +74,7 @@ def curves(rows: Rows) -> Figure:
     return figure
 
 
-def task_curves(rows: Rows) -> Figure:
+def task_curves(rows: list[Row]) -> Figure:
     """A task's arms share a row of panels, as far as the colours go. Runs of any length fill the width."""
     bands: list[tuple[str, list[str]]] = []
     for task, own in split(rows, "task").items():

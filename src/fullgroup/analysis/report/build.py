@@ -1,4 +1,4 @@
-"""The job that writes `report.html`."""
+"""Fills the templates of `report.html`."""
 
 import base64
 import re
@@ -9,31 +9,23 @@ from typing import NamedTuple
 import jinja2
 import yaml
 from markupsafe import Markup, escape
-from pydantic import BaseModel, JsonValue
 
 from fullgroup.analysis import formats
 from fullgroup.analysis.catalog import FIGURES, SECTIONS, TABLES
 from fullgroup.analysis.report import provenance
-from fullgroup.analysis.report.findings import findings, headlines
+from fullgroup.analysis.report.findings import Tables, findings, headlines
 from fullgroup.analysis.report.warnings import warnings
+from fullgroup.analysis.settings import ReportSettings
 from fullgroup.analysis.sources import templates
 from fullgroup.config.load import validate
 from fullgroup.errors import UserError
-from fullgroup.pipeline.planned import PlannedJob
-from fullgroup.store.atomic import write_text
 from fullgroup.store.fingerprint import digest
+from fullgroup.store.records import Row
 
 MOST_ROWS = 300
 # A longer table starts folded, as does one that a figure shows.
 _OPEN_ROWS = 16
 _MAIN = ("selection_accuracy", "dining_results", "task_results")
-
-
-class ReportSettings(BaseModel):
-    config: dict[str, JsonValue]
-    templates: str
-    records: int
-    study_fingerprint: str
 
 
 class Picture(NamedTuple):
@@ -56,14 +48,13 @@ class Block(NamedTuple):
     is_open: bool
 
 
-def build_report(job: PlannedJob) -> None:
-    settings = ReportSettings.model_validate(job.settings)
+def report_page(
+    settings: ReportSettings, tables: Tables, figures: dict[str, Path], headers: list[Row]
+) -> str:
+    """`headers` is the provenance of a record of each model."""
     if digest(templates()) != settings.templates:
         raise UserError("the report's templates changed after the run was planned; start snakemake again")
     config = validate(settings.config)
-    inputs = job.inputs | job.runtime.get("packed", {})
-    tables = {Path(path).stem: formats.read_csv(path) for path in inputs.pop("tables")}
-    figures = {Path(path).stem: Path(path) for path in inputs.pop("figures")}
     blocks = [_block(name, rows, figures, config.stats.confidence) for name, rows in tables.items()]
     pages = jinja2.Environment(
         loader=jinja2.DictLoader(templates()),
@@ -72,7 +63,7 @@ def build_report(job: PlannedJob) -> None:
         trim_blocks=True,
     )
     pages.filters["names"] = _names_as_code
-    page = pages.get_template("report.html").render(
+    return pages.get_template("report.html").render(
         config=config,
         config_text=yaml.safe_dump(settings.config, allow_unicode=True),
         sections={key: title for key, title in SECTIONS.items() if any(b.section == key for b in blocks)},
@@ -82,19 +73,18 @@ def build_report(job: PlannedJob) -> None:
         blocks=blocks,
         turns=tables.get("dining_episode", []),
         arms=provenance.arms(config),
-        models=provenance.models(config, [path for paths in inputs.values() for path in paths]),
+        models=provenance.models(config, headers),
         version=version("fullgroup"),
         records=settings.records,
         fingerprint=settings.study_fingerprint,
     )
-    write_text(Path(job.name), page)
 
 
 def _names_as_code(sentence: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(sentence))))
 
 
-def _block(name: str, rows: formats.Rows, figures: dict[str, Path], confidence: float) -> Block:
+def _block(name: str, rows: list[Row], figures: dict[str, Path], confidence: float) -> Block:
     table = TABLES[name]
     columns, shared = formats.without_constants(formats.shown(table.columns, rows[:MOST_ROWS], confidence))
     pictures = [

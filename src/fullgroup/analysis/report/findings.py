@@ -1,15 +1,15 @@
 """The report's opening: what the tables say, in sentences, with the config's names in backticks."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from fullgroup.analysis.formats import number
 from fullgroup.config.study import Study
+from fullgroup.store.records import Row
 
-Row = Mapping[str, Any]
-Tables = Mapping[str, Sequence[Row]]
+Tables = Mapping[str, list[Row]]
 
 _BASELINES = {
     "no_tools": "no tools",
@@ -59,11 +59,11 @@ def _operations(count: float) -> str:
     return f"{count / 1000**power:.3g} {['', 'k', 'M', 'G', 'T'][power]}FLOP"
 
 
-def where(rows: Sequence[Row], **values: Any) -> list[Row]:
+def where(rows: list[Row], **values: Any) -> list[Row]:
     return [row for row in rows if all(row[key] == value for key, value in values.items())]
 
 
-def distinct(rows: Sequence[Row], column: str) -> list[Any]:
+def distinct(rows: list[Row], column: str) -> list[Any]:
     return list(dict.fromkeys(row[column] for row in rows))
 
 

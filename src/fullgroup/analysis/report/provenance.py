@@ -1,6 +1,5 @@
 """What was run, for a reader who has not seen the config."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from fullgroup.config.dining import Philosopher
@@ -8,7 +7,7 @@ from fullgroup.config.objectives import OBJECTIVES
 from fullgroup.config.selection import SelectorArm
 from fullgroup.config.study import Study
 from fullgroup.config.training import MenuTraining, Training
-from fullgroup.store.records import read_provenance
+from fullgroup.store.records import Row
 
 _OBJECTIVES = {objective.name: objective.description for objective in OBJECTIVES} | {
     "full_group": "full-group: every action is tried at a drawn turn",
@@ -50,10 +49,10 @@ def _arm(config: Study, section: str, name: str, arm: Training) -> ArmFacts:
     return ArmFacts(name, section.partition(".")[0], source, "; ".join(facts), seeds)
 
 
-def models(config: Study, records: Iterable[str]) -> list[ModelFacts]:
+def models(config: Study, headers: list[Row]) -> list[ModelFacts]:
     """Each model that ran, at the revision that its records name."""
-    headers = [header for header in map(read_provenance, records) if "model_revision" in header]
-    revisions = {header["settings"]["model"]["source"]: header["model_revision"] for header in headers}
+    ran = [header for header in headers if "model_revision" in header]
+    revisions = {header["settings"]["model"]["source"]: header["model_revision"] for header in ran}
     return [
         ModelFacts(name, model.source, revisions[model.source] or "unknown")
         for name, model in sorted(config.models.items())

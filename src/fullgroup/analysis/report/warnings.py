@@ -29,16 +29,13 @@ def warnings(tables: Tables, config: Study) -> list[str]:
 
 
 def _audits(tables: Tables, config: Study) -> Iterator[str]:
+    philosophers = config.dining.arms if config.dining else {}
     failed = where(tables.get("reward_audit", []), passed=False)
     for reward in distinct(failed, "reward"):
         rows = where(failed, reward=reward)
         ranks = [f"{r['agent']} serves no meals and outranks {r['outranks']}" for r in rows if r["outranks"]]
         drops = [f"one more meal can lower it ({r['meal_drop_example']})" for r in rows if r["meal_drop"]]
-        arms = (
-            sorted(name for name, arm in config.dining.arms.items() if arm.reward == reward)
-            if config.dining
-            else []
-        )
+        arms = sorted(name for name, arm in philosophers.items() if arm.reward == reward)
         trained = f" Trained on it: {', '.join(arms)}." if arms else ""
         yield f"The reward {reward} fails its audit: {', and '.join(ranks[:1] + drops[:1])}.{trained}"
 
@@ -51,9 +48,8 @@ def _sample_sizes(tables: Tables, config: Study) -> Iterator[str]:
             "describe that one run, and say nothing of how another would turn out."
         )
     for table, key in (("selection_accuracy", "suite"), ("task_results", "task")):
-        for name, size in {
-            row[key]: row["questions"] for row in tables.get(table, []) if row["questions"]
-        }.items():
+        sizes = {row[key]: row["questions"] for row in tables.get(table, []) if row["questions"]}
+        for name, size in sizes.items():
             if size < ENOUGH_QUESTIONS:
                 yield f"The {key} {name} has {size} test items, so only large differences will show."
 
@@ -91,14 +87,15 @@ def _decodings(tables: Tables, config: Study) -> Iterator[str]:
             ranked = {row["method"]: row[score] for row in where(rows, decoding="argmax", **{key: free[key]})}
             scores = [value for value in ranked.values() if value is not None] or [0]
             scale = 1 if key == "suite" else max(scores) - (ranked["random"] or 0)
-            best = ranked.get(free["method"])  # a record of release 0.1.0 may have none
+            best = ranked.get(free["method"])
             if best is None or free[score] is None:
                 continue
             if abs(best - free[score]) > DECODING_GAP * scale + 1e-9:
                 yield (
-                    f"Arg-max and generation part: on {free[key]}, {free['method']} scores {number(best)} by "
-                    f"arg-max and {number(free[score])} when it generates, with {free['parse_rate']:.0%} of "
-                    "its replies on the menu. Training under `policy: constrained` brings the two together."
+                    f"Arg-max and generation disagree: on {free[key]}, {free['method']} scores "
+                    f"{number(best)} by arg-max and {number(free[score])} when it generates, with "
+                    f"{free['parse_rate']:.0%} of its replies on the menu. Training under "
+                    "`policy: constrained` brings the two together."
                 )
 
 
