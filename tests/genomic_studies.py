@@ -1,11 +1,17 @@
 """Small studies that stop at questions and evidence."""
 
 import random
-import shutil
+from dataclasses import asdict
 from pathlib import Path
+from types import SimpleNamespace
 
+from fullgroup.config.load import validate
+from fullgroup.pipeline.specs import questions as specs
+from fullgroup.selection.suites.families import draw_from_families
+from fullgroup.selection.suites.leakage import SequenceIndex
+from fullgroup.selection.suites.settings import SuiteSettings
 from fullgroup.store.records import read_rows
-from studies import plan, run_here
+from studies import run_here
 
 STARTER = {
     name: {"source": {"path": f"resources/corpus/{name}.tsv"}} for name in ("motif", "splice", "taxonomy")
@@ -45,7 +51,9 @@ def rows(planned, kind, *parts):
 
 
 def build(raw, suite="s"):
-    """A suite's questions, references and leakage, made afresh."""
-    shutil.rmtree("results", ignore_errors=True)
-    planned = plan(raw)
-    return [rows(planned, kind, suite) for kind in ("questions", "references", "leakage")]
+    """The questions, references and leakage of a suite of local families. It spares planning the workflow."""
+    spec = specs.questions(SimpleNamespace(config=validate(raw)), SimpleNamespace(suite=suite))
+    settings = SuiteSettings.model_validate_json(spec.settings.model_dump_json(exclude_unset=True)).root
+    taken = SequenceIndex()
+    questions, references = draw_from_families(settings, {}, taken)
+    return list(map(asdict, questions)), references, taken.rows(suite)

@@ -2,6 +2,7 @@ import gzip
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -64,6 +65,13 @@ def server(monkeypatch):
 
 def made_from(source, **family):
     return build(config({"f": {"source": source} | family}))[:2]
+
+
+def downloaded(source, **top):
+    """The same, made afresh by the jobs."""
+    shutil.rmtree("results", ignore_errors=True)
+    planned = plan(config({"f": {"source": source}}) | top)
+    return rows(planned, "questions", "s"), rows(planned, "references", "s")
 
 
 def test_every_kind_of_file_gives_the_same_questions():
@@ -147,7 +155,7 @@ def test_an_edited_file_is_a_new_job_and_stops_the_old_one():
 
 def test_a_url_is_fetched_once(server):
     source = {"url": f"{server.url}/a.csv", "sha256": SHA256}
-    assert made_from(source) == made_from(source) == made_from(table(DATA))
+    assert downloaded(source) == downloaded(source) == made_from(table(DATA))
     assert server.asked == ["/a.csv"]
 
 
@@ -156,16 +164,26 @@ def test_a_url_is_fetched_once(server):
 )
 def test_a_failed_download_leaves_no_file(server, name, message):
     with pytest.raises(UserError, match=message):
-        made_from({"url": f"{server.url}/{name}", "sha256": "0" * 64})
+        downloaded({"url": f"{server.url}/{name}", "sha256": "0" * 64})
     assert not any(path.is_file() for path in Path("resources").rglob("*"))
 
 
-def test_snakemake_takes_a_file_from_the_mirror_by_checksum(server):
+@pytest.fixture
+def mirrored(server):
     Path("mirror/deep").mkdir(parents=True)
     Path("mirror/deep/renamed").write_bytes(CSV)
     Path("mirror/a.csv").write_text("another file")
-    raw = config({"f": {"source": {"url": f"{server.url}/a.csv", "sha256": SHA256}}})
-    raw["folders"] = {"mirror": "mirror"}
+    return {"url": f"{server.url}/a.csv", "sha256": SHA256}
+
+
+def test_a_file_is_taken_from_the_mirror_by_checksum(server, mirrored):
+    assert downloaded(mirrored, folders={"mirror": "mirror"}) == made_from(table(DATA))
+    assert server.asked == []
+
+
+@pytest.mark.slow
+def test_snakemake_takes_a_file_from_the_mirror_once(server, mirrored):
+    raw = config({"f": {"source": mirrored}}) | {"folders": {"mirror": "mirror"}}
     target = plan(raw).record("verdicts", "s", "composition")
     snakemake(Path.cwd(), raw, target)
     assert Path(target).exists() and server.asked == []

@@ -72,7 +72,10 @@ def test_a_smaller_library_and_shuffled_evidence_agree_where_the_prompts_do(stud
     assert all(answer == main[key] for key, answer in shuffled.items() if key[1] == 0)
 
 
-@pytest.mark.parametrize("arm", ["fgpo", "grpo", "trl", "k2", "sft", "soft", "dpo", "one_tool"])
+OTHER_ARMS = ["grpo", "trl", "k2", "sft", "soft", "dpo", "one_tool"]
+
+
+@pytest.mark.parametrize("arm", ["fgpo", *(pytest.param(arm, marks=pytest.mark.slow) for arm in OTHER_ARMS)])
 def test_an_arm_trains_and_its_selected_checkpoint_is_tested(study, arm):
     tested = rows(study, "choices", arm=arm, split="test")
     assert [row["step"] for row in rows(study, "training", arm=arm)] == [1, 2, 3, 4]
@@ -87,6 +90,7 @@ def test_an_arm_trains_and_its_selected_checkpoint_is_tested(study, arm):
     assert any((first[name] != last[name]).any() for name in first)
 
 
+@pytest.mark.slow
 def test_the_format_warm_up_makes_replies_parse(study):
     untaught = [r for r in rows(study, "choices", arm="described", split="test") if r["decoding"] == "free"]
     assert untaught and not any(row["parsed"] or row["subset"] for row in untaught)
@@ -101,6 +105,7 @@ def test_an_untrained_arm_is_the_base_model(study):
     assert not any(tensor.any() for name, tensor in weights.items() if "lora_B" in name)
 
 
+@pytest.mark.slow
 def test_a_transfer_reasoner_answers_exactly_what_was_chosen(study):
     chosen = {
         (row["question_id"], row["subset"]) for row in rows(study, "choices", split="test", library="main")

@@ -62,6 +62,7 @@ def test_it_repeats_what_the_study_recorded(study, capsys):
         )
         result = json.loads(capsys.readouterr().out)
         assert result["tools_probability"] == pytest.approx(likeliest[name], abs=1e-4)
+        assert "probability" not in result
         assert 1 / len(question["options"]) < result["answer_probability"] <= 1
         tools = members(chosen[name], ["composition", "expert"])
         assert (result["id"], result["family"], result["tools"]) == ("first", question["family"], tools)

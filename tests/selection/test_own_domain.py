@@ -68,6 +68,7 @@ def config(tmp_path, monkeypatch, tiny_model, asked):
         }
 
 
+@pytest.mark.slow
 def test_a_selector_learns_which_tool_helps_and_every_table_is_made(config, capsys):
     plan = studies.plan(config)
     studies.run_here(plan, *(path for path in plan.targets if path.endswith(".csv") or "adapters" in path))

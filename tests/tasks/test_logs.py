@@ -114,6 +114,7 @@ def test_a_method_that_the_log_never_agrees_with_has_no_estimate(tmp_path):
     assert "the estimate of its reward cannot be made" in (tmp_path / "results/demo/report.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_policy_learns_from_a_skewed_log_whose_rewards_are_all_negative(tmp_path, tiny_model):
     """Taking an unknown reward for 0 would teach it whatever was not logged."""
     rng, odds = np.random.default_rng(0), [0.55, 0.15, 0.15, 0.15]

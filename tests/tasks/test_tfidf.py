@@ -63,6 +63,7 @@ def test_it_learns_without_the_test_rewards(tmp_path):
     assert results["tfidf"]["mean_reward"] == 0 < results["best_fixed"]["mean_reward"]
 
 
+@pytest.mark.slow
 def test_the_report_opens_with_the_comparison_and_the_cost_of_a_decision(tmp_path, tiny_model):
     config = routing.study(tmp_path, tiny_model, sft={"objective": "sft", "decoding": ["free"]})
     plan = studies.plan(config | {"folders": {"results": str(tmp_path / "results")}})

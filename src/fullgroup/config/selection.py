@@ -149,7 +149,7 @@ class Selection(ArmsSection):
         return self.tfidf and "tfidf" not in self.arms
 
     def costs(self, library: str) -> dict[str, list[float]]:
-        """A setting of each tool's cost, or none where all cost the same."""
+        """The key `costs` of a job's settings; empty where all tools cost the same."""
         costs = list(map(self.tools.cost, self.all_libraries()[library]))
         return {} if len(set(costs)) == 1 and costs[0] else {"costs": costs}
 

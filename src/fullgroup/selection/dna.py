@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+STOP_CODONS = ("TAA", "TAG", "TGA")
 _COMPLEMENT = str.maketrans("ACGTRYKMBVDH", "TGCAYRMKVBHD")
 
 

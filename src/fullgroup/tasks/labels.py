@@ -15,8 +15,8 @@ from fullgroup.readers.tables import InputRow, InputTable, as_label
 Labels = frozenset[str]
 
 
-def refuse_twins(first: Mapping[str, InputRow], what: str) -> None:
-    """Two texts that differ as typing makes them differ would be two entries of a menu."""
+def refuse_near_duplicates(first: Mapping[str, InputRow], what: str) -> None:
+    """Texts that differ only in case, spacing or a final period would be two entries of a menu."""
     spellings: dict[str, str] = {}
     for text, row in first.items():
         if (other := spellings.setdefault(as_label(text).casefold().removesuffix("."), text)) != text:
@@ -36,7 +36,7 @@ class LabelMenu:
         self._words = {as_label(label): word for label, word in (task.labels or {}).items()}
         self._folded = {label.casefold(): word for label, word in self._words.items()}
         if not task.labels:
-            self._refuse_doubts(written)
+            self._refuse_ambiguous(written)
         found = {row: self._labels(row, labels) for row, labels in written.items()}
         self.of = {row: labels for row, labels in found.items() if labels or self._has_sets}
         """Each row's labels. A row whose only label is left out is not here."""
@@ -67,12 +67,12 @@ class LabelMenu:
         self._has_sets |= len(parts) > 1
         return parts
 
-    def _refuse_doubts(self, written: dict[InputRow, list[str]]) -> None:
+    def _refuse_ambiguous(self, written: dict[InputRow, list[str]]) -> None:
         first: dict[str, InputRow] = {}
         for row, labels in written.items():
             for label in labels:
                 first.setdefault(label, row)
-        refuse_twins(first, "label")
+        refuse_near_duplicates(first, "label")
         parts = {label: set(map(str.strip, re.split("[,;]", label))) for label in first}
         for label, row in first.items():
             if not self._task.label_separator and len(parts[label]) > 1 and parts[label] & first.keys():

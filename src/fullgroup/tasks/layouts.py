@@ -75,7 +75,9 @@ class LayoutReader:
         menu = self.menu_columns()
         names = list(menu.values())
         for row in self._table:
-            yield self._whole(row, names, [self._reward(row, row.value(column), column) for column in menu])
+            yield self._from_one_row(
+                row, names, [self._reward(row, row.value(column), column) for column in menu]
+            )
 
     def from_lists(self) -> Iterator[RawMenu]:
         """Two lists; or rewards by candidate, as in `{"small": 1, "large": 0}`."""
@@ -89,14 +91,14 @@ class LayoutReader:
                 rewards = [self._reward(row, c, column, f"entry {n}", cells) for n, c in enumerate(cells, 1)]
             if len(texts) != len(rewards) or not texts:
                 raise row.error(f"{len(texts)} candidates and {len(rewards)} rewards")
-            yield self._whole(row, texts, rewards)
+            yield self._from_one_row(row, texts, rewards)
 
     def _listed(self, row: InputRow) -> list[str]:
         column = self._column("candidates")
         texts = enumerate(row.texts(column, exact=True), 1)
         return [self._tidy(row, f"entry {number} of {column}", text) for number, text in texts]
 
-    def _whole(self, row: InputRow, texts: list[str], rewards: PerCandidate) -> RawMenu:
+    def _from_one_row(self, row: InputRow, texts: list[str], rewards: PerCandidate) -> RawMenu:
         check_candidates([row] * len(texts), texts)
         costs = None if self._cost is None else self._for_each(row, self._cost, texts)
         given = self._for_each(row, self._propensity, texts, one=True) if self._propensity else None
@@ -107,16 +109,18 @@ class LayoutReader:
     ) -> PerCandidate:
         """A number for each candidate: from a column each, a list, a mapping, or with `one` a single cell."""
         if isinstance(name, list):
-            return [self._maybe(row, row.value(column), column) for column in name]
+            return [self._optional_number(row, row.value(column), column) for column in name]
         if (named := row.mapping(name)) is not None:
-            return [self._maybe(row, named.get(text), name, repr(text)) for text in texts]
+            return [self._optional_number(row, named.get(text), name, repr(text)) for text in texts]
         cell = row.value(name)
         cells = [None] if is_unknown(cell) else row.items(name)
         if len(cells) == 1 and one:
-            return [self._maybe(row, cells[0], name)] * len(texts)
+            return [self._optional_number(row, cells[0], name)] * len(texts)
         if len(cells) != len(texts):
             raise row.error(f"{name} needs a number for each of {len(texts)} candidates, got {cell!r:.60}")
-        return [self._maybe(row, cell, name, f"entry {n}", cells) for n, cell in enumerate(cells, 1)]
+        return [
+            self._optional_number(row, cell, name, f"entry {n}", cells) for n, cell in enumerate(cells, 1)
+        ]
 
     def candidate(self, row: InputRow) -> str:
         column = self._column("candidate")
@@ -129,7 +133,9 @@ class LayoutReader:
             texts = list(map(self.candidate, rows))
             rewards = [self._reward(row, row.value(reward), reward) for row in rows]
             costs, given = (
-                [self._maybe(row, row.value(name), name) for row in rows] if isinstance(name, str) else None
+                [self._optional_number(row, row.value(name), name) for row in rows]
+                if isinstance(name, str)
+                else None
                 for name in (self._cost, self._propensity)
             )
             if not self._task.is_logged:
@@ -165,7 +171,7 @@ class LayoutReader:
                 )
         return [None if reward is None else p for reward, p in zip(rewards, given, strict=True)]
 
-    def _maybe(
+    def _optional_number(
         self, row: InputRow, cell: object, column: str, part: str = "", beside: Sequence[object] = ()
     ) -> float | None:
         return None if is_unknown(cell) else row.number_in(cell, column, part, beside)
@@ -174,7 +180,7 @@ class LayoutReader:
         self, row: InputRow, cell: object, column: str, part: str = "", beside: Sequence[object] = ()
     ) -> float | None:
         if self._task.is_logged:
-            return self._maybe(row, cell, column, part, beside)
+            return self._optional_number(row, cell, column, part, beside)
         try:
             return row.number_in(cell, column, part, beside)
         except UserError as error:

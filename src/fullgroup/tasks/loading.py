@@ -1,4 +1,4 @@
-"""A user's files as menus: each prompt, with what `layouts` and `labels` find beside it."""
+"""Reads a task's files as menus. Candidates and rewards come from `layouts`, or from `labels`."""
 
 import logging
 from collections import Counter
@@ -12,7 +12,7 @@ from fullgroup.config.tasks import Task
 from fullgroup.errors import UserError, suggest
 from fullgroup.readers.tables import InputRow, InputTable, read_table
 from fullgroup.store.fingerprint import digest
-from fullgroup.tasks.labels import LabelMenu, refuse_twins
+from fullgroup.tasks.labels import LabelMenu, refuse_near_duplicates
 from fullgroup.tasks.layouts import LayoutReader, PerCandidate, RawMenu, check_candidates, layout_of
 from fullgroup.tasks.prompts import Prompt, holds_tools, messages_in, template_arguments_in, tools_in
 from fullgroup.tasks.splits import SplitItem, split_in
@@ -39,7 +39,7 @@ class LoadedMenu(SplitItem):
     prompt: Prompt
     candidates: list[str]
     rewards: PerCandidate
-    """Less the weighted costs."""
+    """Minus the weighted costs."""
     tools: list[dict[str, Any]] | None = None
     chat_template_kwargs: dict[str, Any] | None = None
     costs: PerCandidate | None = None
@@ -52,7 +52,7 @@ class File(NamedTuple):
     split: str | None = None
 
 
-class _Shared(NamedTuple):
+class _PromptFields(NamedTuple):
     """What the rows of one menu must agree on."""
 
     prompt: Prompt
@@ -73,7 +73,7 @@ def load_files(files: Sequence[File], task: Task) -> list[LoadedMenu]:
     }
     expected = [*(name for group in names.values() for name in group), *(task.columns.menu or ())]
     loaders = [
-        _Loader(read_table(file.path, expected, file.reading), task, names, file.split) for file in files
+        _FileLoader(read_table(file.path, expected, file.reading), task, names, file.split) for file in files
     ]
     labelled = [loader.table for loader in loaders if loader.layout == "labels"]
     labels, logged = LabelMenu(labelled, task) if labelled else None, _logged_menu(loaders, task)
@@ -88,7 +88,7 @@ def load_files(files: Sequence[File], task: Task) -> list[LoadedMenu]:
     return menus
 
 
-def _logged_menu(loaders: Sequence["_Loader"], task: Task) -> list[str] | None:
+def _logged_menu(loaders: Sequence["_FileLoader"], task: Task) -> list[str] | None:
     """The candidates of a log with a row for each choice, unless each row lists its own."""
     logs = [loader for loader in loaders if task.is_logged and loader.layout == "rows"]
     if not logs or logs[0].table.find(*logs[0].names["candidates"]):
@@ -98,13 +98,13 @@ def _logged_menu(loaders: Sequence["_Loader"], task: Task) -> list[str] | None:
         for loader in logs:
             for row in loader.table:
                 first.setdefault(loader.layouts.candidate(row), row)
-        refuse_twins(first, "candidate")
+        refuse_near_duplicates(first, "candidate")
         menu = sorted(first)
     check_candidates([logs[0].table.rows[0]] * len(menu), menu)
     return menu
 
 
-class _Loader:
+class _FileLoader:
     def __init__(
         self, table: InputTable, task: Task, names: dict[str, tuple[str, ...]], split: str | None
     ) -> None:
@@ -209,7 +209,7 @@ class _Loader:
             messages.insert(0, {"role": "system", "content": self.task.system})
         return messages
 
-    def _shared(self, row: InputRow) -> _Shared:
+    def _shared(self, row: InputRow) -> _PromptFields:
         prompt, tools, arguments = (
             self._prompt(row),
             tools_in(row, self.tools),
@@ -219,7 +219,7 @@ class _Loader:
             self._warn(row, "with `chat: false`, tools and the chat template's arguments do not reach a text")
             tools = arguments = None
         split = self.given_split or split_in(row, self.split)
-        return _Shared(prompt, tools, arguments, split, self.group and row.label(self.group))
+        return _PromptFields(prompt, tools, arguments, split, self.group and row.label(self.group))
 
     def _menu(self, raw: RawMenu, seen: Counter[str], prefix: str) -> LoadedMenu:
         first, own = raw.rows[0], self.shared[raw.rows[0]]

@@ -20,7 +20,7 @@ from fullgroup.tasks.baselines import baseline_choice
 log = logging.getLogger(__name__)
 
 PENALTIES = (1000, 100, 30, 10, 3, 1, 0.3)
-"""From the strongest, which wins a tie and gives the next one its start."""
+"""Strongest first: it wins a tie, and each solution warm-starts the next."""
 _MARGIN_COSTS = (0.3, 3)
 _MODELS = [
     *(f"ridge with the penalty {p}" for p in PENALTIES),
@@ -95,11 +95,13 @@ def _by_entry(
     # A log does not know a row's best reward, so there it is the best of all.
     top = np.nanmax(rewards)
     tops = np.array([top if None in row["rewards"] else max(row["rewards"]) for row in train], np.float32)
-    for predicted in chain(map(np.hstack, zip(*blocks, strict=True)), _margins(fitted, rewards, tops, asked)):
+    for predicted in chain(
+        map(np.hstack, zip(*blocks, strict=True)), _svm_margins(fitted, rewards, tops, asked)
+    ):
         yield [scores[menu] for scores, menu in zip(predicted, menus, strict=True)]
 
 
-def _margins(features: Any, rewards: np.ndarray, tops: np.ndarray, asked: Any) -> np.ndarray:
+def _svm_margins(features: Any, rewards: np.ndarray, tops: np.ndarray, asked: Any) -> np.ndarray:
     """[costs, asked, entries]: whether an entry is its row's best. For labels, that beats regression."""
     margins = np.full((len(_MARGIN_COSTS), asked.shape[0], rewards.shape[1]), -np.inf, np.float32)
     for entry, own in enumerate(rewards.T):

@@ -7,14 +7,13 @@ import numpy as np
 
 from fullgroup.errors import UserError
 from fullgroup.randomness import derive_seed
-from fullgroup.selection.dna import reverse_complement
+from fullgroup.selection.dna import STOP_CODONS, reverse_complement
 
 log = logging.getLogger(__name__)
 
-SAMPLE = 2000
+SAMPLE_SIZE = 2000
 """Sequences of each label."""
-SURE = 0.001
-STOPS = ("TAA", "TAG", "TGA")
+SIGNIFICANCE = 0.001
 
 
 def gc_content(sequence: str) -> float:
@@ -31,7 +30,7 @@ def cpg_ratio(sequence: str) -> float:
 def stop_depletion(sequence: str) -> float:
     """By what share the most open of the six frames has fewer stop codons than their mean."""
     stops = [
-        sum(strand[start : start + 3] in STOPS for start in range(frame, len(strand), 3))
+        sum(strand[start : start + 3] in STOP_CODONS for start in range(frame, len(strand), 3))
         for strand in (sequence, reverse_complement(sequence))
         for frame in range(3)
     ]
@@ -54,19 +53,19 @@ def check_labels(family: str, rows: Sequence[tuple[str, str]], expected: Mapping
         facts = (
             f"{measure} averages {np.mean(high):.3f} for {words[0]!r} and {np.mean(low):.3f} for {words[1]!r}"
         )
-        if mannwhitneyu(high, low, alternative="less").pvalue < SURE:
+        if mannwhitneyu(high, low, alternative="less").pvalue < SIGNIFICANCE:
             raise UserError(
                 f"the labels of the family {family} look reversed: {facts}, and `expect` says that the first "
                 "is higher; swap the two words in `labels`, or correct `expect`"
             )
-        if mannwhitneyu(high, low, alternative="greater").pvalue < SURE:
+        if mannwhitneyu(high, low, alternative="greater").pvalue < SIGNIFICANCE:
             log.info("the labels of the family %s are as expected: %s", family, facts)
         else:
             log.warning("measurement does not confirm the labels of the family %s: %s", family, facts)
 
 
 def _measured(family: str, rows: Sequence[tuple[str, str]], word: str, measure: str) -> list[float]:
-    sequences = sorted({sequence for sequence, label in rows if label == word}, key=derive_seed)[:SAMPLE]
+    sequences = sorted({sequence for sequence, label in rows if label == word}, key=derive_seed)[:SAMPLE_SIZE]
     if values := [value for value in map(MEASURES[measure], sequences) if not np.isnan(value)]:
         return values
     raise UserError(

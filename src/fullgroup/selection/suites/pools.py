@@ -26,7 +26,7 @@ class Pool:
         self.family, self._taken = family, taken
         self._suite, self._settings = suite.suite, suite.families[family]
         groups: dict[str, list[str]] = defaultdict(list)
-        for sequence, label in self._distinct(self._labelled(sources, manifests)):
+        for sequence, label in self._deduplicate(self._read(sources, manifests)):
             groups[label].append(sequence)
         self.labels = sorted(groups)
         if missing := sorted(
@@ -42,7 +42,7 @@ class Pool:
             for label, sequences in groups.items()
         }
 
-    def _labelled(self, sources: list[PlacedSource], manifests: Manifests) -> Iterator[tuple[str, str]]:
+    def _read(self, sources: list[PlacedSource], manifests: Manifests) -> Iterator[tuple[str, str]]:
         words, crop = self._settings.labels, self._settings.crop
         for source in sources:
             rows = []
@@ -55,7 +55,8 @@ class Pool:
                 check_labels(self.family, rows, expected)
             yield from rows
 
-    def _distinct(self, labelled: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    def _deduplicate(self, labelled: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+        """One copy of each sequence, on either strand; none if the copies' labels differ."""
         copies: dict[str, list[tuple[str, str]]] = defaultdict(list)
         for sequence, label in labelled:
             copies[min(sequence, reverse_complement(sequence))].append((sequence, label))

@@ -28,7 +28,7 @@ USUAL_COLUMNS = {
 }
 ONE_FAMILY = "all"
 # A spreadsheet's errors, and negative numbers as accountants and word processors write them.
-_NOT_AS_READ = re.compile(r"^#\D|^\(.*\)$|\d-$|^[\u2010-\u2015]|^-[^\d.]")
+_MISREAD_NUMBER = re.compile(r"^#\D|^\(.*\)$|\d-$|^[\u2010-\u2015]|^-[^\d.]")
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def read_file_suite(
 
 
 def split_questions(listed: Sequence[FileQuestion], settings: FileSuiteSettings) -> list[Question]:
-    """In an order in which a split's first questions are a random sample of it."""
+    """Shuffled, so that a split's first questions are a random sample of it."""
     counts = settings.questions
     wanted = [split for split in SPLITS if counts is None or counts[split]]
     if len(wanted) == 1:
@@ -86,7 +86,7 @@ def read_questions(
             if first.question != one.question or (columns["id"] and first is not one):
                 raise UserError(f"{one.where}: the question {one.id} is already at {first.where}")
             for answer in (is_numeric and one.question.answers) or ():
-                if len(numbers(answer)) != 1 or _NOT_AS_READ.search(answer):
+                if len(numbers(answer)) != 1 or _MISREAD_NUMBER.search(answer):
                     raise UserError(
                         f"{one.where}: the grader `numeric` needs one number, written like -1234.5, and "
                         f"the answer is {answer!r:.60}"

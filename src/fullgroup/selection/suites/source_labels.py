@@ -1,4 +1,4 @@
-"""A sequence's label where it is not in a column beside it: in its FASTA header, or in a second file."""
+"""Reads sequences' labels from FASTA headers, or from a second file."""
 
 import re
 from collections.abc import Sequence

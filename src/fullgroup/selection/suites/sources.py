@@ -23,7 +23,7 @@ class SourceEntry(NamedTuple):
     name: str | None = None
     """A FASTA header, or a table's id."""
     label: str | None = None
-    """In the column beside it."""
+    """From a table's column of labels."""
 
 
 def read_source(
@@ -97,7 +97,7 @@ def _format_of(content: bytes | str, source: PlacedSource) -> str:
     return "lines" if first and first[1].lower() != source.sequence_column.lower() else "table"
 
 
-def _needed(table: InputTable, column: str, remedy: str) -> str:
+def _required_column(table: InputTable, column: str, remedy: str) -> str:
     try:
         return table.column(column)
     except UserError as error:
@@ -105,13 +105,15 @@ def _needed(table: InputTable, column: str, remedy: str) -> str:
 
 
 def _table_entries(table: InputTable, source: PlacedSource) -> Iterator[SourceEntry]:
-    sequence = _needed(table, source.sequence_column, "Set `sequence_column`, or `format` if it is no table")
+    sequence = _required_column(
+        table, source.sequence_column, "Set `sequence_column`, or `format` if it is no table"
+    )
     is_named = source.label_file or source.label_pattern
     label = ids = None
     if is_named:
         ids = table.column(source.id_column) if source.id_column else table.find("id")
     elif source.label is None and not source.label_cycle:
-        label = _needed(table, source.label_column, f"Set `label_column`, or {LABEL_HINT}")
+        label = _required_column(table, source.label_column, f"Set `label_column`, or {LABEL_HINT}")
     rows = table.rows
     for name, value in source.where.items():
         column = table.column(name)

@@ -29,7 +29,7 @@ class Finding:
     text: str
     """The evidence that the reasoner reads."""
     support: dict[str, float] = field(default_factory=dict)
-    """How strongly the tool backs each label or name. It decides what the tool alone would answer."""
+    """A score for each label or name, which decides the tool's own verdict."""
 
 
 Tool = Callable[[Query], Finding]

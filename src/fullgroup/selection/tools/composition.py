@@ -6,10 +6,8 @@ from functools import cache
 
 import numpy as np
 
-from fullgroup.selection.dna import count_words, is_plain, reverse_complement
+from fullgroup.selection.dna import STOP_CODONS, count_words, is_plain, reverse_complement
 from fullgroup.selection.tools.base import Finding, Query, Tool, ToolContext
-
-STOPS = {"TAA", "TAG", "TGA"}
 
 
 def base_statistics(sequence: str) -> tuple[float, float, float]:
@@ -30,7 +28,7 @@ def longest_open_frame(sequence: str) -> list[str]:
         for frame in range(3):
             runs.append([])
             for start in range(frame, len(strand) - 2, 3):
-                if (codon := strand[start : start + 3]) in STOPS or not is_plain(codon):
+                if (codon := strand[start : start + 3]) in STOP_CODONS or not is_plain(codon):
                     runs.append([])
                 else:
                     runs[-1].append(codon)
@@ -56,7 +54,7 @@ def _top(counts: Counter[str]) -> str:
 
 
 def _nearest_mean(references: list[tuple[str, str]]) -> Callable[[str], dict[str, float]]:
-    """Backs each label by how near its references' mean statistics are. The reasoner never sees this."""
+    """A nearest-centroid classifier, for the tool's own verdict. The reasoner never sees this."""
     points = np.array([base_statistics(sequence) for sequence, _ in references])
     labels = np.array([label for _, label in references])
     means = {str(label): points[labels == label].mean(axis=0) for label in np.unique(labels)}

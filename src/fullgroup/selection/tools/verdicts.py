@@ -1,4 +1,4 @@
-"""The option that a tool's findings point to, with no language model."""
+"""A tool's verdict: the option that its findings point to, with no language model."""
 
 import re
 
