@@ -5,7 +5,7 @@ from typing import Any
 import torch
 
 from fullgroup import score_candidates
-from fullgroup.models.scoring.scorer import Menu
+from fullgroup.models.prompts.rendering import TokenMenu
 from fullgroup.selection.reasoner_prompts import LEAD_IN, reasoner_prompt
 from fullgroup.selection.subsets import all_subsets, members
 from measuring import measure, show
@@ -14,7 +14,7 @@ from subject import Subject
 QUESTIONS, BATCH = 6, 16
 
 
-def table_menus(subject: Subject, questions: int) -> list[Menu]:
+def table_menus(subject: Subject, questions: int) -> list[TokenMenu]:
     """The reasoner sees the bases, as in the paper, so that no two questions have a prompt in common."""
     return [
         subject.renderer.menu(
@@ -29,13 +29,13 @@ def table_menus(subject: Subject, questions: int) -> list[Menu]:
 
 
 @torch.no_grad()
-def packed(model: Any, menus: list[Menu], token_budget: int | None) -> torch.Tensor:
+def packed(model: Any, menus: list[TokenMenu], token_budget: int | None) -> torch.Tensor:
     prompts, candidates = zip(*menus, strict=True)
     return torch.cat(score_candidates(model, prompts, candidates, token_budget))
 
 
 @torch.no_grad()
-def plain(model: Any, menus: list[Menu]) -> torch.Tensor:
+def plain(model: Any, menus: list[TokenMenu]) -> torch.Tensor:
     """Prompts of like length in one batch, each computed once, and then their options on its cache."""
     order = sorted(range(len(menus)), key=lambda index: len(menus[index][0]))
     scores = {}

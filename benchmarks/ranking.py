@@ -7,7 +7,7 @@ import torch
 
 from fullgroup import Policy
 from fullgroup.models.scoring.lora import fuse_lora
-from fullgroup.training.policy_file import PolicyFile
+from fullgroup.policies.policy_file import PolicyFile
 from intent_tasks import intents
 from measuring import Cost, peak, reset_peak, seconds, show
 from subject import Subject

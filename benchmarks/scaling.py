@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fullgroup.models.scoring.scorer import Menu
+from fullgroup.models.prompts.rendering import TokenMenu
 from fullgroup.models.scoring.tree import entries_of, tree_size
 from measuring import Cost, measure, measure_updates
 from outcome_table import packed, table_menus
@@ -10,7 +10,7 @@ from subject import Subject
 from update import fgpo_trainer
 
 
-def _show(work: str, menus: list[Menu], cost: Cost) -> None:
+def _show(work: str, menus: list[TokenMenu], cost: Cost) -> None:
     tokens = tree_size([entry for menu in menus for entry in entries_of(*menu)])
     each = 1000 * cost.seconds / tokens
     print(f"| {work} | {tokens} | {cost.seconds:.2f} | {each:.2f} | {cost.gigabytes:.1f} |", flush=True)

@@ -14,7 +14,7 @@ from openai import OpenAI
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 from fullgroup import Policy
-from fullgroup.deploy.export import export
+from fullgroup.policies.export import export
 from intent_tasks import banking
 from real_vllm import serving
 

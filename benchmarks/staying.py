@@ -91,7 +91,7 @@ def train(args: argparse.Namespace, recipe: Recipe, rows: list[Row], folder: Pat
     if recipe.weights is None:
         trainer.train()
     else:
-        with patch("fullgroup.training.visits.staying_loss", recipe.loss):
+        with patch("fullgroup.training.visits.stay_on_menu_loss", recipe.loss):
             trainer.train()
     return trainer
 

@@ -4,11 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fullgroup.deploy.policy import Policy
     from fullgroup.models.scoring.candidates import score_candidates
+    from fullgroup.policies.ranking import Policy, rank_candidates
     from fullgroup.training.arguments import FGPOConfig
     from fullgroup.training.fgpo import FGPOTrainer
-    from fullgroup.training.ranking import rank_candidates
 
 __all__ = ["FGPOConfig", "FGPOTrainer", "Policy", "rank_candidates", "score_candidates"]
 
@@ -16,8 +15,8 @@ __all__ = ["FGPOConfig", "FGPOTrainer", "Policy", "rank_candidates", "score_cand
 _HOMES = {
     "FGPOConfig": "fullgroup.training.arguments",
     "FGPOTrainer": "fullgroup.training.fgpo",
-    "Policy": "fullgroup.deploy.policy",
-    "rank_candidates": "fullgroup.training.ranking",
+    "Policy": "fullgroup.policies.ranking",
+    "rank_candidates": "fullgroup.policies.ranking",
     "score_candidates": "fullgroup.models.scoring.candidates",
 }
 

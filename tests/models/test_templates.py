@@ -10,10 +10,10 @@ import routing
 import studies
 import tiny_study
 from fullgroup import Policy
-from fullgroup.deploy.export import export
 from fullgroup.errors import UserError
 from fullgroup.models.prompts.templates import chat, checked, reword, shipped
 from fullgroup.pipeline.release import RELEASED_WORDING
+from fullgroup.policies.export import export
 from fullgroup.store.fingerprint import digest
 from fullgroup.store.records import read_rows
 

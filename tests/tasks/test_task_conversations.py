@@ -1,7 +1,6 @@
 """TRL's conversational format in a task's file, as `datasets` and pandas write it."""
 
 import json
-from types import SimpleNamespace
 
 import datasets
 import pandas as pd
@@ -79,8 +78,8 @@ def test_every_way_of_saving_gives_training_the_same_rows(tmp_path, writer):
     menus, splits = split_menus(load_menus(path, task), task)
     write_record(tmp_path / "menus", "menus", menu_rows("t", menus, splits), {})
     write_record(tmp_path / "rewards", "rewards", reward_rows("t", menus, splits, has_costs=False), {})
-    job = SimpleNamespace(inputs={kind: [tmp_path / kind] for kind in ("menus", "rewards")})
-    assert as_text(read_menus(job, "train", "dev", "test")) == as_text(ROWS)
+    rows = read_menus(tmp_path / "menus", "train", "dev", "test", rewards=tmp_path / "rewards")
+    assert as_text(rows) == as_text(ROWS)
 
 
 def load(folder, *rows, **settings):

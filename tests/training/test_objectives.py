@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fullgroup.config.objectives import OBJECTIVES, Objective
+from fullgroup.config.policies import load_policy
 from fullgroup.config.training import MenuTraining
 from fullgroup.errors import UserError
 from fullgroup.training.advantages import group_advantages
@@ -15,7 +16,6 @@ from fullgroup.training.arguments import FGPOConfig
 from fullgroup.training.checkpoints import checkpoint_rows, checkpoint_steps
 from fullgroup.training.objectives import fgpo_loss, grpo_loss
 from fullgroup.training.order import batch_at
-from fullgroup.training.policy import menu_policy
 
 menus = st.lists(st.tuples(st.floats(-3, 3), st.floats(-1, 1)), min_size=1, max_size=4)
 
@@ -54,7 +54,7 @@ def test_the_sampled_gradient_averages_to_a_fixed_share_of_the_exact_one(menu, s
 
 
 def test_the_policy_uses_the_mean_token_score():
-    q = menu_policy(torch.tensor([-2.0, -8.0, -3.0]), torch.tensor([1, 4, 1]), 0.5).exp()
+    q = load_policy("mean").log_q(torch.tensor([-2.0, -8.0, -3.0]), [[1], [2] * 4, [3]], 0.5).exp()
     assert q.tolist() == pytest.approx(np.array([1, 1, np.exp(-2)]) / (2 + np.exp(-2)))
 
 

@@ -13,7 +13,7 @@ from fullgroup.config.training import MenuTraining
 from fullgroup.errors import UserError
 from fullgroup.store.records import read_rows
 from fullgroup.training.grids import grid_rows
-from fullgroup.training.settings import Picking
+from fullgroup.training.settings import GridSettings
 
 
 def with_arm(**arm):
@@ -63,7 +63,7 @@ def test_the_mean_over_seeds_picks_and_then_the_mean_over_checkpoints():
         for score in run
     ]
     assert [
-        row["point"] for row in grid_rows(Picking(name="a", points=list(runs)), rows) if row["picked"]
+        row["point"] for row in grid_rows(GridSettings(name="a", points=list(runs)), rows) if row["picked"]
     ] == ["steady"]
 
 

@@ -8,5 +8,6 @@ from fullgroup.tasks.settings import TaskBaselines
 
 
 def main(job: Job[TaskBaselines]) -> None:
-    known = completed(read_menus(job.planned, "train", "dev"), job.settings.max_weight)
-    job.write("choices", baseline_choices(known, read_menus(job.planned, "test"), job.settings.seeds))
+    menus, rewards = job.input("menus"), job.input("rewards")
+    known = completed(read_menus(menus, "train", "dev", rewards=rewards), job.settings.max_weight)
+    job.write("choices", baseline_choices(known, read_menus(menus, "test"), job.settings.seeds))

@@ -1,10 +1,14 @@
-"""Records what a run's selected checkpoint chooses on test."""
+"""Records what the selected checkpoint of a task's run chooses on test."""
 
-from fullgroup.pipeline.planned import PlannedJob
+from fullgroup.pipeline.job import Job
+from fullgroup.tasks.policy_menus import TaskMenus
 from fullgroup.training.checkpoints import selected_step
-from fullgroup.training.menus import menus_of
-from fullgroup.training.sweep import final_choices
+from fullgroup.training.settings import EvalSettings
+from fullgroup.training.sweep import Checkpoints
 
 
-def main(job: PlannedJob) -> None:
-    job.write("choices", final_choices(job, menus_of(job), selected_step(job.read("checkpoints"))))
+def main(job: Job[EvalSettings]) -> None:
+    menus = TaskMenus(job.settings, job.model)
+    rows = menus.rows(job.input("menus"), "test")
+    checkpoints = Checkpoints(job.settings, job.model, job.workspace, job.input("weights"))
+    job.write("choices", checkpoints.evaluate(selected_step(job.read("checkpoints")), rows, menus))

@@ -7,7 +7,8 @@ from fullgroup.tasks.tfidf import tfidf_choices
 
 
 def main(job: Job[NoSettings]) -> None:
-    train, dev, test = (read_menus(job.planned, split) for split in ("train", "dev", "test"))
+    menus, rewards = job.input("menus"), job.input("rewards")
+    train, dev, test = (read_menus(menus, split, rewards=rewards) for split in ("train", "dev", "test"))
     values, ids = Values(dev), [row["question_id"] for row in dev]
     choices = tfidf_choices(train, dev, test, lambda picks: values.of(zip(ids, picks, strict=True)))
     job.write("choices", choices)

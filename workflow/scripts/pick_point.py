@@ -1,9 +1,9 @@
 """Picks a grid's best point on dev."""
 
-from fullgroup.pipeline.planned import PlannedJob
+from fullgroup.pipeline.job import Job
 from fullgroup.training.grids import grid_rows
-from fullgroup.training.settings import Picking
+from fullgroup.training.settings import GridSettings
 
 
-def main(job: PlannedJob) -> None:
-    job.write("grid", grid_rows(job.settings_as(Picking), job.read("checkpoints")))
+def main(job: Job[GridSettings]) -> None:
+    job.write("grid", grid_rows(job.settings, job.read("checkpoints")))

@@ -1,10 +1,20 @@
 """Picks a run's best checkpoint on dev."""
 
-from fullgroup.pipeline.planned import PlannedJob
+from fullgroup.dining.checkpoints import philosopher_scores
+from fullgroup.pipeline.job import Job
+from fullgroup.selection.checkpoints import selector_scores
+from fullgroup.tasks.checkpoints import task_scores
+from fullgroup.tasks.menus import read_rewards
 from fullgroup.training.checkpoints import checkpoint_rows
 from fullgroup.training.settings import Run
 
 
-def main(job: PlannedJob) -> None:
-    run, scores = job.settings_as(Run), job.part("dev_scores")(job)
+def main(job: Job[Run]) -> None:
+    if "episodes" in job.inputs:
+        scores = philosopher_scores(job.read("episodes"))
+    elif "outcomes" in job.inputs:
+        scores = selector_scores(job.read("choices"), job.read("outcomes"))
+    else:
+        scores = task_scores(job.read("choices"), read_rewards(job.input("rewards"), "dev"))
+    run = job.settings
     job.write("checkpoints", checkpoint_rows(run.name, run.seed, scores, job.read("training")))

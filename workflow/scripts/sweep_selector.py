@@ -1,12 +1,14 @@
-"""Records what every checkpoint of a run chooses on dev."""
+"""Records what every checkpoint of a selector's run chooses on dev."""
 
-from pathlib import Path
-
-from fullgroup.pipeline.planned import PlannedJob
+from fullgroup.pipeline.job import Job
+from fullgroup.selection.menus import SelectorMenus
 from fullgroup.training.checkpoints import trained_steps
-from fullgroup.training.menus import menus_of
-from fullgroup.training.sweep import sweep_choices
+from fullgroup.training.settings import EvalSettings
+from fullgroup.training.sweep import Checkpoints
 
 
-def main(job: PlannedJob) -> None:
-    job.write("choices", sweep_choices(job, menus_of(job), trained_steps(Path(job.inputs["training"][0]))))
+def main(job: Job[EvalSettings]) -> None:
+    menus = SelectorMenus(job.settings)
+    rows = menus.rows(job.read("questions"), "dev")
+    checkpoints = Checkpoints(job.settings, job.model, job.workspace, job.input("weights"))
+    job.write("choices", checkpoints.sweep(trained_steps(job.input("training")), rows, menus))

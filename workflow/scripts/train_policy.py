@@ -1,10 +1,16 @@
-"""Trains one arm with one seed, on a selector's menus or a task's."""
+"""Trains one arm with one seed, on a task's menus."""
 
-from fullgroup.pipeline.planned import PlannedJob
-from fullgroup.training.menu_arm import train_menu_arm
-from fullgroup.training.menus import menus_of
+from fullgroup.pipeline.job import Job
+from fullgroup.tasks.policy_menus import TaskMenus
+from fullgroup.training.menu_arm import train_arm
+from fullgroup.training.run import TrainingRun
+from fullgroup.training.settings import TrainSettings
 
 
-def main(job: PlannedJob) -> None:
-    menus = menus_of(job)
-    train_menu_arm(job, menus.rows("train"), menus.parse)
+def main(job: Job[TrainSettings]) -> None:
+    run = job.settings
+    menus = TaskMenus(run, job.model)
+    rows = menus.training_rows(job.input("menus"), job.input("rewards"))
+    training = TrainingRun(run.name, run.seed, run.arm, job.model, job.workspace, job.outputs["weights"])
+    if trained := train_arm(training, run.arm, rows, menus.parse):
+        job.write("training", trained.rows, checkpoints=trained.checkpoints)

@@ -88,19 +88,13 @@ def _answer(
     from fullgroup.store.workspace import Workspace
     from fullgroup.training.checkpoints import selected_step
     from fullgroup.training.settings import EvalSettings
-    from fullgroup.training.sweep import scored_choices
+    from fullgroup.training.sweep import Checkpoints
 
     workspace = Workspace(scratch, selector.cache, selector.compute)
-    run, step = (
-        Job(selector, EvalSettings).settings,
-        selected_step(Job(selector, EvalSettings).read("checkpoints")),
-    )
-    from dataclasses import replace
-
-    selector = replace(
-        selector, runtime=selector.runtime | {"folders": selector.runtime["folders"] | {"work": str(scratch)}}
-    )
-    choices = scored_choices(selector, [step], list(map(SelectorPrompt.of(run).row, questions)))
+    test = Job(selector, EvalSettings)
+    run, step = test.settings, selected_step(test.read("checkpoints"))
+    checkpoints = Checkpoints(run, test.model, workspace, test.input("weights"))
+    choices = checkpoints.scored([step], list(map(SelectorPrompt.of(run).row, questions)))
     evidence = _evidence(questions, [choice["subset"] for choice in choices], tools, workspace)
     job = Job(reasoner, ReasonerSettings)
     answers = answer_cases(list(zip(questions, evidence, strict=True)), job.settings, job.model, workspace)

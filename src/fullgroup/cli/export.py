@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from fullgroup.deploy.export import export
+    from fullgroup.policies.export import export
 
     command = export(args.adapter, args.output, args.format == "merged", args.dtype, args.base)
     print(f"Wrote {args.output}. Serve it with:\n\n  {command}")

@@ -53,10 +53,12 @@ def run(args: argparse.Namespace) -> int:
         raise UserError(f"--{error.errors()[0]['loc'][0]}: {error.errors()[0]['msg']}") from None
     rows = read_requests(args.prompts, args.column, reading, exact=False)  # before a model is loaded
 
-    from fullgroup.deploy.policy import Policy
+    from fullgroup.policies.ranking import Policy
 
     policy = Policy.from_pretrained(args.adapter, args.base)
-    if not (policy.saved.asking.chat or policy.saved.asking.trim):  # a candidate continues the text
+    if not (
+        policy.saved.prompt_format.chat or policy.saved.prompt_format.trim
+    ):  # a candidate continues the text
         rows = read_requests(args.prompts, args.column, reading, exact=True)
     if args.candidates:
         rows = [row | {"candidates": args.candidates} for row in rows]

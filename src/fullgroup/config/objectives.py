@@ -1,16 +1,15 @@
 """Every objective of a menu, with its code and the settings that it reads.
 
-Code is named by import path and loaded when it runs, so that editing one objective re-runs only its arms.
+Code is named by import path and loaded when it runs, so that planning imports no torch, and an edit
+re-runs only the arms that load that module.
 """
 
 from dataclasses import dataclass
 
 from fullgroup.errors import UserError
 
-POLICIES = ("mean", "constrained")
 MENU_WEIGHT, IMITATION_WEIGHT = 0.2, 1.0
 """Of the losses that keep generation on the menu. docs/policies.md says how they were chosen."""
-_MENU_TRAINER = "fullgroup.training.menu_arm:menu_trainer"
 
 
 @dataclass(frozen=True)
@@ -25,8 +24,8 @@ class Objective:
     """`(count, args, rng)` to the entries that an update scores, if not all."""
     target: str | None = None
     """In place of a loss: `(rewards, args, rng)` to the one entry whose next-token loss an update takes."""
-    trainer: str = _MENU_TRAINER
-    """`(run, arm, model, rows, steps)` to an arm's trainer. In `free` mode it also gets a parser."""
+    trainer: str | None = None
+    """`(run, arm, model, rows, steps, parse)` to an arm's trainer, if that is not `FGPOTrainer`."""
     mode: str = "menu"
     learns: bool = True
     for_arms: bool = True
@@ -35,13 +34,14 @@ class Objective:
     scale_free: bool = False
     """Its loss is not in units of reward."""
     needs_scores: bool = False
-    """It reads every entry's summed log-probability, under either policy."""
+    """It reads every entry's summed log-probability, under any policy."""
 
     def __post_init__(self) -> None:
-        if not (self.loss or self.target) and self.trainer == _MENU_TRAINER:
+        if self.learns and not (self.loss or self.target or self.trainer):
             raise ValueError(f"the objective {self.name!r} needs a loss, or a trainer of its own")
 
     def code(self) -> list[str]:
+        """The import paths that it loads."""
         return [path for path in (self.trainer, self.loss, self.entries, self.target) if path]
 
 
@@ -87,7 +87,6 @@ OBJECTIVES = (
         "format",
         "the reply format, favouring no entry",
         loss="fullgroup.training.objectives:reply_format",
-        trainer="fullgroup.training.menu_arm:format_trainer",
         for_arms=False,
         needs_scores=True,
     ),
@@ -103,7 +102,7 @@ OBJECTIVES = (
         ("dpo_beta",),
         trainer="fullgroup.training.trl_arms:dpo_trainer",
     ),
-    Objective("untrained", "no training", trainer="fullgroup.training.menu_arm:no_trainer", learns=False),
+    Objective("untrained", "no training", learns=False),
 )
 
 

@@ -16,12 +16,15 @@ from pydantic import (
 from fullgroup.config.base import Distinct, KeyProblem, Name, Section, require_known, without_nulls
 from fullgroup.config.grids import Gridded
 from fullgroup.config.objectives import IMITATION_WEIGHT, MENU_WEIGHT, arm_objectives, find_objective
+from fullgroup.config.policies import DEFAULT_POLICY, arm_policies, load_policy
 
 Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**31)]], Distinct, Field(min_length=1)]
 if TYPE_CHECKING:
     ObjectiveName = str
+    PolicyName = str
 else:
     ObjectiveName = Literal[arm_objectives()]
+    PolicyName = Literal[arm_policies()]
 
 
 class Training(Gridded):
@@ -74,7 +77,7 @@ class MenuTraining(Training):
     """The loss. `untrained` evaluates the model as it is."""
     mode: Literal["menu", "free"] = "menu"
     """For `grpo`: draw from the scored menu in FGPO's own loop, or generate replies with TRL."""
-    policy: Literal["mean", "constrained"] = "mean"
+    policy: PolicyName = DEFAULT_POLICY
     """The paper's softmax over mean token log-probabilities, or what masked decoding samples from."""
     stay_on_menu: bool | None = None
     """Also teach the model to generate its choice unmasked. Usually so under `constrained`."""
@@ -104,12 +107,14 @@ class MenuTraining(Training):
     """The learning rate of those updates."""
 
     @model_validator(mode="after")
-    def _objective_has_this_mode(self) -> Self:
+    def _mode_and_decoding_exist(self) -> Self:
         if self.objective not in (able := arm_objectives(self.mode)):
             replies = "generated replies" if self.mode == "free" else "a scored menu"
             raise KeyProblem(
                 "mode", f"only `objective: {' or '.join(able)}` trains on {replies}, not {self.objective}"
             )
+        for decoding in self.decoding:
+            require_known("decoding", "decoding", decoding, load_policy(self.policy).decodings)
         return self
 
     @property
@@ -119,8 +124,8 @@ class MenuTraining(Training):
     def policy_keys(self) -> list[str]:
         """Those that training reads. None for the paper's policy as it is."""
         objective = find_objective(self.objective, self.mode)
-        stays = self.policy == "constrained" if self.stay_on_menu is None else self.stay_on_menu
-        if objective.loss is None or not (stays or self.policy == "constrained"):
+        stays = load_policy(self.policy).stays_on_menu if self.stay_on_menu is None else self.stay_on_menu
+        if objective.loss is None or not (stays or self.policy != DEFAULT_POLICY):
             return []
         weights = ["menu_weight", *["imitation_weight"] * objective.knows_best]
         return ["policy", "stay_on_menu", *weights * stays]

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModelForCausalLM
 
+from fullgroup.config.policies import load_policy
 from fullgroup.gpu_check.machine import Shape
 from fullgroup.models.scoring.candidates import score_candidates
 from fullgroup.models.scoring.precision import half_precision, linear_plus
 from fullgroup.models.scoring.tree import Tokens
 from fullgroup.training.objectives import fgpo_loss
-from fullgroup.training.policy import menu_policy
 
 RANK, ALPHA, LEARNING_RATE = 16, 32, 1e-5
 """The paper's."""
@@ -107,9 +107,10 @@ def separate_scores(model: Any, menu: MenuIds) -> Tensor:
 
 def menu_loss(scores: Tensor, menus: Sequence[MenuIds]) -> Tensor:
     """FGPO's, for menus of one size in which every other candidate is right."""
-    lengths = scores.new_tensor([[len(candidate) for candidate in menu.candidates] for menu in menus])
-    rewards = torch.arange(lengths.shape[1], device=scores.device) % 2
-    return fgpo_loss(menu_policy(scores.view_as(lengths), lengths, 1.0), rewards, 0.03).mean()
+    policy, rows = load_policy("mean"), zip(scores.view(len(menus), -1), menus, strict=True)
+    log_q = torch.stack([policy.log_q(row, menu.candidates, 1.0) for row, menu in rows])
+    rewards = torch.arange(log_q.shape[1], device=scores.device) % 2
+    return fgpo_loss(log_q, rewards, 0.03).mean()
 
 
 def updater(model: Any) -> Callable[[Iterable[Tensor]], None]:

@@ -10,7 +10,7 @@ from fullgroup.selection.reasoner import Case, answer_cases
 from fullgroup.selection.reasoner_prompts import reasoner_prompt
 from fullgroup.selection.selector_prompts import SelectorPrompt
 from fullgroup.selection.settings import ReasonerSettings
-from fullgroup.training.settings import Learning, Run
+from fullgroup.training.settings import Run, TrainSettings
 
 # Prompts are ranked by characters, which follow tokens only roughly, so several are tried.
 LONGEST = 4
@@ -44,15 +44,18 @@ def answer_longest(job: PlannedJob) -> None:
 
 def update_selector(job: PlannedJob) -> None:
     """One batch of the longest questions, with made-up rewards that differ, so that there is a gradient."""
-    from fullgroup.training.menu_arm import train_menu_arm
+    from fullgroup.training.menu_arm import train_arm
+    from fullgroup.training.run import TrainingRun
 
-    learning = job.settings_as(Learning)
+    learning = job.settings_as(TrainSettings)
     prompt = SelectorPrompt.of(learning)
     rows = [prompt.row(Question(**row)) for row in job.read("questions") if row["split"] == "train"]
     rows.sort(key=lambda row: -_length(row["prompt"]))
     rewards = {"rewards": [index / len(prompt.menu) for index in range(len(prompt.menu))], "unparsed": -1.0}
     batch = [row | rewards for row in rows[: learning.arm.batch_size]]
-    train_menu_arm(job, batch, lambda reply, _: prompt.parse(reply))
+    weights = job.adapters(learning.name, learning.seed)
+    run = TrainingRun(learning.name, learning.seed, learning.arm, job.model, job.workspace, weights)
+    train_arm(run, learning.arm, batch, lambda reply, _: prompt.parse(reply))
 
 
 def generate_with_adapter(job: PlannedJob) -> None:

@@ -1,11 +1,12 @@
 """Questions as menus of tool subsets, whose rewards are read from the outcome table."""
 
-from fullgroup.pipeline.planned import PlannedJob
+from collections.abc import Iterable
+
 from fullgroup.selection.outcome_table import correct_by_question, question_key
 from fullgroup.selection.questions import Question
 from fullgroup.selection.rewards import reward_table, unparsed_reward
 from fullgroup.selection.selector_prompts import SelectorPrompt
-from fullgroup.training.menus import Row
+from fullgroup.store.records import Row
 from fullgroup.training.settings import PromptSettings
 
 _SPARE_TOKENS = 16
@@ -14,19 +15,22 @@ _SPARE_TOKENS = 16
 class SelectorMenus:
     unparsed: int | None = 0  # no tool
 
-    def __init__(self, job: PlannedJob) -> None:
-        self._job = job
-        self._prompt = SelectorPrompt.of(job.settings_as(PromptSettings))
+    def __init__(self, settings: PromptSettings) -> None:
+        self._prompt, self._reward = SelectorPrompt.of(settings), settings.reward
 
-    def rows(self, split: str) -> list[Row]:
-        rows = [self._prompt.row(Question(**q)) for q in self._job.read("questions") if q["split"] == split]
-        if (reward := self._job.settings_as(PromptSettings).reward) is None:
+    def rows(self, questions: Iterable[Row], split: str) -> list[Row]:
+        return [self._prompt.row(Question(**row)) for row in questions if row["split"] == split]
+
+    def training_rows(self, questions: Iterable[Row], outcomes: Iterable[Row]) -> list[Row]:
+        """With `rewards`, which are all 0 for an arm that has no reward."""
+        rows = self.rows(questions, "train")
+        if (reward := self._reward) is None:
             return [row | {"rewards": [0.0] * len(self._prompt.menu)} for row in rows]
-        correct = correct_by_question(self._job.read("outcomes"))
+        correct = correct_by_question(outcomes)
         for row in rows:
             row["rewards"] = reward_table(correct[question_key(row)], **dict(reward)).tolist()
             row["unparsed"] = float(unparsed_reward(correct[question_key(row)], reward.name, reward.weight))
-        return list(rows)
+        return rows
 
     def reply_tokens(self, row: Row) -> int:
         return max(map(len, row["candidates"])) + _SPARE_TOKENS

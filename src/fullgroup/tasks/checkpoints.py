@@ -1,16 +1,16 @@
 """Scores a policy's checkpoint: by the dev reward of its choices, and among equals by expected reward."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
-from fullgroup.pipeline.planned import PlannedJob
+from fullgroup.store.records import Row
 from fullgroup.tasks.logged import Values
-from fullgroup.tasks.menus import read_rewards
 from fullgroup.training.checkpoints import DevScores
 
 
-def dev_scores(job: PlannedJob) -> DevScores:
-    values, by_step = Values(read_rewards(job, "dev")), defaultdict(list)
-    for row in job.read("choices"):
+def task_scores(choices: Iterable[Row], rewards: Iterable[Row]) -> DevScores:
+    values, by_step = Values(rewards), defaultdict(list)
+    for row in choices:
         by_step[row["step"]].append(row)
     return {
         step: (

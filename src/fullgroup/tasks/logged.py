@@ -1,11 +1,10 @@
 """Rewards from a log, which knows only those of the candidates that were chosen."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from statistics import fmean
-from typing import Any
 
-Row = Mapping[str, Any]
+from fullgroup.store.records import Row
 
 
 def completed(rows: Sequence[Row], max_weight: float) -> list[Row]:

@@ -6,8 +6,9 @@ from typing import Any
 from transformers import TrainingArguments
 
 from fullgroup.config.objectives import IMITATION_WEIGHT, MENU_WEIGHT, loss_objectives
+from fullgroup.config.policies import DEFAULT_POLICY, arm_policies, known_policy, load_policy
 from fullgroup.errors import UserError
-from fullgroup.training.policy import check_policy, check_temperature
+from fullgroup.policies.policy_file import check_temperature
 
 
 def _setting(default: Any, text: str) -> Any:
@@ -33,8 +34,8 @@ class FGPOConfig(TrainingArguments):
     model_init_kwargs: dict[str, Any] | None = _setting(None, "For from_pretrained, if the model is a name.")
     enable_thinking: bool = _setting(False, "Passed to the chat template.")
     chat_template_kwargs: dict[str, Any] | None = _setting(None, "For the chat template. A row's own win.")
-    policy: str = _setting("mean", "`mean`, the paper's, or `constrained`, which is masked decoding.")
-    stay_on_menu: bool | None = _setting(None, "Teach unmasked generation too. If None: when constrained.")
+    policy: str = _setting(DEFAULT_POLICY, f"One of {', '.join(arm_policies())}.")
+    stay_on_menu: bool | None = _setting(None, "Teach unmasked generation too. If None: by the policy.")
     menu_weight: float = _setting(MENU_WEIGHT, "For stay_on_menu: the weight of the mass on the menu.")
     imitation_weight: float = _setting(
         IMITATION_WEIGHT, "For stay_on_menu: the first weight of imitating rewarded entries."
@@ -43,7 +44,7 @@ class FGPOConfig(TrainingArguments):
 
     @property
     def stays_on_menu(self) -> bool:
-        return self.policy == "constrained" if self.stay_on_menu is None else self.stay_on_menu
+        return load_policy(self.policy).stays_on_menu if self.stay_on_menu is None else self.stay_on_menu
 
     def __post_init__(self) -> None:
         if self.objective not in (known := loss_objectives()):
@@ -55,7 +56,7 @@ class FGPOConfig(TrainingArguments):
                 raise UserError(f"{name} must be at least {least}, got {getattr(self, name)!r}")
         if self.sft_target not in ("best", "softmax"):
             raise UserError(f"sft_target must be best or softmax, got {self.sft_target!r}")
-        check_policy(self.policy)
+        known_policy(self.policy, arm_policies())
         check_temperature(self.temperature)
         super().__post_init__()
         if self.deepspeed or self.fsdp:

@@ -1,10 +1,9 @@
-"""A data set's rows, checked and turned into tokens."""
+"""A data set's tokens and rewards, as `FGPOTrainer` keeps them."""
 
 import math
 import statistics
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Any
@@ -13,9 +12,9 @@ import numpy as np
 
 from fullgroup.errors import UserError
 from fullgroup.models.prompts.conversation import is_missing, plain
-from fullgroup.models.prompts.rendering import Renderer, TokenMenu, require_fit
-
-Row = Mapping[str, Any]
+from fullgroup.models.prompts.rendering import TokenMenu
+from fullgroup.policies.encoding import naming_row
+from fullgroup.store.records import Row
 
 
 @dataclass(frozen=True)
@@ -52,55 +51,6 @@ def in_batches(examples: Sequence[Example], tokens: int) -> Iterator[list[Exampl
         yield batch
 
 
-@contextmanager
-def naming(row: Row, index: int) -> Iterator[None]:
-    try:
-        yield
-    except UserError as error:
-        raise UserError(f"row {row.get('question_id', index)}: {error}") from None
-
-
-def checked_menu(row: Row, renderer: Renderer, config: Any) -> TokenMenu:
-    prompt, candidates = renderer.row_menu(row)
-    if not prompt or not all(candidates):
-        raise UserError(f"{'a candidate' if prompt else 'the prompt'} has no tokens")
-    require_fit(config, len(prompt) + max(map(len, candidates)))
-    size, highest = getattr(config.get_text_config(), "vocab_size", None), max(chain(prompt, *candidates))
-    if size and highest >= size:
-        raise UserError(
-            f"the token {renderer.tokenizer.decode([highest])!r} has the id {highest}, and the model has "
-            f"{size} embeddings; call model.resize_token_embeddings(len(tokenizer)), or use its own tokenizer"
-        )
-    return prompt, candidates
-
-
-def repeated_candidate(row: Row, menu: TokenMenu) -> str | None:
-    """A warning's text, if two candidates are the same."""
-    first: dict[tuple[int, ...], int] = {}
-    for index, tokens in enumerate(menu[1]):
-        if first.setdefault(tuple(tokens), index) != index:
-            candidate = plain(row["candidates"])[index]
-            return f"the candidate {candidate!r:.60} is repeated, so it counts more than once in the policy"
-    return None
-
-
-def token_menus(rows: Iterable[tuple[int, Row]], renderer: Renderer, config: Any) -> Iterator[TokenMenu]:
-    """From rows with their numbers. Only the first row with a repeated candidate gets a warning."""
-    repeated = None
-    for index, row in rows:
-        with naming(row, index):
-            menu = checked_menu(row, renderer, config)
-        if not repeated and (repeated := repeated_candidate(row, menu)):
-            warnings.warn(f"row {row.get('question_id', index)}: {repeated}", stacklevel=2)
-        yield menu
-
-
-def tokenize_rows(rows: Iterable[Row], renderer: Renderer, config: Any) -> list[TokenMenu]:
-    if not (menus := list(token_menus(enumerate(rows), renderer, config))):
-        raise UserError("the data set has no rows")
-    return menus
-
-
 def checked_reward(value: Any, candidate: Any) -> float:
     try:
         if not isinstance(value, str) and math.isfinite(value):
@@ -111,7 +61,7 @@ def checked_reward(value: Any, candidate: Any) -> float:
 
 
 def column_rewards(row: Row, index: int) -> list[float]:
-    with naming(row, index):
+    with naming_row(row, index):
         if is_missing(row.get("rewards")):
             raise UserError("there is no column 'rewards'; add one, or give the trainer a reward_func")
         rewards, candidates = plain(row["rewards"]), plain(row["candidates"])

@@ -12,26 +12,26 @@ import torch
 from transformers import set_seed
 
 from fullgroup.config.objectives import find_objective
+from fullgroup.config.policies import load_policy
 from fullgroup.errors import UserError
 from fullgroup.models.hub.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS, require_whole
 from fullgroup.models.hub.pretrained import find_tokenizer, load_pretrained, renderer_for
 from fullgroup.models.scoring.adapter_check import warn_if_adapter_changes_nothing
+from fullgroup.policies.policy_file import PolicyFile, PromptFormat
 from fullgroup.progress import progress_bar
+from fullgroup.store.records import Row
 from fullgroup.training.adapter_files import AdapterFiles
 from fullgroup.training.arguments import FGPOConfig
 from fullgroup.training.examples import (
     Example,
-    Row,
     column_rewards,
     in_batches,
     pack_menu,
-    token_menus,
     typical_span,
     warn_about_scale,
 )
 from fullgroup.training.loop import MenuTrainer, Metrics, mean_metrics
 from fullgroup.training.order import batch_at
-from fullgroup.training.policy_file import PolicyFile, PromptFormat
 from fullgroup.training.reward_function import FunctionRewards, RewardFunction
 from fullgroup.training.rows import Stream, all_rows, named_sets, training_rows
 from fullgroup.training.trainable import active_adapter, trainable_model
@@ -94,19 +94,19 @@ class FGPOTrainer(MenuTrainer):
         self._renderer = renderer_for(
             self.model, processing_class, args.enable_thinking, args.chat_template_kwargs
         )
-        self._reward_func = reward_func
+        self._policy, self._reward_func = load_policy(args.policy), reward_func
         self._stream_rewards: Callable[[Row, int], list[float]] = column_rewards
         # Of a stream, these are only its first rows, so that a mistake in them shows at once.
         first = rows.first(self._batch_size()) if isinstance(rows, Stream) else rows
         self._examples = [] if first is None else self._prepare(first)
-        self._asking = PromptFormat.common(() if first is None else first)
+        self._prompt_format = PromptFormat.common(() if first is None else first)
         self._eval_sets = {} if eval_dataset is None else self._prepare_eval(eval_dataset)
         self._span = typical_span(self._examples)
         if self._examples and "entropy_bonus" in find_objective(args.objective).settings:
             warn_about_scale(self._span, args.entropy_bonus)
 
     def _prepare(self, rows: Sequence[Row]) -> list[Example]:
-        menus = list(map(pack_menu, token_menus(enumerate(rows), self._renderer, self.model.config)))
+        menus = list(map(pack_menu, self._policy.encode(enumerate(rows), self._renderer, self.model.config)))
         if self._reward_func is None:
             return [Example(*menus[n], np.array(column_rewards(row, n))) for n, row in enumerate(rows)]
         examples = []
@@ -150,8 +150,8 @@ class FGPOTrainer(MenuTrainer):
             ordered = sorted(part, key=lambda index: self._examples[index].prompt())
             return [(index, self._examples[index]) for index in self.share(ordered)]
         rows = [(index, self._stream.row(index, self._batch_size())) for index in self.share(part)]
-        menus = list(token_menus(rows, self._renderer, self.model.config))
-        self._asking = PromptFormat.common((row for _, row in rows), self._asking)
+        menus = list(self._policy.encode(rows, self._renderer, self.model.config))
+        self._prompt_format = PromptFormat.common((row for _, row in rows), self._prompt_format)
         return [
             (index, Example(*pack_menu(menu), np.array(self._stream_rewards(row, index))))
             for (index, row), menu in zip(rows, menus, strict=True)
@@ -196,10 +196,11 @@ class FGPOTrainer(MenuTrainer):
     def _save(self, output_dir: str | None = None, state_dict: dict | None = None) -> None:
         folder = Path(output_dir or self.args.output_dir)
         super()._save(str(folder), state_dict)
-        asking = (self._asking or PromptFormat()).under(
-            self.args.enable_thinking, self.args.chat_template_kwargs
+        args, common = self.args, self._prompt_format or PromptFormat()
+        prompt_format = common.with_arguments(args.enable_thinking, args.chat_template_kwargs)
+        PolicyFile(policy=args.policy, temperature=args.temperature, prompt_format=prompt_format).write(
+            folder
         )
-        PolicyFile(policy=self.args.policy, temperature=self.args.temperature, asking=asking).write(folder)
         if self._adapter:
             self._adapter.complete(folder)
         else:

@@ -1,4 +1,4 @@
-"""All that a user's function can answer from, as digests: its code, and the values that it reaches."""
+"""A hash of a function's code and captured variables."""
 
 import hashlib
 import inspect

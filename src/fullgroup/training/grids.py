@@ -1,20 +1,16 @@
 """Picks the point of a grid that does best on dev. Imports no torch."""
 
-import shutil
 from collections import defaultdict
 from collections.abc import Iterable
-from pathlib import Path
 from statistics import fmean
 
 import pyarrow as pa
 
-from fullgroup.pipeline.planned import PlannedJob
-from fullgroup.store.atomic import atomic
-from fullgroup.store.records import Row, read_record
-from fullgroup.training.settings import Picking
+from fullgroup.store.records import Row
+from fullgroup.training.settings import GridSettings
 
 
-def grid_rows(grid: Picking, checkpoints: Iterable[Row]) -> list[Row]:
+def grid_rows(grid: GridSettings, checkpoints: Iterable[Row]) -> list[Row]:
     """By the selected checkpoints' mean over seeds, then by the mean over all checkpoints, then the first."""
     selected, every = defaultdict(list), defaultdict(list)
     for row in checkpoints:
@@ -30,17 +26,7 @@ def grid_rows(grid: Picking, checkpoints: Iterable[Row]) -> list[Row]:
     ]
 
 
-def copy_picked(job: PlannedJob) -> None:
-    grid = job.settings_as(Picking)
-    point = next(row["point"] for row in job.read("grid") if row["picked"])
-    source = job.inputs["points"][grid.points.index(point)]
-    (kind,) = job.outputs
-    if kind == "adapter":
-        with atomic(Path(job.name)) as folder:
-            shutil.copytree(source, folder, ignore=shutil.ignore_patterns(".*"))
-    else:
-        rows = read_record(source)
-        place = next(rows.column_names.index(name) for name in ("arm", "agent") if name in rows.column_names)
-        job.write(
-            kind, rows.set_column(place, rows.field(place), pa.repeat(grid.name, len(rows))), point=point
-        )
+def renamed(record: pa.Table, arm: str) -> pa.Table:
+    """A point's rows, under the name of its grid's arm."""
+    place = next(record.column_names.index(name) for name in ("arm", "agent") if name in record.column_names)
+    return record.set_column(place, record.field(place), pa.repeat(arm, len(record)))

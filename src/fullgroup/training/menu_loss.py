@@ -1,4 +1,4 @@
-"""Staying on the menu: a loss beside the objective's, so that unmasked generation says what was chosen."""
+"""The loss of `stay_on_menu`, which teaches unmasked generation to say what the policy chose."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
@@ -29,7 +29,7 @@ def followed_entry(rewards: np.ndarray, knows_best: bool, rng: np.random.Generat
     return int(rng.choice(len(odds), p=odds / odds.sum()))
 
 
-def staying_loss(
+def stay_on_menu_loss(
     logits: MenuLogits, entry: int, known: Mapping[int, float], args: "FGPOConfig", progress: float
 ) -> Tensor:
     """`known` has the rewards that the objective reads, by entry, in units of a typical menu's span.

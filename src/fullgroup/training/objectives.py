@@ -1,35 +1,16 @@
 """Losses on one menu. `log_q` is the policy's log-probability of each entry."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
 from torch import Tensor
 
 from fullgroup.training.advantages import group_advantages
+from fullgroup.training.scored_menu import ScoredMenu, draw_best, entropy
 
 if TYPE_CHECKING:
     from fullgroup.training.arguments import FGPOConfig
-
-
-@dataclass(frozen=True)
-class ScoredMenu:
-    """What an objective is given: a value for each entry, and this visit's random numbers."""
-
-    scores: Tensor | None
-    """Summed log-probabilities. Under `constrained`, only an objective that `needs_scores` gets them."""
-    lengths: Tensor
-    log_q: Tensor
-    rewards: np.ndarray
-    rng: np.random.Generator
-    metrics: dict[str, float]
-    """What is logged for this menu. An objective may add to it."""
-
-
-def entropy(log_q: Tensor) -> Tensor:
-    return -(log_q.exp() * log_q).sum(-1)
 
 
 def fgpo_loss(log_q: Tensor, rewards: Tensor, entropy_bonus: float) -> Tensor:
@@ -74,10 +55,6 @@ def grpo(menu: ScoredMenu, args: "FGPOConfig") -> Tensor:
 def reply_format(menu: ScoredMenu, args: "FGPOConfig") -> Tensor:
     assert menu.scores is not None
     return format_loss(menu.scores, menu.lengths)
-
-
-def draw_best(rewards: ArrayLike, rng: np.random.Generator) -> int:
-    return int(rng.choice(np.flatnonzero(np.asarray(rewards) == np.max(rewards))))
 
 
 def sft_target(rewards: np.ndarray, args: "FGPOConfig", rng: np.random.Generator) -> int:

@@ -24,7 +24,7 @@ def last_saved(folder: Path) -> Path | None:
     return max(saved, key=lambda path: int(path.name.rpartition("-")[2]), default=None)
 
 
-def export_adapter(model: Any, folder: Path) -> None:
+def save_checkpoint(model: Any, folder: Path) -> None:
     with atomic(folder) as temporary:
         model.save_pretrained(temporary, selected_adapters=["default"], save_embedding_layers=False)
         (temporary / "README.md").unlink(missing_ok=True)
@@ -72,7 +72,7 @@ class Resumable(TrainerCallback):
         self._accelerator.wait_for_everyone()
         if state.is_world_process_zero:
             if state.global_step in self._checkpoints:
-                export_adapter(self._model, self._adapters / f"step-{state.global_step}")
+                save_checkpoint(self._model, self._adapters / f"step-{state.global_step}")
             self._seal(Path(args.output_dir, f"checkpoint-{state.global_step}"))
             self._workspace.note_saved(state.global_step, state.max_steps, "step")
         self._accelerator.wait_for_everyone()

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from fullgroup.models.prompts.conversation import plain
+from fullgroup.policies.encoding import naming_row
 from fullgroup.store.cache import AnswerCache
 from fullgroup.store.fingerprint import digest
 from fullgroup.store.interrupts import SaveClock
-from fullgroup.training.examples import Row, checked_reward, naming
+from fullgroup.store.records import Row
+from fullgroup.training.examples import checked_reward
 from fullgroup.training.function_state import OUTER, function_state, value_digest
 
 RewardFunction = Callable[..., float]
@@ -18,7 +20,7 @@ RewardFunction = Callable[..., float]
 _SAVE_MINUTES = 2 / 60
 
 _own_changes: dict[tuple[str, str, str], str] = {}
-"""From a part as a function's own calls left it, such as a counter or a memo, to that part before them."""
+"""Maps the hash of a variable that the function itself changed, such as a counter, to its hash before."""
 _interrupted: dict[tuple[int, str], tuple[RewardFunction, AnswerCache, dict[str, str]]] = {}
 """What a function had answered when it raised, for another try in this process."""
 
@@ -39,7 +41,7 @@ class FunctionRewards:
         self._code = state.get("code", "")
         self._state = {name: _own_changes.get((self._code, name, now), now) for name, now in state.items()}
         self._cache = AnswerCache(folder, self._state, SaveClock(_SAVE_MINUTES))
-        # Whatever mends a failure between two tries changes some outer variable.
+        # A fix between two tries changes some outer variable, so those do not identify the attempt.
         fixed = {name: part for name, part in self._state.items() if not name.startswith(OUTER)}
         self._attempt = id(function), digest([str(folder.resolve()), fixed])
         _, self._earlier, before = _interrupted.pop(self._attempt, (None, self._cache, self._state))
@@ -90,5 +92,5 @@ class FunctionRewards:
         except Exception as error:
             error.add_note(f"in the reward function, on row {index} and candidate {candidate!r:.60}")
             raise
-        with naming(row, index):
+        with naming_row(row, index):
             return checked_reward(reward, candidate)

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from fullgroup.errors import UserError
-from fullgroup.training.examples import Row
+from fullgroup.store.records import Row
 
 LOOK_AHEAD = 1_000
 """A stream that ends within this many rows is trained on as a list is."""
@@ -126,4 +126,4 @@ def _as_row(row: Any, index: int) -> Row:
         return {name: row[name] for name in names}
     if not hasattr(row, "keys"):
         raise UserError(f"row {index}: expected a dict of columns, got {row!r:.60}")
-    return row if isinstance(row, Mapping) else dict(row)
+    return row if isinstance(row, dict) else dict(row)

@@ -21,7 +21,7 @@ from fullgroup.store.atomic import atomic
 from fullgroup.store.records import Row
 from fullgroup.store.workspace import Workspace
 from fullgroup.training.checkpoints import checkpoint_steps
-from fullgroup.training.resuming import Resumable, export_adapter, last_saved
+from fullgroup.training.resuming import Resumable, last_saved, save_checkpoint
 
 _LOGGED = (
     "loss",
@@ -144,7 +144,7 @@ class TrainingRun:
     def keep_untrained(self, model: Any) -> Trained | None:
         """Publishes the model as it is, as the only checkpoint."""
         if self._group.is_main_process:
-            export_adapter(model, self._adapters / "step-0")
+            save_checkpoint(model, self._adapters / "step-0")
         return self._publish([0], [])
 
     def _publish(self, steps: list[int], history: list[dict[str, Any]]) -> Trained | None:

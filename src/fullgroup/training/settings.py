@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from fullgroup.config.policies import DEFAULT_POLICY
 from fullgroup.config.training import MenuTraining
 
 DECODINGS: list[Literal["argmax", "free"]] = ["argmax", "free"]
@@ -39,22 +40,22 @@ class PromptSettings(Run):
     """For a task that is a log."""
 
 
-class Learning(PromptSettings):
+class TrainSettings(PromptSettings):
     arm: MenuTraining
 
 
 class EvalSettings(PromptSettings):
     temperature: float
-    policy: Literal["mean", "constrained"] = "mean"
+    policy: str = DEFAULT_POLICY
     decoding: list[Literal["argmax", "free"]] = ["argmax"]
     lora_rank: int = 16
 
 
-class Exporting(PromptSettings):
+class ExportSettings(PromptSettings):
     base: str | None
     """A local base model's full path."""
     temperature: float
-    policy: Literal["mean", "constrained", "sum"]
+    policy: str
     # A task's keys, and a philosopher's form of reply.
     chat: bool = True
     trim: bool = False
@@ -62,6 +63,6 @@ class Exporting(PromptSettings):
     reply: str = "auto"
 
 
-class Picking(BaseModel):
+class GridSettings(BaseModel):
     name: str
     points: list[str]

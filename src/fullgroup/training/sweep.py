@@ -1,111 +1,111 @@
 """What a run's checkpoints choose from each menu, on one loaded model."""
 
 import gc
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Protocol
 
 import torch
-from torch import Tensor
 
+from fullgroup.config.policies import load_policy
 from fullgroup.models.engines.base import Request
 from fullgroup.models.engines.cached import open_engine
-from fullgroup.models.hub.loading import count_parameters
+from fullgroup.models.hub.handle import ModelHandle
+from fullgroup.models.hub.loading import count_parameters, load_config
 from fullgroup.models.prompts.conversation import read_tools
-from fullgroup.models.scoring.menu_tree import MenuLogits, MenuTree
-from fullgroup.models.scoring.scorer import Menu, Scorer
-from fullgroup.pipeline.planned import PlannedJob
+from fullgroup.models.scoring.scorer import Scorer
 from fullgroup.progress import progress_bar
-from fullgroup.store.records import Row as Choice
-from fullgroup.training.menus import Menus, Row
-from fullgroup.training.policy import menu_policy
+from fullgroup.store.records import Row
+from fullgroup.store.workspace import Workspace
 from fullgroup.training.settings import EvalSettings
 
 
-def sweep_choices(job: PlannedJob, menus: Menus, steps: Sequence[int]) -> list[Choice]:
-    """On dev, in the one decoding that picks the checkpoint."""
-    if job.settings_as(EvalSettings).decoding == ["free"]:
-        return _generated_choices(job, steps, menus.rows("dev"), menus)
-    return scored_choices(job, steps, menus.rows("dev"))
+class ReplyReader(Protocol):
+    """How a kind of task reads generated replies."""
+
+    unparsed: int | None
+    """The entry that a reply counts as if it names none. None earns the menu's lowest reward."""
+
+    def reply_tokens(self, row: Row) -> int:
+        """The most that a reply may take."""
+
+    def parse(self, reply: str, row: Row) -> int | None:
+        """The entry that a reply names."""
 
 
-def final_choices(job: PlannedJob, menus: Menus, step: int) -> list[Choice]:
-    """On test, by arg-max and by generation."""
-    rows = menus.rows("test")
-    scored = scored_choices(job, [step], rows, counted=True)
-    # The scorer's copy of the model must leave the GPU before vLLM sizes itself.
-    gc.collect()
-    torch.cuda.empty_cache()
-    generated = _generated_choices(job, [step], rows, menus)
-    return scored + [menu | free for menu, free in zip(scored, generated, strict=True)]
+class Checkpoints:
+    """From rows of `suite`, `split`, `question_id`, `prompt` and `candidates` to rows of `choices`."""
 
+    def __init__(self, run: EvalSettings, model: ModelHandle, workspace: Workspace, weights: Path) -> None:
+        self._run, self._model, self._workspace, self._weights = run, model, workspace, weights
+        self._policy = load_policy(run.policy)
 
-def scored_choices(
-    job: PlannedJob, steps: Sequence[int], rows: Sequence[Row], counted: bool = False
-) -> list[Choice]:
-    """By arg-max, checkpoint by checkpoint. If `counted`, with the operations of generating each choice."""
-    run, scorer = job.settings_as(EvalSettings), Scorer(job.model, job.workspace)
-    menus = [scorer.renderer.row_menu(row) for row in rows]
-    choices, size = [], count_parameters(job.model) if counted else 0
-    with progress_bar(f"scoring {run.name}, seed {run.seed}", len(steps) * len(rows), "menu") as bar:
-        for done, step in enumerate(steps, 1):
-            adapter = job.adapters(run.name, run.seed) / f"step-{step}"
-            found = _policies(run, scorer, menus, adapter, bar.update)
-            for row, (prompt, candidates), (log_q, log_mass) in zip(rows, menus, found, strict=True):
-                q = log_q.exp()
-                shares = {"probabilities": q.tolist(), "mass": log_mass.softmax(0).tolist()}
-                entry = int(q.argmax())
-                cost = {
-                    "operations": 2.0 * size * (len(prompt) + len(candidates[entry])) if counted else None
-                }
-                choices.append(_choice(run, step, "argmax", row, entry) | shares | cost)
-            job.note_saved(done, len(steps), "checkpoint")
-    return choices
+    def sweep(self, steps: Sequence[int], rows: Sequence[Row], reader: ReplyReader) -> list[Row]:
+        """In the one decoding that picks the checkpoint."""
+        if self._run.decoding == ["free"]:
+            return self.generated(steps, rows, reader)
+        return self.scored(steps, rows)
 
+    def evaluate(self, step: int, rows: Sequence[Row], reader: ReplyReader) -> list[Row]:
+        """In each decoding that the policy has."""
+        scored = self.scored([step], rows, count_operations=True)
+        if "free" not in self._policy.decodings:
+            return scored
+        # The scorer's copy of the model must leave the GPU before vLLM sizes itself.
+        gc.collect()
+        torch.cuda.empty_cache()
+        generated = self.generated([step], rows, reader)
+        return scored + [menu | free for menu, free in zip(scored, generated, strict=True)]
 
-def _policies(
-    run: EvalSettings, scorer: Scorer, menus: Sequence[Menu], adapter: Path, advance: Callable[[int], object]
-) -> Iterator[tuple[Tensor, Tensor]]:
-    """For each menu, log q, and the log of each entry's weight under generation."""
-    read = scorer.fork_logits if run.policy == "constrained" else scorer.scores
-    for (_, candidates), found in zip(menus, read(menus, adapter, advance), strict=True):
-        values = torch.tensor(found, dtype=torch.float64)
-        if run.policy == "constrained":
-            logits = MenuLogits(MenuTree.of(candidates), values)
-            yield logits.log_policy(run.temperature), logits.log_policy(1.0)
-        else:
-            yield menu_policy(values, torch.tensor([len(c) for c in candidates]), run.temperature), values
+    def scored(self, steps: Sequence[int], rows: Sequence[Row], count_operations: bool = False) -> list[Row]:
+        """By arg-max. The operations are those of generating each choice."""
+        run, policy, scorer = self._run, self._policy, Scorer(self._model, self._workspace)
+        menus = list(policy.encode(enumerate(rows), scorer.renderer, load_config(self._model)))
+        choices, size = [], count_parameters(self._model) if count_operations else 0
+        with progress_bar(f"scoring {run.name}, seed {run.seed}", len(steps) * len(rows), "menu") as bar:
+            for done, step in enumerate(steps, 1):
+                found = policy.cached_scores(scorer, menus, self._weights / f"step-{step}", bar.update)
+                for row, (prompt, candidates), scores in zip(rows, menus, found, strict=True):
+                    q = policy.log_q(scores, candidates, run.temperature).exp()
+                    entry = int(q.argmax())
+                    choice = self._choice(step, "argmax", row, entry)
+                    choice |= {
+                        "probabilities": q.tolist(),
+                        "mass": policy.log_mass(scores).softmax(0).tolist(),
+                    }
+                    if count_operations:
+                        choice["operations"] = 2.0 * size * (len(prompt) + len(candidates[entry]))
+                    choices.append(choice)
+                self._workspace.note_saved(done, len(steps), "checkpoint")
+        return choices
 
+    def generated(self, steps: Sequence[int], rows: Sequence[Row], reader: ReplyReader) -> list[Row]:
+        """By greedy replies, with no mask."""
+        requests = [
+            Request(
+                row["prompt"],
+                reader.reply_tokens(row),
+                tools=read_tools(row.get("tools")),
+                options=row.get("chat_template_kwargs"),
+            )
+            for row in rows
+        ]
+        run, choices = self._run, []
+        with (
+            open_engine(self._model, self._workspace, run.lora_rank) as engine,
+            progress_bar(f"generating {run.name}, seed {run.seed}", len(steps), "checkpoint") as bar,
+        ):
+            for done, step in enumerate(steps, 1):
+                replies = engine.generate(requests, self._weights / f"step-{step}")
+                for row, reply in zip(rows, replies, strict=True):
+                    entry = reader.parse(reply.text, row)
+                    counted = reader.unparsed if entry is None else entry
+                    choices.append(self._choice(step, "free", row, counted) | {"parsed": entry is not None})
+                bar.update()
+                self._workspace.note_saved(done, len(steps), "checkpoint")
+        return choices
 
-def _generated_choices(
-    job: PlannedJob, steps: Sequence[int], rows: Sequence[Row], menus: Menus
-) -> list[Choice]:
-    """Greedy replies, with no mask."""
-    run = job.settings_as(EvalSettings)
-    requests = [
-        Request(
-            row["prompt"],
-            menus.reply_tokens(row),
-            tools=read_tools(row.get("tools")),
-            options=row.get("chat_template_kwargs"),
-        )
-        for row in rows
-    ]
-    choices = []
-    with (
-        open_engine(job.model, job.workspace, run.lora_rank) as engine,
-        progress_bar(f"generating {run.name}, seed {run.seed}", len(steps), "checkpoint") as bar,
-    ):
-        for done, step in enumerate(steps, 1):
-            replies = engine.generate(requests, job.adapters(run.name, run.seed) / f"step-{step}")
-            for row, reply in zip(rows, replies, strict=True):
-                entry = menus.parse(reply.text, row)
-                counted = menus.unparsed if entry is None else entry
-                choices.append(_choice(run, step, "free", row, counted) | {"parsed": entry is not None})
-            bar.update()
-            job.note_saved(done, len(steps), "checkpoint")
-    return choices
-
-
-def _choice(run: EvalSettings, step: int, decoding: str, row: Row, entry: int | None) -> Choice:
-    who = {"arm": run.name, "seed": run.seed, "step": step, "decoding": decoding, "library": run.library}
-    return who | {column: row[column] for column in ("suite", "split", "question_id")} | {"subset": entry}
+    def _choice(self, step: int, decoding: str, row: Row, entry: int | None) -> Row:
+        run = self._run
+        who = {"arm": run.name, "seed": run.seed, "step": step, "decoding": decoding, "library": run.library}
+        return who | {column: row[column] for column in ("suite", "split", "question_id")} | {"subset": entry}

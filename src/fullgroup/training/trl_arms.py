@@ -11,12 +11,13 @@ from trl import DPOConfig, DPOTrainer, GRPOConfig
 
 from fullgroup.config.training import MenuTraining
 from fullgroup.errors import UserError
+from fullgroup.policies.encoding import token_menus
 from fullgroup.randomness import derive_rng
+from fullgroup.store.records import Row
 from fullgroup.training.advantages import group_advantages
-from fullgroup.training.examples import Row, tokenize_rows
-from fullgroup.training.objectives import draw_best
 from fullgroup.training.order import batch_at
 from fullgroup.training.run import TrainingRun
+from fullgroup.training.scored_menu import draw_best
 from fullgroup.training.trl_grpo import SeededGRPOTrainer, grpo_arguments, on_one_gpu
 
 Parser = Callable[[str, Row], int | None]
@@ -46,8 +47,10 @@ def grpo_trainer(
     run: TrainingRun, arm: MenuTraining, model: Any, rows: Sequence[Row], steps: int, parse: Parser
 ) -> Any:
     """A reply that does not parse earns the row's `unparsed` reward, or else its lowest."""
+    if not rows:
+        raise UserError("the data set has no rows")
     size = min(arm.batch_size, len(rows))
-    menus = tokenize_rows(rows, run.renderer, model.config)
+    menus = list(token_menus(enumerate(rows), run.renderer, model.config))
     longest = max(len(candidate) for _, candidates in menus for candidate in candidates)
 
     def table_reward(completions: list[str], row: list[int], log_metric: Any, **_: Any) -> list[float]:
@@ -78,10 +81,8 @@ def grpo_trainer(
     )
 
 
-class _Prepared:
+class _DPOTrainer(DPOTrainer):
     """Takes rows as they are: tokenised like the scorer's menus, and already in order."""
-
-    train_dataset: Any
 
     def _prepare_dataset(self, dataset: Any, *_: Any, **__: Any) -> Any:
         return dataset
@@ -90,17 +91,15 @@ class _Prepared:
         return SequentialSampler(self.train_dataset)
 
 
-class _DPOTrainer(_Prepared, DPOTrainer):
-    pass
-
-
-def dpo_trainer(run: TrainingRun, arm: MenuTraining, model: Any, rows: Sequence[Row], steps: int) -> Any:
+def dpo_trainer(
+    run: TrainingRun, arm: MenuTraining, model: Any, rows: Sequence[Row], steps: int, _: Parser
+) -> Any:
     """The best entry against one drawn from those with a lower reward. A menu of equals has no such pair."""
     rows = [row for row in rows if min(row["rewards"]) < max(row["rewards"])]
     if not rows:
         raise UserError(f"{run.name} has nothing to prefer: every menu's rewards are all equal")
     size = min(arm.batch_size, len(rows))
-    menus = tokenize_rows(rows, run.renderer, model.config)
+    menus = list(token_menus(enumerate(rows), run.renderer, model.config))
     examples = []
     for visit, index in enumerate(_visits(run, steps, size, len(rows))):
         (prompt, candidates), rewards = menus[index], np.array(rows[index]["rewards"])

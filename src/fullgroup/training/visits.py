@@ -1,4 +1,4 @@
-"""One visit to each menu of a batch: the passes that its policy needs, and then its loss."""
+"""The losses of a batch of menus: the passes that the policy needs, and then the objective."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from fullgroup.config.objectives import Objective
+from fullgroup.config.policies import load_policy
 from fullgroup.models.scoring.candidates import score_candidates
 from fullgroup.models.scoring.forks import ForkQuery, score_forks
 from fullgroup.models.scoring.menu_tree import MenuLogits, MenuTree
@@ -18,9 +19,8 @@ from fullgroup.randomness import derive_rng
 from fullgroup.training.arguments import FGPOConfig
 from fullgroup.training.examples import Example
 from fullgroup.training.loop import Metrics
-from fullgroup.training.menu_loss import followed_entry, staying_loss
-from fullgroup.training.objectives import ScoredMenu, entropy
-from fullgroup.training.policy import menu_policy
+from fullgroup.training.menu_loss import followed_entry, stay_on_menu_loss
+from fullgroup.training.scored_menu import ScoredMenu, entropy
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class _Visit:
     rewards: np.ndarray
     """Of those."""
     followed: int
+    """The candidate whose every token is read, for `stay_on_menu`."""
     rng: np.random.Generator
 
 
@@ -51,7 +52,9 @@ class MenuLosses:
         self._model, self._args, self._objective, self._budget = model, args, objective, budget
         self._step, self._progress = step, step / max(steps, 1)
         self._loss = resolve_name(str(objective.loss or objective.target))
+        self._policy = load_policy(args.policy)
         self._stays = args.stays_on_menu and not objective.needs_scores
+        self._reads_all = objective.needs_scores or not self._policy.reads_forks
 
     def by_pack(self, examples: Sequence[tuple[int, Example]]) -> Iterator[list[tuple[Tensor, Metrics]]]:
         """Menus' losses are independent, so one pack's graph can be freed before the next is built."""
@@ -60,19 +63,21 @@ class MenuLosses:
             return
         visits = [self._visit(*numbered) for numbered in examples]
         prompts = [visit.prompt for visit in visits]
-        if self._args.policy == "mean" and not self._stays:
+        if not (self._policy.reads_forks or self._stays):
             menus = [visit.candidates for visit in visits]
             for group in group_menus(prompts, menus, self._budget):
-                found = score_candidates(
+                found = self._policy.score(
                     self._model, [prompts[i] for i in group], [menus[i] for i in group], self._budget
                 )
-                yield [self._of(visits[i], scores, None) for i, scores in zip(group, found, strict=True)]
+                yield [
+                    self._menu_loss(visits[i], scores, None) for i, scores in zip(group, found, strict=True)
+                ]
             return
         queries = list(map(self._query, visits))
         for group in group_menus(prompts, [list(query.stems) for query in queries], self._budget):
             read = score_forks(self._model, [queries[i] for i in group], self._budget)
             yield [
-                self._of(visits[i], logits.scores() if self._reads_all else None, logits)
+                self._menu_loss(visits[i], logits.scores() if self._reads_all else None, logits)
                 for i, logits in zip(group, read, strict=True)
             ]
 
@@ -94,10 +99,6 @@ class MenuLosses:
             )
             yield [(-scores[0], {}) for scores in found]
 
-    @property
-    def _reads_all(self) -> bool:
-        return self._args.policy == "mean" or self._objective.needs_scores
-
     def _visit(self, index: int, example: Example) -> _Visit:
         identity = (self._args.seed, self._step, index)
         rng, (prompt, candidates) = derive_rng("draws", *identity), example.menu()
@@ -105,7 +106,7 @@ class MenuLosses:
         if self._objective.entries:
             kept = resolve_name(self._objective.entries)(len(candidates), self._args, rng)
         rewards = example.rewards[kept]
-        if self._args.policy == "mean":  # which gives an entry the same score on any menu
+        if not self._policy.reads_forks:  # an entry has the same score on any menu
             candidates, kept = [candidates[entry] for entry in kept], list(range(len(kept)))
         followed = followed_entry(rewards, self._objective.knows_best, derive_rng("followed", *identity))
         return _Visit(prompt, candidates, kept, rewards, kept[followed], rng)
@@ -115,20 +116,20 @@ class MenuLosses:
         nodes = range(len(tree.children)) if self._reads_all else tree.paths[visit.followed]
         return ForkQuery(visit.prompt, tree, nodes)
 
-    def _of(self, visit: _Visit, scores: Any, logits: Any) -> tuple[Tensor, Metrics]:
+    def _menu_loss(self, visit: _Visit, scores: Any, logits: Any) -> tuple[Tensor, Metrics]:
         """`scores` are there if all nodes were read, and `logits` if any were read one by one."""
         args, sizes = self._args, [len(visit.candidates[entry]) for entry in visit.kept]
-        if args.policy == "mean":
-            log_q = menu_policy(scores, scores.new_tensor(sizes), args.temperature)
+        if self._policy.reads_forks:
+            log_q = self._policy.log_q(logits, visit.candidates, args.temperature)[visit.kept].log_softmax(-1)
         else:
-            log_q = logits.log_policy(args.temperature)[visit.kept].log_softmax(-1)
+            log_q = self._policy.log_q(scores, visit.candidates, args.temperature)
         metrics = _metrics(log_q, visit, scores, logits)
         menu = ScoredMenu(scores, log_q.new_tensor(sizes), log_q, visit.rewards, visit.rng, metrics)
         loss = self._loss(menu, args)
         if self._stays:
             known = dict(zip(visit.kept, visit.rewards / self._span, strict=True))
             known = known if self._objective.knows_best else {}
-            loss = loss + self._unit * staying_loss(logits, visit.followed, known, args, self._progress)
+            loss = loss + self._unit * stay_on_menu_loss(logits, visit.followed, known, args, self._progress)
         return loss, metrics
 
 

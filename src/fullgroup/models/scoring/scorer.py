@@ -1,6 +1,6 @@
 """Scores menus for a job, through the answer cache, so that a killed or repeated job pays once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,17 +10,15 @@ import torch
 from fullgroup.models.hub.adapters import AdapterSwitch, require_adapter
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.models.hub.loading import load_model, load_tokenizer, resolve_dtype
-from fullgroup.models.prompts.rendering import Renderer
+from fullgroup.models.prompts.rendering import Renderer, TokenMenu
 from fullgroup.models.scoring.budget import LARGEST_BUDGET, TOKEN_BUDGET
 from fullgroup.models.scoring.candidates import score_candidates
 from fullgroup.models.scoring.forks import fork_logits
+from fullgroup.models.scoring.menu_tree import MenuLogits, MenuTree
 from fullgroup.models.scoring.tree import Tokens, group_menus
 from fullgroup.store.cache import AnswerCache
 from fullgroup.store.fingerprint import digest, file_digest
 from fullgroup.store.workspace import Workspace
-
-Menu = tuple[list[int], list[list[int]]]
-"""A prompt's tokens and its candidates', as `Renderer.menu` gives them."""
 
 _PASSES_BETWEEN_SAVES = 8
 
@@ -42,7 +40,7 @@ class Scorer:
 
     def scores(
         self,
-        menus: Sequence[Menu],
+        menus: Sequence[TokenMenu],
         adapter: Path | None = None,
         advance: Callable[[int], object] = lambda count: None,
     ) -> list[list[float]]:
@@ -50,16 +48,18 @@ class Scorer:
         return self._cached("scores", score_candidates, menus, adapter, advance)
 
     def fork_logits(
-        self, menus: Sequence[Menu], adapter: Path | None, advance: Callable[[int], object]
-    ) -> list[list[float]]:
-        """The same for the values of `MenuLogits`."""
-        return self._cached("forks", _fork_values, menus, adapter, advance)
+        self, menus: Sequence[TokenMenu], adapter: Path | None, advance: Callable[[int], object]
+    ) -> Iterator[MenuLogits]:
+        """The same for the logits at each menu's forks, in float64."""
+        found = self._cached("forks", _fork_values, menus, adapter, advance)
+        for (_, candidates), values in zip(menus, found, strict=True):
+            yield MenuLogits(MenuTree.of(candidates), torch.tensor(values, dtype=torch.float64))
 
     def _cached(
         self,
         kind: str,
         score: Callable[..., list[torch.Tensor]],
-        menus: Sequence[Menu],
+        menus: Sequence[TokenMenu],
         adapter: Path | None,
         advance: Callable[[int], object],
     ) -> list[list[float]]:

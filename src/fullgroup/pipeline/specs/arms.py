@@ -11,35 +11,26 @@ from fullgroup.pipeline.specs.templates import template_text
 from fullgroup.training.settings import (
     DECODINGS,
     EvalSettings,
-    Exporting,
-    Learning,
+    ExportSettings,
     Run,
     SelectorWording,
     SubsetReward,
+    TrainSettings,
 )
-
-_MENUS = {"selection": "fullgroup.selection.menus:SelectorMenus", "tasks": "fullgroup.tasks.policy:TaskMenus"}
-_DEV_SCORES = {
-    "selection": "fullgroup.selection.checkpoints:dev_scores",
-    "tasks": "fullgroup.tasks.checkpoints:dev_scores",
-    "dining": "fullgroup.dining.checkpoints:dev_scores",
-}
 
 
 def training(plan: Plan, wildcards: Wildcards) -> Spec:
-    run, arm, menus, tags = _run(plan, wildcards)
+    run, arm, tags = _run(plan, wildcards)
     assert isinstance(arm, MenuTraining)
     learns = arm.learns
-    settings = Learning(name=run.name, seed=run.seed, arm=MenuTraining(**arm.used()))
+    settings = TrainSettings(name=run.name, seed=run.seed, arm=MenuTraining(**arm.used()))
     settings.template, task = _template(plan, run.name), plan.config.tasks.get(plan.arms[run.name].task)
     if task and task.is_logged:
         settings.max_weight = task.max_weight
     if isinstance(arm, SelectorArm):
         settings.prompt = _wording(plan, arm)
         settings.reward = SubsetReward(**selection_of(plan.config).reward_of(arm)) if learns else None
-    return Spec(
-        settings, menus, arm.code(), tags, {"processes": plan.config.compute.processes if learns else 1}
-    )
+    return Spec(settings, {}, arm.code(), tags, {"processes": plan.config.compute.processes if learns else 1})
 
 
 def sweep(plan: Plan, wildcards: Wildcards) -> Spec:
@@ -51,15 +42,15 @@ def evaluation(plan: Plan, wildcards: Wildcards) -> Spec:
 
 
 def checkpoint_choice(plan: Plan, wildcards: Wildcards) -> Spec:
-    run, _, _, tags = _run(plan, wildcards)
-    return Spec(run, {"dev_scores": _DEV_SCORES[str(tags["section"])]}, tags=tags)
+    run, _, tags = _run(plan, wildcards)
+    return Spec(run, tags=tags)
 
 
 def adapter(plan: Plan, wildcards: Wildcards) -> Spec:
     """It names a local base model by its absolute path, and so is written again when that moves."""
-    run, arm, _, tags = _run(plan, wildcards)
+    run, arm, tags = _run(plan, wildcards)
     base = Path(plan.config.models[str(arm.model)].source).expanduser()
-    settings = Exporting(
+    settings = ExportSettings(
         **dict(run),
         base=str(base.resolve()) if base.is_dir() else None,
         temperature=arm.temperature,
@@ -74,13 +65,12 @@ def adapter(plan: Plan, wildcards: Wildcards) -> Spec:
         settings.trim = task.chat if task.trim is None else task.trim
     elif dining := plan.config.dining:
         settings.reply = dining.protocol_of(str(arm.model)).reply
-    asking = {"asking": f"fullgroup.{tags['section']}.policy_file:asking"}
-    return Spec(settings, asking, tags=tags, runtime={"loads_weights": False})
+    return Spec(settings, tags=tags, runtime={"loads_weights": False})
 
 
 def _choosing(plan: Plan, wildcards: Wildcards, split: str) -> Spec:
     """A key that is at its default is left unset where that keeps a released record current."""
-    run, arm, menus, tags = _run(plan, wildcards)
+    run, arm, tags = _run(plan, wildcards)
     assert isinstance(arm, MenuTraining)
     settings = EvalSettings(
         name=run.name, seed=run.seed, temperature=arm.temperature, template=_template(plan, run.name)
@@ -92,16 +82,16 @@ def _choosing(plan: Plan, wildcards: Wildcards, split: str) -> Spec:
         settings.decoding, settings.lora_rank = decoding, arm.lora_rank
     if arm.policy != "mean":
         settings.policy = arm.policy
-    return Spec(settings, menus, tags=tags | {"split": split})
+    return Spec(settings, tags=tags | {"split": split})
 
 
-def _run(plan: Plan, wildcards: Wildcards) -> tuple[Run, Training, dict[str, str], dict[str, object]]:
+def _run(plan: Plan, wildcards: Wildcards) -> tuple[Run, Training, dict[str, object]]:
     run, arm = Run(name=wildcards.arm, seed=wildcards.seed), plan.arms[wildcards.arm]
     tags = task_tags(arm.task) if arm.task else {"section": arm.section}
     tags |= {"arm": run.name, "seed": run.seed}
     if isinstance(arm.settings, SelectorArm):
         tags["library"] = arm.settings.library
-    return run, arm.settings, {"menus": _MENUS.get(arm.section, "")}, tags
+    return run, arm.settings, tags
 
 
 def _template(plan: Plan, name: str) -> str:

@@ -1,7 +1,7 @@
 """The settings of the jobs that pick a grid's best point, and give its results the arm's name."""
 
 from fullgroup.pipeline.plan import Plan, Spec, Wildcards
-from fullgroup.training.settings import Picking
+from fullgroup.training.settings import GridSettings
 
 
 def points_of(plan: Plan, arm: str) -> list[str]:
@@ -9,7 +9,7 @@ def points_of(plan: Plan, arm: str) -> list[str]:
 
 
 def choice(plan: Plan, wildcards: Wildcards) -> Spec:
-    settings = Picking(name=wildcards.arm, points=points_of(plan, wildcards.arm))
+    settings = GridSettings(name=wildcards.arm, points=points_of(plan, wildcards.arm))
     return Spec(settings, tags={"section": plan.arms[wildcards.arm].section, "arm": wildcards.arm})
 
 
@@ -17,4 +17,6 @@ def picked(pattern: str, plan: Plan, wildcards: Wildcards) -> Spec:
     """The copy is about what each point's own file, of this pattern, is about."""
     arm, points = wildcards.arm, points_of(plan, wildcards.arm)
     tags = plan.job(pattern.format(**dict(wildcards) | {"arm": points[0]})).tags
-    return Spec(Picking(name=arm, points=points), tags=tags | {k: arm for k in ("arm", "agent") if k in tags})
+    return Spec(
+        GridSettings(name=arm, points=points), tags=tags | {k: arm for k in ("arm", "agent") if k in tags}
+    )

@@ -17,7 +17,7 @@ import tiny
 from fullgroup import FGPOConfig, FGPOTrainer, Policy, rank_candidates
 from fullgroup.analysis.formats import read_csv
 from fullgroup.errors import UserError
-from fullgroup.training.policy_file import PolicyFile
+from fullgroup.policies.policy_file import PolicyFile
 from model_jobs import save_adapter
 from plain_scores import MODELS, model_named
 
@@ -109,9 +109,13 @@ def test_the_trainer_saves_what_its_rows_share_and_its_bases_full_path(tmp_path,
             FGPOTrainer("base", args, rows, peft_config=LoraConfig(task_type="CAUSAL_LM")).train()
     monkeypatch.chdir(tiny_model)
     saved = Policy.from_pretrained(tmp_path / "one").saved
-    assert (saved.policy, saved.temperature, saved.asking.candidates) == ("constrained", 0.5, routing.MENU)
-    assert saved.asking.prompt("x") == routing.chat("x")
-    assert saved.asking.tools[0]["function"]["name"] == "take"
+    assert (saved.policy, saved.temperature, saved.prompt_format.candidates) == (
+        "constrained",
+        0.5,
+        routing.MENU,
+    )
+    assert saved.prompt_format.prompt("x") == routing.chat("x")
+    assert saved.prompt_format.tools[0]["function"]["name"] == "take"
     with pytest.raises(UserError, match="give the candidates"):
         Policy.from_pretrained(tmp_path / "many").rank(["x"])
     (tmp_path / "base").rename(tmp_path / "moved")

@@ -10,13 +10,14 @@ import torch
 from peft import PeftModel
 from safetensors import safe_open
 
-from fullgroup.deploy.model_card import model_card, serve_command, template_frame
+from fullgroup.config.policies import load_policy
 from fullgroup.errors import UserError
 from fullgroup.models.hub.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS
 from fullgroup.models.hub.pretrained import find_tokenizer, load_pretrained, renderer_for
 from fullgroup.models.prompts.templates import TEMPLATE_FILE
+from fullgroup.policies.model_card import model_card, serve_command, template_frame
+from fullgroup.policies.policy_file import POLICY_FILE, PolicyFile, PromptFormat
 from fullgroup.store.atomic import atomic
-from fullgroup.training.policy_file import POLICY_FILE, PolicyFile, PromptFormat
 
 
 def export(source: Path, folder: Path, merge: bool, dtype: str = "float32", base: str | None = None) -> str:
@@ -29,6 +30,12 @@ def export(source: Path, folder: Path, merge: bool, dtype: str = "float32", base
             "results/<study>/adapters, or the output_dir of FGPOTrainer"
         )
     saved = PolicyFile.read(source / POLICY_FILE)
+    return (load_policy(saved.policy).export or export_for_vllm)(source, saved, folder, merge, dtype, base)
+
+
+def export_for_vllm(
+    source: Path, saved: PolicyFile, folder: Path, merge: bool, dtype: str, base: str | None
+) -> str:
     # In float32, since a sum in half precision would lose a small update.
     model = load_pretrained(source, {"dtype": torch.float32 if merge else "auto"}, base=base).eval()
     config: Any = model.active_peft_config if isinstance(model, PeftModel) else None
@@ -37,8 +44,8 @@ def export(source: Path, folder: Path, merge: bool, dtype: str = "float32", base
     stops = [renderer_for(model, tokenizer, False, None).end_of_turn, tokenizer.eos_token_id]
     stops = [s for s in dict.fromkeys(stops + (ends if isinstance(ends, list) else [ends])) if s is not None]
     if tokenizer.chat_template:
-        template = tokenizer.get_chat_template(tools=saved.asking.tools)
-        tokenizer.chat_template = template_defaults(saved.asking) + template
+        template = tokenizer.get_chat_template(tools=saved.prompt_format.tools)
+        tokenizer.chat_template = template_defaults(saved.prompt_format) + template
     with atomic(folder.absolute()) as temporary:
         if merge:
             (model if config is None else _merged(model)).to(getattr(torch, dtype)).save_pretrained(temporary)
@@ -57,19 +64,19 @@ def export(source: Path, folder: Path, merge: bool, dtype: str = "float32", base
     return shlex.join(serve_command(folder, None if merge else config))
 
 
-def template_defaults(asking: PromptFormat) -> str:
+def template_defaults(prompt_format: PromptFormat) -> str:
     """Goes before a chat template, so that a request with only a user's message is asked as in training.
 
     Jinja reads Python's `repr` of JSON values as literals, so a user's text stays text.
     """
     parts = [
         f"{{%- if {name} is not defined %}}{{%- set {name} = {value!r} %}}{{%- endif %}}"
-        for name, value in asking.chat_template_kwargs.items()
+        for name, value in prompt_format.chat_template_kwargs.items()
         if name.isidentifier()
     ]
-    if asking.tools:
-        parts.append(f"{{%- if not tools %}}{{%- set tools = {asking.tools!r} %}}{{%- endif %}}")
-    if frame := template_frame(asking):
+    if prompt_format.tools:
+        parts.append(f"{{%- if not tools %}}{{%- set tools = {prompt_format.tools!r} %}}{{%- endif %}}")
+    if frame := template_frame(prompt_format):
         start, before, after = frame
         parts.append(
             "{%- if worded is not defined and messages | length == 1 %}"
@@ -77,10 +84,10 @@ def template_defaults(asking: PromptFormat) -> str:
             f"(messages[0]['content'] if messages[0]['content'] is string else "
             f"messages[0]['content'] | map(attribute='text') | join) ~ {after!r}}}] %}}{{%- endif %}}"
         )
-    elif asking.system and not asking.template:
+    elif prompt_format.system and not prompt_format.template:
         parts.append(
             "{%- if messages[0]['role'] not in ('system', 'developer') %}"
-            f"{{%- set messages = [{asking.system!r}] + messages | list %}}{{%- endif %}}"
+            f"{{%- set messages = [{prompt_format.system!r}] + messages | list %}}{{%- endif %}}"
         )
     # A block's line end is dropped, and a template's own first one must not be taken for it.
     return "".join(part + "\n" for part in parts)

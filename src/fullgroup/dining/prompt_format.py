@@ -1,25 +1,24 @@
-"""How a philosopher was asked."""
+"""The format of a philosopher's prompts, which is saved with its adapter."""
 
 from fullgroup.dining.game import Game
 from fullgroup.dining.prompts import menu_replies, messages, template_form, tools
 from fullgroup.dining.settings import ProtocolSettings
 from fullgroup.errors import UserError
+from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.models.hub.loading import load_tokenizer
 from fullgroup.models.prompts.rendering import Renderer
-from fullgroup.pipeline.planned import PlannedJob
-from fullgroup.training.policy_file import PromptFormat
-from fullgroup.training.settings import Exporting
+from fullgroup.policies.policy_file import PromptFormat
+from fullgroup.training.settings import ExportSettings
 
 
-def asking(job: PlannedJob) -> PromptFormat:
-    renderer = Renderer(load_tokenizer(job.model))
-    exporting = job.settings_as(Exporting)
-    form = template_form(exporting.reply, renderer)
+def philosopher_format(arm: ExportSettings, model: ModelHandle) -> PromptFormat:
+    renderer = Renderer(load_tokenizer(model))
+    form = template_form(arm.reply, renderer)
     try:
         replies = menu_replies(renderer, form)
     except UserError:  # a model that played in `free` mode may have calls that cannot be listed
         replies = None
-    *start, _ = messages(Game(2, 2), 0, form, ProtocolSettings(show_meals=False, template=exporting.template))
+    *start, _ = messages(Game(2, 2), 0, form, ProtocolSettings(show_meals=False, template=arm.template))
     system, offered = next(iter(start), None), tools(form)
     return PromptFormat.model_validate(
         {"chat": True, "system": system, "tools": offered, "candidates": replies}

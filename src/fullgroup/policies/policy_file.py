@@ -1,12 +1,15 @@
-"""`fullgroup.json`, beside an adapter's weights: how it was asked, and how it chooses. Imports no torch."""
+"""`fullgroup.json`, beside an adapter's weights: its policy and its prompts' format. Imports no torch."""
 
 import json
+import math
 from collections.abc import Iterable, Mapping
+from numbers import Real
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, JsonValue, PositiveFloat, ValidationError
+from pydantic import AfterValidator, AliasChoices, BaseModel, Field, JsonValue, PositiveFloat, ValidationError
 
+from fullgroup.config.policies import DEFAULT_POLICY, known_policy
 from fullgroup.errors import UserError
 from fullgroup.models.prompts.conversation import (
     Message,
@@ -67,7 +70,7 @@ class PromptFormat(BaseModel):
             other.candidates = self.candidates if is_same else None
         return self.model_construct(**{key: value for key, value in self if value == getattr(other, key)})
 
-    def under(self, thinking: bool, options: Mapping[str, Any] | None = None) -> Self:
+    def with_arguments(self, thinking: bool, options: Mapping[str, Any] | None = None) -> Self:
         """With the chat template's arguments that a row's own override."""
         arguments = {"enable_thinking": thinking, **(options or {}), **self.chat_template_kwargs}
         return self.model_validate_json(
@@ -100,12 +103,20 @@ def _as_json(value: Any) -> Any:
     return get_json_schema(value)
 
 
+def check_temperature(temperature: float) -> None:
+    if not (isinstance(temperature, Real) and 0 < temperature < math.inf):
+        raise UserError(f"temperature must be positive and finite, got {temperature!r}")
+
+
 class PolicyFile(BaseModel):
     format: int = _FORMAT
-    policy: Literal["mean", "constrained", "sum"] = "mean"
-    """`sum` is a philosopher's: the softmax of the replies' summed log-probabilities."""
+    policy: Annotated[str, AfterValidator(known_policy)] = DEFAULT_POLICY
     temperature: PositiveFloat = 1.0
-    asking: PromptFormat = PromptFormat()
+    prompt_format: PromptFormat = Field(
+        default=PromptFormat(),
+        validation_alias=AliasChoices("prompt_format", "asking"),
+        serialization_alias="asking",
+    )
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -122,4 +133,4 @@ class PolicyFile(BaseModel):
         return found
 
     def write(self, folder: Path) -> None:
-        write_text(folder / POLICY_FILE, self.model_dump_json(indent=2) + "\n")
+        write_text(folder / POLICY_FILE, self.model_dump_json(indent=2, by_alias=True) + "\n")

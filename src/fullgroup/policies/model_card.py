@@ -7,17 +7,12 @@ from typing import Any, cast
 
 import yaml
 
+from fullgroup.config.policies import load_policy
 from fullgroup.models.hub.adapters import vllm_rank
 from fullgroup.models.prompts.templates import TEMPLATE_FILE
-from fullgroup.training.policy_file import POLICY_FILE, PolicyFile, PromptFormat
+from fullgroup.policies.policy_file import POLICY_FILE, PolicyFile, PromptFormat
 
 SERVED_NAME = "policy"
-_POLICIES = {
-    "constrained": "`constrained`: at each fork of the menu, a softmax over the tokens that stay on it.",
-    "mean": "`mean`: a softmax over the entries' mean token log-probabilities. Unless it was trained with "
-    "`stay_on_menu`, what it generates can differ from what `Policy` chooses.",
-    "sum": "`sum`: a softmax over the entries' summed log-probabilities.",
-}
 _SHOWN_CANDIDATES = 200
 
 
@@ -35,13 +30,17 @@ def serve_command(folder: Path, adapter: Any = None) -> list[str]:
     ]
 
 
-def template_frame(asking: PromptFormat) -> tuple[list[Any], str, str] | None:
+def template_frame(prompt_format: PromptFormat) -> tuple[list[Any], str, str] | None:
     """The messages before a prompt and the texts around it, where an own template adds no more than those."""
-    if not (asking.template and asking.chat and (asking.candidates or "candidates" not in asking.template)):
+    if not (
+        prompt_format.template
+        and prompt_format.chat
+        and (prompt_format.candidates or "candidates" not in prompt_format.template)
+    ):
         return None
     frames: list[Any] = []
     for probe in ("\x00Aa", "Is  <this> one, of many more words?\nOr 2? " * 200 + "Say."):
-        *start, last = cast(list[Any], asking.prompt(probe))
+        *start, last = cast(list[Any], prompt_format.prompt(probe))
         frames.append((start, *last["content"].partition(probe)))
     (start, before, found, after), other = frames
     is_fixed = found and (start, before, after) == (other[0], other[1], other[3])
@@ -49,21 +48,21 @@ def template_frame(asking: PromptFormat) -> tuple[list[Any], str, str] | None:
 
 
 def model_card(folder: Path, saved: PolicyFile, adapter: Any, merged: bool) -> str:
-    asking, base = saved.asking, adapter and adapter.base_model_name_or_path
+    prompt_format, base = saved.prompt_format, adapter and adapter.base_model_name_or_path
     about = {"library_name": "transformers" if merged else "peft", "pipeline_tag": "text-generation"}
     about |= {"base_model": base} if base and not Path(base).is_absolute() else {}
-    menu = asking.candidates or []
+    menu = prompt_format.candidates or []
     route, asked = "chat/completions", dict[str, Any](messages=[{"role": "user", "content": "..."}])
-    if not asking.chat:
+    if not prompt_format.chat:
         route, asked = "completions", {"prompt": "...", "max_tokens": 64}
-    trained = {"base_model": base, "revision": adapter and adapter.revision, "system": asking.system}
+    trained = {"base_model": base, "revision": adapter and adapter.revision, "system": prompt_format.system}
     trained |= {"temperature": saved.temperature, "candidates": menu[:_SHOWN_CANDIDATES] or None}
     more = f" Of {len(menu):,} candidates, the first are shown." if len(menu) > _SHOWN_CANDIDATES else ""
-    worded = ""
-    if asking.template:
+    description, worded = load_policy(saved.policy).description, ""
+    if prompt_format.template:
         by_server = "which the chat template applies to a request of one message"
         by_client = "which the server cannot apply: render it yourself, and send the result"
-        how = by_server if template_frame(asking) else by_client
+        how = by_server if template_frame(prompt_format) else by_client
         worded = f"Its prompts are worded by `{TEMPLATE_FILE}`, {how}.\n"
     return f"""---
 {yaml.safe_dump(about | {"tags": ["fullgroup"]})}---
@@ -71,7 +70,7 @@ def model_card(folder: Path, saved: PolicyFile, adapter: Any, merged: bool) -> s
 # A policy over a menu
 
 This {"model" if merged else "LoRA adapter"} was trained with fullgroup to reply with one entry of a menu.
-It comes under its base model's licence. Its policy is {_POLICIES[saved.policy]}
+It comes under its base model's licence. Its policy is `{saved.policy}`: {description}
 
 `{POLICY_FILE}` says how it was asked.{more}
 

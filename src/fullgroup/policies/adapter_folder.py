@@ -7,8 +7,8 @@ from pathlib import Path
 from fullgroup.models.hub.adapters import require_adapter
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.models.prompts.templates import TEMPLATE_FILE
+from fullgroup.policies.policy_file import PolicyFile
 from fullgroup.store.atomic import atomic
-from fullgroup.training.policy_file import PolicyFile
 
 _TOKENIZER = (
     *("tokenizer*", "tokenization_*.py", "*.model", "*.tiktoken", "vocab.*", "merges.txt"),
@@ -16,7 +16,7 @@ _TOKENIZER = (
 )
 
 
-def export_checkpoint(
+def save_adapter(
     checkpoint: Path, base: ModelHandle, saved: PolicyFile, folder: Path, template: str | None = None
 ) -> None:
     """It names its base by hub id and commit, or by absolute path, and carries its tokenizer and policy."""

@@ -1,16 +1,15 @@
-"""How a task's policy was asked."""
+"""The format of a task's prompts, which is saved with its policy's adapter."""
 
 import json
+from collections.abc import Iterable
 
 from fullgroup.models.prompts.templates import shipped
-from fullgroup.pipeline.planned import PlannedJob
-from fullgroup.tasks.menus import read_menus
-from fullgroup.training.policy_file import PromptFormat
-from fullgroup.training.settings import Exporting
+from fullgroup.policies.policy_file import PromptFormat
+from fullgroup.store.records import Row
+from fullgroup.training.settings import ExportSettings
 
 
-def asking(job: PlannedJob) -> PromptFormat:
-    task, rows = job.settings_as(Exporting), read_menus(job, "train")
+def task_format(task: ExportSettings, rows: Iterable[Row]) -> PromptFormat:
     common = PromptFormat.common(row | {"tools": json.dumps(row.get("tools"))} for row in rows)
     assert common is not None
     system = {"role": "system", "content": task.system} if task.system else common.system

@@ -14,8 +14,8 @@ import routing
 import tiny
 from fullgroup import FGPOConfig, FGPOTrainer, Policy
 from fullgroup.cli.main import main
-from fullgroup.deploy.export import template_defaults
-from fullgroup.training.policy_file import PromptFormat
+from fullgroup.policies.export import template_defaults
+from fullgroup.policies.policy_file import PromptFormat
 
 FILES = {
     "a.txt": b"human tool\r\n\r\nvirus, site\r\n",
@@ -98,7 +98,7 @@ def test_an_exported_template_adds_the_system_message_as_text(text, opening):
         {"role": "system", "content": '{{ a }} "b" {% endif %} \\ é 🧬' + text},
         {"role": "user", "content": "a"},
     )
-    asking = PromptFormat(
+    prompt_format = PromptFormat(
         system=system, tools=[{"name": text, "x": None}], chat_template_kwargs={"mood": text}
     )
     template = opening + "{{ mood }}{{ tools | tojson }}" + tiny.TEMPLATE
@@ -108,9 +108,9 @@ def test_an_exported_template_adds_the_system_message_as_text(text, opening):
             messages, chat_template=template, tokenize=False, **options
         )
 
-    expected = render([system, user], template, tools=asking.tools, mood=text)
-    assert render([user], template_defaults(asking) + template) == expected
-    assert render([system, user], template_defaults(asking) + template) == expected
+    expected = render([system, user], template, tools=prompt_format.tools, mood=text)
+    assert render([user], template_defaults(prompt_format) + template) == expected
+    assert render([system, user], template_defaults(prompt_format) + template) == expected
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,28 @@
+"""The policies' names, from the table in `parts.py`."""
+
+from typing import TYPE_CHECKING, Any
+
+from fullgroup.errors import UserError
+from fullgroup.parts import load_part, part_names
+
+if TYPE_CHECKING:
+    from fullgroup.policies.base import MenuPolicy
+
+DEFAULT_POLICY = "mean"
+PHILOSOPHERS_POLICY = "sum"
+"""Their game trains it, so no arm names it."""
+
+
+def arm_policies() -> tuple[str, ...]:
+    """The names that an arm or `FGPOConfig` may give."""
+    return tuple(name for name in part_names("policy") if name != PHILOSOPHERS_POLICY)
+
+
+def known_policy(name: str, known: tuple[str, ...] = ()) -> str:
+    if name not in (names := known or part_names("policy")):
+        raise UserError(f"policy must be {' or '.join(names)}, got {name!r}")
+    return name
+
+
+def load_policy(name: str) -> "MenuPolicy[Any]":
+    return load_part("policy", known_policy(name))()
