@@ -10,7 +10,8 @@ import pytest
 
 from fullgroup.errors import UserError
 from fullgroup.selection.suites.genomeqa import find_dna
-from genomic_studies import config, dna, labelled, plan, rows, table
+from genomic_studies import config, dna, labelled, rows, table
+from studies import plan
 
 DATA = labelled()
 LONG, OTHER = dna(40), dna(40, 1)

@@ -10,8 +10,8 @@ from fullgroup.selection.dna import centre
 from fullgroup.selection.suites.families import balanced_answer
 from fullgroup.selection.suites.label_check import MEASURES
 from fullgroup.selection.suites.leakage import SequenceIndex
-from genomic_studies import STARTER, build, config, dna, labelled, plan, revcomp, rows, table
-from studies import REPO
+from genomic_studies import STARTER, build, config, dna, labelled, revcomp, rows, table
+from studies import REPO, plan
 
 
 def stretches(sequences):

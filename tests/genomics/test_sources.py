@@ -15,8 +15,8 @@ from fullgroup.config.reading import Reading
 from fullgroup.config.suites import Source
 from fullgroup.errors import UserError
 from fullgroup.pipeline.frozen import freeze
-from genomic_studies import build, config, labelled, plan, rows, table
-from studies import snakemake
+from genomic_studies import build, config, labelled, rows, table
+from studies import plan, snakemake
 
 DATA = labelled()
 CSV = ("sequence,label\n" + "".join(f"{sequence},{label}\n" for sequence, label in DATA)).encode()

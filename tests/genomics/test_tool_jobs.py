@@ -16,8 +16,8 @@ from fullgroup.selection.tools.base import ToolContext
 from fullgroup.selection.tools.run import consult_tool
 from fullgroup.store import fingerprint
 from fullgroup.store.records import read_rows, write_record
-from genomic_studies import STARTER, config, labelled, plan, rows, table
-from studies import SHARED, needs_shared
+from genomic_studies import STARTER, config, labelled, rows, table
+from studies import SHARED, needs_shared, plan
 
 BUILT_IN = ["composition", "motifs", "splice", "expert", "homology"]
 PANEL = {"matrices": ["MA0139.2", "MA0046.3", "MA0510.3", "MA0083.3"]}
