@@ -1,14 +1,18 @@
-"""A tiny study as release a10b953 left it, made by `fixtures/release1/make.py`.
+"""Tiny studies as two releases left them, made by `fixtures/make.py`.
 
-`unpack(folder)` fills the folder, whose paths are all relative, so run from there:
+`unpack(folder, release)` fills the folder. Paths are relative, so run from there. Each has:
 
-    study.yaml       the config. Selection: the arm `fgpo`, the reasoner `tiny`, which scores, and the
-                     transfer reasoner `letters`, which generates. Dining: the arm `full_welfare`.
-                     The task `echo`: the arm `policy`. Each arm has seed 0, and checkpoints at steps 2 and 4
+    study.yaml       the config. Every arm has seed 0
     model/, data/    the model and the files that it read
-    results/tiny/    records/, checkpoints/, cache/, models/, tables/ and pack/
+    results/tiny/    records/, checkpoints/, cache/, models/, tables/ and pack/; no logs, figures or report
 
-Logs, figures, the report and `.snakemake/` are left out. The release's shipped configs are in `CONFIGS`.
+`release1` is a10b953's, whose shipped configs are in `CONFIGS`. Selection has the arm `fgpo`, the reasoner
+`tiny`, which scores, and the transfer reasoner `letters`, which generates. Dining has the arm `full_welfare`,
+and the task `echo` the arm `policy`. Each arm has checkpoints at steps 2 and 4.
+
+`release2` is 8ea7aec's: `selection`, `tasks`, `dining` and both `*_objectives` of `golden/configs/` as one
+study. It also has `own_code.py`, adapters/, .receipts/, and `.snakemake/metadata` for the jobs that Snakemake
+ran. Its adapters name their base model as `/tmp/study/model`.
 """
 
 import io
@@ -19,19 +23,19 @@ from pathlib import Path
 import pytest
 
 COMMIT = "a10b953e83317636160799ecb282b0b129675b65"
-FIXTURES = Path(__file__).parent / "fixtures/release1"
-CONFIGS = FIXTURES / "config"
+FIXTURES = Path(__file__).parent / "fixtures"
+CONFIGS = FIXTURES / "release1/config"
 
 
-def unpack(folder) -> Path:
+def unpack(folder, release="release1") -> Path:
     """Returns the folder."""
-    with tarfile.open(FIXTURES / "study.tar.xz") as archive:
+    with tarfile.open(FIXTURES / release / "study.tar.xz") as archive:
         archive.extractall(folder, filter="data")
     return Path(folder)
 
 
 def published_pack(folder) -> Path:
-    """The release's `published/cpu`, from git's history."""
+    """Release a10b953's `published/cpu`, from git's history."""
     command = ["git", "-C", Path(__file__).parents[1], "archive", COMMIT, "published/cpu"]
     if (done := subprocess.run(command, capture_output=True)).returncode:
         pytest.skip(f"this checkout's history lacks {COMMIT}")
