@@ -8,10 +8,10 @@ import numpy as np
 
 
 def row(holders, seat):
-    def sight(fork):
+    def state(fork):
         return 0 if holders[fork] is None else 1 if holders[fork] == seat else 2
 
-    return 9 * seat + 3 * sight(seat) + sight((seat + 1) % len(holders))
+    return 9 * seat + 3 * state(seat) + state((seat + 1) % len(holders))
 
 
 def step(holders, meals, actions):

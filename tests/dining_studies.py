@@ -1,5 +1,7 @@
 """A small dining study on the tiny model."""
 
+from functools import cache
+
 import studies
 from fullgroup.store.records import read_rows
 
@@ -42,6 +44,13 @@ def rows(planned, kind, *parts):
 
 def teach_action_words(folder):
     """Saves a tiny model that answers most turns with some action word, so that generated episodes differ."""
+    for part in _talker():
+        part.save_pretrained(folder)
+    return folder
+
+
+@cache
+def _talker():
     import torch
 
     import tiny
@@ -60,6 +69,4 @@ def teach_action_words(folder):
         optimizer.zero_grad()
         (-torch.stack(score_candidates(model, *menus))[:, [0, 0, 1, 1, 2, 3, 4]].mean()).backward()
         optimizer.step()
-    model.save_pretrained(folder)
-    tiny.tokenizer().save_pretrained(folder)
-    return folder
+    return model, tiny.tokenizer()

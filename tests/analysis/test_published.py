@@ -1,4 +1,4 @@
-"""Release 0.1.0's packs keep opening, and give the figures that were published."""
+"""Released packs keep opening, and give the figures that were published."""
 
 import contextlib
 

@@ -34,12 +34,10 @@ def test_reference_agents_get_their_known_welfare_at_home_and_lose_it_beside_oth
     assert Path(figure).exists()
 
 
-@pytest.mark.parametrize("mode", ["menu", "free"])
+@pytest.mark.parametrize("mode", ["menu", pytest.param("free", marks=pytest.mark.slow)])
 def test_seeds_a_base_model_and_an_endpoint_share_tables(tmp_path, mode):
-    raw, seats = (
-        dining_studies.config(tmp_path, dining_studies.teach_action_words(tmp_path / "talker")),
-        set(),
-    )
+    raw = dining_studies.config(tmp_path, dining_studies.teach_action_words(tmp_path / "talker"))
+    seats = set()
 
     def answer(request):
         seats.add(json.loads(request.body)["messages"][-1]["content"].partition("Your seat: ")[2][:1])

@@ -99,12 +99,13 @@ def test_a_wrong_arm_is_refused(tmp_path, arm, cause):
         validate(raw)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reply", "arm"),
     [
         ("bare", {"steps": 70}),
         ("tool", {"steps": 80, "teaching_steps": 76, "restarts": 2}),
-        pytest.param("tagged", {"steps": 90}, marks=pytest.mark.slow),
+        ("tagged", {"steps": 90}),
     ],
 )
 def test_generated_play_is_what_the_table_predicts(tmp_path, reply, arm):

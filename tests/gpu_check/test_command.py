@@ -27,6 +27,7 @@ def needed_by(*names):
     return found
 
 
+@pytest.mark.slow
 def test_the_cpu_form_passes_with_only_torch_transformers_and_accelerate(tmp_path):
     there = needed_by("torch", "transformers", "accelerate") - {"pydantic"}
     owners = metadata.packages_distributions().items()

@@ -12,7 +12,14 @@ import tiny
 from fullgroup import score_candidates
 from fullgroup.errors import UserError
 from fullgroup.models.scoring.probe import longest_packable
-from fullgroup.models.scoring.tree import Pack, entries_of, group_menus, in_tree_order, split_tree, tree_size
+from fullgroup.models.scoring.tree import (
+    PackedTree,
+    entries_of,
+    group_menus,
+    in_tree_order,
+    split_tree,
+    tree_size,
+)
 from plain_scores import MODELS, assert_equals_plain, gradient, model_named, one_at_a_time
 
 # With three token ids, duplicates, shared prefixes and one entry inside another are all common.
@@ -128,11 +135,11 @@ def test_each_shared_token_is_computed_once():
 def test_packs_hold_every_entry_within_the_budget(batch, budget):
     entries = in_tree_order([entry for prompt, menu in batch for entry in entries_of(prompt, menu)])
     prefixes = {entry.fed[:length] for entry in entries for length in range(1, len(entry.fed) + 1)}
-    assert tree_size(entries) == len(Pack.of(entries).tokens) == len(prefixes)
+    assert tree_size(entries) == len(PackedTree.of(entries).tokens) == len(prefixes)
     runs = list(split_tree(entries, budget))
     assert [entry for run in runs for entry in run] == entries
     for run in runs:
-        assert len(Pack.of(run).tokens) <= max(budget, len(run[0].fed) + budget // 2)
+        assert len(PackedTree.of(run).tokens) <= max(budget, len(run[0].fed) + budget // 2)
     groups = group_menus(*zip(*batch, strict=True), budget)
     assert sorted(index for group in groups for index in group) == list(range(len(batch)))
 

@@ -35,7 +35,7 @@ class Items:
 
 
 @dataclass(frozen=True)
-class Seeds:
+class SeedMeans:
     """Each seed's mean, and the variance that those means would have if the seeds were all alike."""
 
     means: Sequence[float]
@@ -64,7 +64,7 @@ class Spread:
         return wilson(rate, min(size, flips), confidence, self.freedom)
 
 
-def bootstrap(items: Sequence[Items], seeds: Sequence[Seeds]) -> Spread:
+def bootstrap(items: Sequence[Items], seeds: Sequence[SeedMeans]) -> Spread:
     """The spread of a mean, or of a difference of means, that has these independent sources of error."""
     by_item = [(sample.moments.variance / sample.moments.size, sample.moments.size) for sample in items]
     by_seed = [(sample.variance / len(sample.means), len(sample.means)) for sample in seeds]

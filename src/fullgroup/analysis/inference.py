@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from fullgroup.analysis import statistics
-from fullgroup.analysis.bootstrap import Items, Seeds, Spread, bootstrap
+from fullgroup.analysis.bootstrap import Items, SeedMeans, Spread, bootstrap
 from fullgroup.analysis.statistics import Moments
 from fullgroup.config.stats import Stats
 from fullgroup.store.records import Row
@@ -18,18 +18,18 @@ def items_of(sample: Sample) -> Items:
     return Items(sample["values"], sample["counts"])
 
 
-def seeds_of(sample: Sample) -> Seeds:
+def seeds_of(sample: Sample) -> SeedMeans:
     """The noise of a seed's mean is the residual mean square of the seeds × items table, over its items."""
     means, items = sample["seed_means"], items_of(sample).moments
     seeds = len(means)
     if min(seeds, items.size) == 1:
-        return Seeds(means, 0.0)
+        return SeedMeans(means, 0.0)
     residual = (
         sample["squares"]
         - items.size * sum(mean**2 for mean in means)
         - seeds * (items.size - 1) * items.variance
     )
-    return Seeds(means, max(0.0, residual) / ((seeds - 1) * (items.size - 1)) / items.size)
+    return SeedMeans(means, max(0.0, residual) / ((seeds - 1) * (items.size - 1)) / items.size)
 
 
 def _spread(items: list[Sample], seeds: list[Sample]) -> Spread:

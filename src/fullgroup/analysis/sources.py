@@ -14,7 +14,7 @@ _TEMPLATE_COMMENT = re.compile(r"[ \t]*(?:\{#.*?#\}|/\*.*?\*/)\n?", re.DOTALL)
 
 
 class Query(NamedTuple):
-    """All that shapes a table's rows, apart from what it reads."""
+    """Defines a table's rows, apart from its input. Its `repr` enters the table's fingerprint."""
 
     file: str
     columns: tuple[str, ...]

@@ -380,26 +380,23 @@ class Dining(ArmsSection):
                 path = f"arms.{model}" if model in self.arms else ""
                 raise KeyProblem(path, f"{model!r} names both a model and another agent; rename one")
         for path, name in self.agents_named():
-            agent = self.arms.get(name.partition("/")[0])
-            if "/" in name:
-                require_known(path, "arm", name.partition("/")[0], self.arms)
-            if (
-                path.startswith("arms.")
-                and agent
-                and any(p.partition("/")[0] in self.arms for p in agent.partners)
-            ):
-                raise KeyProblem(path, f"{name!r} trains beside an arm itself, and so cannot be a partner")
-            model = str(agent.model) if agent else name
-            host = (
-                self.protocol_of(str(self.arms[path.removeprefix("arms.").removesuffix(".partners")].model))
-                if path.startswith("arms.")
-                else self.protocol
-            )
-            if model not in REFERENCE_AGENTS and self.protocol_of(model).show_meals != host.show_meals:
-                raise KeyProblem(path, f"all at a table need the same `show_meals`, and {name!r} has another")
+            self._check_agent(path, name)
         bases = (str(arm.model) for arm in self.arms.values())
         self.check_comparisons(self.arms, [*bases, *self.untrained, *REFERENCE_AGENTS])
         return self
+
+    def _check_agent(self, path: str, name: str) -> None:
+        if "/" in name:
+            require_known(path, "arm", name.partition("/")[0], self.arms)
+        arm, protocol = self.arms.get(name.partition("/")[0]), self.protocol
+        if path.startswith("arms."):
+            if arm and any(partner.partition("/")[0] in self.arms for partner in arm.partners):
+                raise KeyProblem(path, f"{name!r} trains beside an arm itself, and so cannot be a partner")
+            learner = self.arms[path.removeprefix("arms.").removesuffix(".partners")]
+            protocol = self.protocol_of(str(learner.model))
+        model = str(arm.model) if arm else name
+        if model not in REFERENCE_AGENTS and self.protocol_of(model).show_meals != protocol.show_meals:
+            raise KeyProblem(path, f"all at a table need the same `show_meals`, and {name!r} has another")
 
     def agents_named(self) -> list[tuple[str, str]]:
         """Partners, and those at mixed tables, each with its key's path."""

@@ -10,7 +10,7 @@ from fullgroup.dining.agents import cached_policy
 from fullgroup.dining.game import Outcomes, most_meals
 from fullgroup.dining.policy_table import episode_keys, play_table
 from fullgroup.dining.records import planned_games
-from fullgroup.dining.rewards import Reward, load_reward
+from fullgroup.dining.rewards import EpisodeReward, load_reward
 from fullgroup.dining.settings import AuditSettings
 from fullgroup.store.records import Row
 from fullgroup.store.workspace import Workspace
@@ -33,7 +33,7 @@ def audit_reward(settings: AuditSettings, workspace: Workspace) -> list[Row]:
     return [row | {"passed": passed} for row in rows]
 
 
-def examine(reward: Reward, outcomes: Mapping[str, Outcomes]) -> list[Row]:
+def examine(reward: EpisodeReward, outcomes: Mapping[str, Outcomes]) -> list[Row]:
     """A row for each agent, from its episodes of one game."""
     scores = {agent: float(reward(own).mean()) for agent, own in outcomes.items()}
     serving = [agent for agent, own in outcomes.items() if own.meals.any()]
@@ -56,7 +56,7 @@ def examine(reward: Reward, outcomes: Mapping[str, Outcomes]) -> list[Row]:
     return rows
 
 
-def largest_meal_drop(reward: Reward, outcomes: Outcomes) -> tuple[float, str | None]:
+def largest_meal_drop(reward: EpisodeReward, outcomes: Outcomes) -> tuple[float, str | None]:
     """Gives each seat that could have eaten more one more meal, and finds the largest fall in score."""
     before, largest, example = reward(outcomes), 0.0, None
     for seat in range(outcomes.meals.shape[1]):

@@ -9,21 +9,21 @@ import numpy as np
 
 from fullgroup.dining.game import ACTIONS, Episodes, Game, play
 from fullgroup.dining.policy_table import Company, agent_in_company, own_turns, uniforms
-from fullgroup.dining.rewards import Reward
+from fullgroup.dining.rewards import EpisodeReward
 
 # Bounds the simulator's memory: episodes × turns in one batch.
 _BATCH_TURNS = 1_000_000
 
 
 def branch_values(
-    game: Game, policy: np.ndarray, reward: Reward, keys: np.ndarray, company: Company | None = None
+    game: Game, policy: np.ndarray, reward: EpisodeReward, keys: np.ndarray, company: Company | None = None
 ) -> np.ndarray:
     """Q(o, a): each episode tries every action at one drawn turn, and plays on with the same numbers."""
     return branch_sums(game, policy, reward, keys, company)[0] * game.turns / len(keys)
 
 
 def branch_sums(
-    game: Game, policy: np.ndarray, reward: Reward, keys: np.ndarray, company: Company | None = None
+    game: Game, policy: np.ndarray, reward: EpisodeReward, keys: np.ndarray, company: Company | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """By observation: each action's summed returns, and the number of drawn turns that had it."""
     values, visits = np.zeros(policy.shape), np.zeros(len(policy))
@@ -36,7 +36,7 @@ def branch_sums(
 
 
 def _branch(
-    game: Game, policy: np.ndarray, reward: Reward, keys: np.ndarray, company: Company | None
+    game: Game, policy: np.ndarray, reward: EpisodeReward, keys: np.ndarray, company: Company | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The observation at each drawn turn that the policy played, and the return of each action there."""
     count, episodes = len(ACTIONS), np.arange(len(keys))

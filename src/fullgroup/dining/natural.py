@@ -7,7 +7,7 @@ import numpy as np
 from fullgroup.dining.credit import branch_sums
 from fullgroup.dining.game import ACTIONS, NO_CALL, Game
 from fullgroup.dining.policy_table import Company, SharedGames, episode_keys, play_table
-from fullgroup.dining.rewards import Reward
+from fullgroup.dining.rewards import EpisodeReward
 from fullgroup.randomness import derive_rng
 
 # On a bare table of five seats. A turn matters less at a larger one, so step and episodes grow with it.
@@ -21,7 +21,7 @@ class Credit(NamedTuple):
 
 
 def credit(
-    game: Game, policy: np.ndarray, reward: Reward, keys: np.ndarray, company: Company | None = None
+    game: Game, policy: np.ndarray, reward: EpisodeReward, keys: np.ndarray, company: Company | None = None
 ) -> Credit:
     values, visits = branch_sums(game, policy, reward, keys, company)
     return Credit(values - (policy * values).sum(axis=1, keepdims=True), visits)
@@ -42,7 +42,9 @@ def natural_target(
     return np.pad(odds / odds.sum(axis=1, keepdims=True), ((0, 0), (0, 1)))
 
 
-def best_bare_table(games: SharedGames, reward: Reward, restarts: int, *identity: str | int) -> np.ndarray:
+def best_bare_table(
+    games: SharedGames, reward: EpisodeReward, restarts: int, *identity: str | int
+) -> np.ndarray:
     """One table for games that have the same prompts: the best of several starts, on fresh episodes."""
 
     def value(table: np.ndarray) -> float:
@@ -55,7 +57,7 @@ def best_bare_table(games: SharedGames, reward: Reward, restarts: int, *identity
     return max((_climb(games, reward, (*identity, start)) for start in range(restarts)), key=value)
 
 
-def _climb(games: SharedGames, reward: Reward, identity: tuple[str | int, ...]) -> np.ndarray:
+def _climb(games: SharedGames, reward: EpisodeReward, identity: tuple[str | int, ...]) -> np.ndarray:
     rows, scale = max(game.rows for game in games), max(next(iter(games)).philosophers / 5, 1)
     table = np.exp(0.3 * derive_rng("bare", *identity).normal(size=(rows, len(ACTIONS))))
     table[:, NO_CALL] = 0

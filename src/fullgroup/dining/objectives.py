@@ -11,7 +11,7 @@ from fullgroup.dining.credit import branch_values, visit_weights
 from fullgroup.dining.game import Game
 from fullgroup.dining.natural import credit, natural_target
 from fullgroup.dining.policy_table import Company, episode_keys, play_table
-from fullgroup.dining.rewards import Reward
+from fullgroup.dining.rewards import EpisodeReward
 from fullgroup.training.advantages import group_advantages
 
 Metrics = dict[str, float]
@@ -22,7 +22,7 @@ class Update:
     """One game of one update."""
 
     game: Game
-    reward: Reward
+    reward: EpisodeReward
     arm: Philosopher
     identity: tuple[str | int, ...]
     entropy_bonus: float
@@ -33,7 +33,7 @@ class Update:
 
 
 def full_group_loss(
-    log_policy: Tensor, game: Game, reward: Reward, keys: np.ndarray, company: Company | None = None
+    log_policy: Tensor, game: Game, reward: EpisodeReward, keys: np.ndarray, company: Company | None = None
 ) -> tuple[Tensor, Metrics]:
     """Its gradient on the score of (o, a) is −π(a|o)·(Q(o, a) − Σ_b π(b|o) Q(o, b))."""
     policy = log_policy.exp()
@@ -48,7 +48,7 @@ def full_group_loss(
 def grpo_loss(
     log_policy: Tensor,
     game: Game,
-    reward: Reward,
+    reward: EpisodeReward,
     keys: np.ndarray,
     group_size: int,
     company: Company | None = None,

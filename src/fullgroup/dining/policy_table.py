@@ -31,7 +31,7 @@ class Company:
     """[partners, observations, actions]"""
     share: float
     group_size: int = 1
-    """So many episodes in a row have the same partner in the same seat, so that they compare."""
+    """This many consecutive episodes have the same partner in the same seat, as a GRPO group must."""
 
     def seated(self, game: Game, keys: np.ndarray) -> np.ndarray:
         """[seats, episodes]: 0 for the policy itself, or else the partner's number from 1."""

@@ -24,7 +24,7 @@ class EpisodeLog:
         self.turns: list[Row] = []
         self._keep_turns = keep_turns
         self._labels = settings.model_dump(include={"agent", "seed", "mode", "split"})
-        # No step: a run's checkpoints meet the same luck, which sharpens the choice between them.
+        # No step: a run's checkpoints get the same random numbers, so their comparison is less noisy.
         self.identity = settings.agent, settings.seed, settings.mode, settings.split
 
     def add_table(self, step: int, game: Game, policy: np.ndarray, episodes: int) -> None:

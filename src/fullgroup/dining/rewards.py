@@ -13,7 +13,7 @@ from fullgroup.dining.game import Outcomes, most_meals
 from fullgroup.errors import UserError
 from fullgroup.store.plugins import load_object
 
-Reward = Callable[[Outcomes], np.ndarray]
+EpisodeReward = Callable[[Outcomes], np.ndarray]
 
 
 def throughput(outcomes: Outcomes) -> np.ndarray:
@@ -57,7 +57,7 @@ class Episode(NamedTuple):
     calls: int
 
 
-def load_reward(formula: RewardFormula) -> Reward:
+def load_reward(formula: RewardFormula) -> EpisodeReward:
     if formula.function:
         return partial(_custom, path=formula.function, function=load_object(formula.function))
     return partial(paper, weights=formula.weights) if formula.name == "paper" else welfare

@@ -8,7 +8,7 @@ import numpy as np
 
 from fullgroup.dining.game import NO_CALL, VIEWS, Episodes, Game
 from fullgroup.dining.policy_table import SharedGames, episode_keys, play_table
-from fullgroup.dining.rewards import Reward
+from fullgroup.dining.rewards import EpisodeReward
 
 # A call is right if the table gives it this share of its likeliest call's probability.
 _RIGHT = 0.15
@@ -50,7 +50,7 @@ def _play(table: np.ndarray, games: SharedGames, slips: float, episodes: int) ->
     ]
 
 
-def with_few_roles(table: np.ndarray, games: SharedGames, reward: Reward) -> np.ndarray:
+def with_few_roles(table: np.ndarray, games: SharedGames, reward: EpisodeReward) -> np.ndarray:
     """Seats do the same wherever that costs next to nothing, since a model is slow to tell seats apart."""
 
     def values(table: np.ndarray) -> np.ndarray:

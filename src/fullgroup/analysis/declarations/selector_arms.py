@@ -1,4 +1,4 @@
-"""Which selector arms belong side by side, judged by their settings and never by their names."""
+"""Which selector arms to compare, judged by their settings and never by their names."""
 
 from collections import defaultdict
 

@@ -23,14 +23,14 @@ _MOST_DETAILS = 8
 
 
 @dataclass(frozen=True)
-class Finding:
+class ReportFinding:
     section: str
     lead: str
     details: list[str]
     table: str
 
 
-def findings(tables: Tables, config: Study) -> list[Finding]:
+def findings(tables: Tables, config: Study) -> list[ReportFinding]:
     return [*_selection(tables, config), *_dining(tables, config), *_tasks(tables, config)]
 
 
@@ -91,7 +91,7 @@ def verdict(row: Row, confidence: float, points: bool = False) -> str:
     return f"{'Better' if gap > 0 else 'Worse'} than {other} by {amount(abs(gap))}{unit} ({evidence})."
 
 
-def _selection(tables: Tables, config: Study) -> Iterator[Finding]:
+def _selection(tables: Tables, config: Study) -> Iterator[ReportFinding]:
     if config.selection is None or "selection_accuracy" not in tables:
         return
     reasoner, arms = config.selection.reasoner, config.selection.arms
@@ -104,7 +104,7 @@ def _selection(tables: Tables, config: Study) -> Iterator[Finding]:
             f"gets {none['accuracy']:.1%} right with no tools and {every['accuracy']:.1%} with all of them. "
             f"No way of choosing tools can exceed {oracle['accuracy']:.1%}."
         )
-        yield Finding("selection", lead, [], "selection_accuracy")
+        yield ReportFinding("selection", lead, [], "selection_accuracy")
         for name in distinct(tests, "method"):
             is_told = arms[name].objective != "grpo" and where(tests, against=name)  # under the FGPO arm
             if arms[name].library == "main" and not is_told:
@@ -117,14 +117,14 @@ def _selection(tables: Tables, config: Study) -> Iterator[Finding]:
                         lead += f" It gets {other['accuracy']:.1%} {_how(other)}."
                 said = [row for row in where(tests, **own) if row["against"] != "random"]
                 details = [verdict(row, config.stats.confidence, points=True) for row in said]
-                yield Finding("selection", lead, details, "selection_tests")
+                yield ReportFinding("selection", lead, details, "selection_tests")
 
 
-def _dining(tables: Tables, config: Study) -> Iterator[Finding]:
+def _dining(tables: Tables, config: Study) -> Iterator[ReportFinding]:
     if audit := tables.get("reward_audit"):
         verdicts = {row["reward"]: "passes" if row["passed"] else "fails" for row in audit}
         lead = "; ".join(f"the reward `{name}` {result}" for name, result in verdicts.items())
-        yield Finding("dining", f"In the audit, {lead}.", [], "reward_audit")
+        yield ReportFinding("dining", f"In the audit, {lead}.", [], "reward_audit")
     results = tables.get("dining_results", [])
     if config.dining is None or not results:
         return
@@ -150,14 +150,14 @@ def _dining(tables: Tables, config: Study) -> Iterator[Finding]:
             for other in where(own, philosophers=row["philosophers"], rounds=row["rounds"])
             if other is not row and other["mode"] != "menu"
         ]
-        yield Finding("dining", lead, details, "dining_tests" if tests else "dining_results")
+        yield ReportFinding("dining", lead, details, "dining_tests" if tests else "dining_results")
 
 
 def _lowered(sentence: str) -> str:
     return sentence[0].lower() + sentence[1:]
 
 
-def _tasks(tables: Tables, config: Study) -> Iterator[Finding]:
+def _tasks(tables: Tables, config: Study) -> Iterator[ReportFinding]:
     results = [row for row in tables.get("task_results", []) if row["mean_reward"] is not None]
     for task in distinct(results, "task"):
         scores = {row["method"]: number(row["mean_reward"]) for row in where(results, task=task)}
@@ -165,13 +165,13 @@ def _tasks(tables: Tables, config: Study) -> Iterator[Finding]:
         ceiling = f"no policy can exceed {scores['oracle']}" if "oracle" in scores else "a log has no oracle"
         size = where(results, task=task)[0]["questions"]
         lead = f"On the {size:,} test prompts of the task `{task}`, {', '.join([*earned, 'and ' + ceiling])}."
-        yield Finding("tasks", lead, [], "task_results")
+        yield ReportFinding("tasks", lead, [], "task_results")
         for name in distinct(where(results, task=task, kind="arm"), "method"):
             way = config.tasks[task].arms[name].decoding[0]
             tests = where(tables["task_tests"], task=task, method=name, decoding=way)[:_MOST_DETAILS]
             details = [verdict(test, config.stats.confidence) for test in tests]
             earned = [f"{number(r['mean_reward'])} {_how(r)}" for r in where(results, task=task, method=name)]
-            yield Finding(
+            yield ReportFinding(
                 "tasks", f"On `{task}`, `{name}` earns {', and '.join(earned)}.", details, "task_tests"
             )
 

@@ -61,13 +61,13 @@ class Engine(Protocol):
 
 
 class Backend(Protocol):
-    """What stands behind the cache: it loads a model, or calls one."""
+    """Answers what the cache lacks: it loads a model, or calls one."""
 
     def __init__(self, handle: ModelHandle, compute: Compute, lora_rank: int | None) -> None: ...
 
     @staticmethod
     def identity(handle: ModelHandle) -> dict[str, Any]:
-        """What of the model shapes a reply."""
+        """The model's part of the cache key: the settings that can change a reply."""
 
     @staticmethod
     def supports_tools(handle: ModelHandle) -> bool: ...

@@ -13,7 +13,7 @@ from typing import Any
 from fullgroup.config.models import Model
 from fullgroup.errors import UserError
 from fullgroup.models.engines.base import Backend, Engine, Reply, Request
-from fullgroup.models.hub.adapters import require_adapter
+from fullgroup.models.hub.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS, require_adapter
 from fullgroup.models.hub.devices import NO_COMPILER, has_c_compiler
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.parts import load_part
@@ -90,7 +90,7 @@ class CachedEngine:
             self._open[1].flush()
 
     def _knows(self, cache: AnswerCache, key: str) -> bool:
-        """An endpoint's blank reply counts only if it was stored with whether it had been withheld."""
+        """An endpoint's blank reply with no `failure` field may have been filtered, so it is asked again."""
         if key not in cache or self.name != "endpoint":
             return key in cache
         reply = cache[key]
@@ -118,6 +118,6 @@ def _reply(stored: dict[str, Any]) -> Reply:
 def _adapter_content(adapter: Path) -> list[Any]:
     """The weights and their scale. PEFT's config file also holds paths and sets, which vary by run."""
     require_adapter(adapter)
-    config = json.loads((adapter / "adapter_config.json").read_text())
+    config = json.loads((adapter / ADAPTER_CONFIG).read_text())
     scale = [config.get(key) for key in ("r", "lora_alpha", "use_rslora", "alpha_pattern")]
-    return [file_digest(adapter / "adapter_model.safetensors"), scale]
+    return [file_digest(adapter / ADAPTER_WEIGHTS), scale]

@@ -1,4 +1,4 @@
-"""What can be known of a model before any job waits for a GPU. Imports no torch."""
+"""Checks a model's tokenizer or endpoint before any job waits for a GPU. Imports no torch."""
 
 from dataclasses import replace
 

@@ -20,7 +20,7 @@ from fullgroup.store.interrupts import SaveClock, Stopped
 
 log = logging.getLogger(__name__)
 
-PASSING_FAULTS = (408, 409, 429, *range(500, 600))
+TRANSIENT_STATUSES = (408, 409, 429, *range(500, 600))
 # A prompt that is refused for its content is a filtered reply, and no fault of the settings.
 FILTER_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
 
@@ -30,7 +30,7 @@ class EndpointBackend:
         assert handle.settings.endpoint is not None
         self._model, self._endpoint = handle.settings.source, handle.settings.endpoint
         self._key = read_key(self._endpoint)
-        self._names_heard: set[str | None] = {None}
+        self._names_seen: set[str | None] = {None}
         self._client = openai.OpenAI(
             base_url=self._endpoint.base_url,
             # Without a key of its own, the client would send OPENAI_API_KEY to whatever server this is.
@@ -57,7 +57,7 @@ class EndpointBackend:
         try:
             futures = {pool.submit(self._ask, request, halt): i for i, request in enumerate(requests)}
             # After a failure, replies still in flight are paid for, so they are collected too.
-            for future in _as_they_end(futures):
+            for future in _as_completed(futures):
                 if (error := future.exception()) is None:
                     self._notice_redirect(future.result().answered_by)
                     yield futures[future], future.result()
@@ -95,13 +95,13 @@ class EndpointBackend:
                 parse_completion(response.json())
             except (ValueError, LookupError, TypeError, AttributeError):
                 response.status_code = 502
-        if response.status_code in PASSING_FAULTS:
+        if response.status_code in TRANSIENT_STATUSES:
             log.warning("%s: %s", self._endpoint.base_url, self._quote(response))
 
     def _notice_redirect(self, name: str | None) -> None:
-        if name not in self._names_heard and not is_same_model(self._model, str(name)):
+        if name not in self._names_seen and not is_same_model(self._model, str(name)):
             log.warning("%s was asked for %s, and %s answered", self._endpoint.base_url, self._model, name)
-        self._names_heard.add(name)
+        self._names_seen.add(name)
 
     def _body(self, request: Request) -> dict[str, Any]:
         prompt = request.prompt
@@ -118,7 +118,7 @@ class EndpointBackend:
 
     def _explain(self, error: openai.APIError, sent: Collection[str]) -> str:
         url, response = self._endpoint.base_url, getattr(error, "response", None)
-        if response is None or response.status_code in PASSING_FAULTS:
+        if response is None or response.status_code in TRANSIENT_STATUSES:
             cause = "the connection failed" if response is None else self._quote(response)
             if isinstance(error, openai.APITimeoutError):
                 cause = f"no reply within {self._endpoint.timeout:g} s"
@@ -144,8 +144,8 @@ class EndpointBackend:
         return f"HTTP {response.status_code}: {' '.join(said.split())[:300]}"
 
 
-def _as_they_end(futures: Collection[Future[Reply]]) -> Iterator[Future[Reply]]:
-    """Hears a TERM even while the server is silent, so that the answers so far are saved in time."""
+def _as_completed(futures: Collection[Future[Reply]]) -> Iterator[Future[Reply]]:
+    """Like `as_completed`, but notices SIGTERM while it waits, so that the answers so far are saved."""
     ended: SimpleQueue[Future[Reply]] = SimpleQueue()
     for future in futures:
         future.add_done_callback(ended.put)

@@ -1,4 +1,4 @@
-"""The next token's logits after contexts that come up again and again, as a game's prompts do."""
+"""A cache of next-token logits, for contexts that recur, as a game's prompts do."""
 
 from collections import OrderedDict
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from torch import Tensor
 
 from fullgroup.models.scoring.candidates import prepare, run_passes
 from fullgroup.models.scoring.logits import whole_logits
-from fullgroup.models.scoring.passes import Layout
+from fullgroup.models.scoring.passes import PassLayout
 from fullgroup.models.scoring.shared_start import SharedStart
 from fullgroup.models.scoring.tree import Entry, shared_length
 
@@ -53,5 +53,5 @@ class NextLogits:
             self._known[contexts[0][:shared] + entry.prompt] = row.clone()
 
 
-def _read(model: Any, entries: Sequence[Entry], layout: Layout, budget: int) -> Tensor:
+def _read(model: Any, entries: Sequence[Entry], layout: PassLayout, budget: int) -> Tensor:
     return whole_logits(model, *layout)

@@ -1,4 +1,4 @@
-"""Tries a model's tokenizer, as jobs will load it, on all that the study will ask of it."""
+"""Tries a model's tokenizer, as jobs will load it, on each kind of prompt that the study uses."""
 
 from typing import Any
 

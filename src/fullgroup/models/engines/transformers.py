@@ -114,7 +114,7 @@ class TransformersBackend(LocalBackend):
         return draft.index, self._codec.reply(draft.prompt, draft.tokens)
 
     def _share(self, drafts: list[_Draft]) -> None:
-        """Draws from logits that several replies have in common, until each has ended or gone its own way."""
+        """Draws from cached logits, until a reply has ended or shares its context with no other."""
         assert self._next is not None
         known = self._next[1]
         while drafts:

@@ -12,12 +12,12 @@ from fullgroup.config.compute import Compute
 from fullgroup.errors import UserError
 from fullgroup.models.engines.base import Reply, Request
 from fullgroup.models.engines.tokens import Codec, LocalBackend
-from fullgroup.models.hub.adapters import vllm_rank
+from fullgroup.models.hub.adapters import ADAPTER_WEIGHTS, vllm_rank
 from fullgroup.models.hub.devices import NO_COMPILER, has_c_compiler
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.models.hub.loading import resolve_dtype
 
-# Enough requests to fill a GPU, and few enough that a signal to save is soon heard.
+# Enough requests to fill a GPU, and few enough that a signal to save is handled soon.
 CHUNK = 512
 PROBE = "One, two, three"
 # Where a folder also has Mistral's own formats, vLLM would prefer them to the files that were checked.
@@ -115,7 +115,7 @@ class VllmBackend(LocalBackend):
 
 def is_trained(adapter: Path) -> bool:
     """A LoRA starts with B = 0, and until it has moved it rightly changes nothing."""
-    with safe_open(adapter / "adapter_model.safetensors", framework="pt") as weights:
+    with safe_open(adapter / ADAPTER_WEIGHTS, framework="pt") as weights:
         names = weights.keys()
         return any(weights.get_tensor(name).any() for name in names if "lora_B" in name)
 

@@ -26,7 +26,7 @@ class ModelHandle:
         return cls(model, folder.expanduser(), revision, origin)
 
     def require_unchanged(self) -> None:
-        """Due before results are saved, too: loaded weights can be a live mapping of their file."""
+        """Also call it before saving results, since loaded weights can be memory-mapped from their file."""
         with suppress(OSError, UserError):
             if self.origin != "folder" or folder_revision(self.folder) == self.revision:
                 return

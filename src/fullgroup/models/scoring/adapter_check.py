@@ -21,7 +21,7 @@ def warn_if_adapter_changes_nothing(
 ) -> bool:
     """Scores a few of these menus with and without the adapter, and says whether it warned.
 
-    A model that is not PEFT's has no adapter to turn off, and is let be.
+    A model that is not PEFT's has no adapter to turn off, and is skipped.
     """
     if not hasattr(model, "disable_adapter") or not len(prompts):
         return False

@@ -10,7 +10,7 @@ from fullgroup.errors import UserError
 TOKEN_BUDGET = 1024
 """On a CPU."""
 LARGEST_BUDGET = 4096
-"""On a GPU. Attention under a tree's mask costs the square of a pass, so a longer one gains nothing."""
+"""On a GPU. Attention under a tree's mask is quadratic in a pass's length, so more gains nothing."""
 _STEP = 256
 _SHARE = 0.6
 """Of the memory that the weights leave. The rest is for the allocator, the backward pass and the driver."""

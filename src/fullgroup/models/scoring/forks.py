@@ -11,7 +11,7 @@ from torch import Tensor
 from fullgroup.models.scoring.candidates import batches, prepare, run_passes
 from fullgroup.models.scoring.logits import sibling_logits
 from fullgroup.models.scoring.menu_tree import MenuLogits, MenuTree
-from fullgroup.models.scoring.passes import Layout, logit_limit
+from fullgroup.models.scoring.passes import PassLayout, logit_limit
 from fullgroup.models.scoring.tree import Entry, Tokens
 
 
@@ -84,7 +84,11 @@ def _reads(query: ForkQuery, stems: list[Entry]) -> Iterator[tuple[int, Entry, _
 
 
 def _read(
-    wanted: Mapping[Entry, Collection[_Read]], model: Any, stems: Sequence[Entry], layout: Layout, budget: int
+    wanted: Mapping[Entry, Collection[_Read]],
+    model: Any,
+    stems: Sequence[Entry],
+    layout: PassLayout,
+    budget: int,
 ) -> Tensor:
     edges, start = [], 0
     for stem in stems:

@@ -49,7 +49,7 @@ def sibling_logits(
     normalised: Tensor,
     limit: int,
 ) -> Tensor:
-    """The same, but the targets that are not `normalised` may be off by a constant for each row.
+    """As `log_probabilities`, but targets that are not `normalised` may be off by a constant for each row.
 
     Those need only their own rows of the output layer.
     """

@@ -10,10 +10,10 @@ from torch import Tensor
 from fullgroup.models.scoring.budget import LARGEST_BUDGET, TOKEN_BUDGET
 from fullgroup.models.scoring.logits import bare_model, log_probabilities
 from fullgroup.models.scoring.masks import LazyMask, lazy_masks, tree_pattern
-from fullgroup.models.scoring.tree import Entry, Pack
+from fullgroup.models.scoring.tree import Entry, PackedTree
 
 
-class Layout(NamedTuple):
+class PassLayout(NamedTuple):
     inputs: dict[str, Tensor]
     read: Tensor
     """The positions of a sequence whose logits are needed."""
@@ -21,11 +21,11 @@ class Layout(NamedTuple):
     """For each token of each reply, its row among those positions of one sequence after another."""
 
 
-Reader = Callable[[Any, Sequence[Entry], Layout, int], Tensor]
+Reader = Callable[[Any, Sequence[Entry], PassLayout, int], Tensor]
 """Runs the model, within a budget, and takes from it what is wanted of these entries."""
 
 
-def summed(model: Any, entries: Sequence[Entry], layout: Layout, budget: int) -> Tensor:
+def summed(model: Any, entries: Sequence[Entry], layout: PassLayout, budget: int) -> Tensor:
     """Each entry's summed log-probability."""
     targets = torch.tensor([token for entry in entries for token in entry.reply], device=layout.rows.device)
     by_token = log_probabilities(model, *layout, targets, logit_limit(layout, budget))
@@ -33,7 +33,7 @@ def summed(model: Any, entries: Sequence[Entry], layout: Layout, budget: int) ->
     return torch.nn.utils.rnn.pad_sequence(by_entry, batch_first=True).sum(1)
 
 
-def logit_limit(layout: Layout, budget: int) -> int:
+def logit_limit(layout: PassLayout, budget: int) -> int:
     """The rows of logits that may exist at a time. A pass that a long sequence has stretched has few."""
     return 2 * budget if layout.inputs["input_ids"].numel() <= 2 * budget else max(budget // 8, 1)
 
@@ -42,7 +42,7 @@ def packed_pass(
     model: Any, entries: Sequence[Entry], budget: int = TOKEN_BUDGET, reader: Reader = summed
 ) -> Tensor:
     """One pass over the tree of these entries, which are in tree order."""
-    pack = Pack.of(entries)
+    pack = PackedTree.of(entries)
     weight = model.get_input_embeddings().weight
     tensor = lambda values: torch.tensor(values, device=weight.device)  # noqa: E731
 
@@ -58,7 +58,7 @@ def packed_pass(
         else pattern.dense(weight.dtype),
     }
     read, rows = tensor([node for nodes in pack.readers for node in nodes]).unique(return_inverse=True)
-    return reader(model, entries, Layout(inputs, read, rows), budget)
+    return reader(model, entries, PassLayout(inputs, read, rows), budget)
 
 
 def plain_pass(
@@ -76,7 +76,7 @@ def plain_pass(
     ]
     inputs = {"input_ids": tokens, "attention_mask": torch.ones_like(tokens)}
     with lazy_masks(block) if (block := _attention_rows(tokens.shape[1], budget)) else nullcontext():
-        return reader(model, entries, Layout(inputs, read, torch.tensor(rows, device=device)), budget)
+        return reader(model, entries, PassLayout(inputs, read, torch.tensor(rows, device=device)), budget)
 
 
 def _attention_rows(length: int, budget: int) -> int:

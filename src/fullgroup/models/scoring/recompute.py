@@ -1,4 +1,4 @@
-"""Keeps the memory of a pass that is longer than the token budget, by recomputing some of its layers."""
+"""Bounds the memory of a pass that is longer than the token budget, by recomputing some of its layers."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager

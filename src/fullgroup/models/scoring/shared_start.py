@@ -1,4 +1,4 @@
-"""Computes the tokens that all prompts start with once, however many passes the rest of them takes."""
+"""A key-value cache for the prefix that all prompts share, so that it is computed once for all passes."""
 
 import logging
 from collections.abc import Iterator, Sequence

@@ -43,7 +43,7 @@ class Entry(NamedTuple):
 
 
 @dataclass
-class Pack:
+class PackedTree:
     """A tree's nodes in depth-first order, so node i's descendants are the nodes i + 1 to ends[i] - 1."""
 
     tokens: list[int] = field(default_factory=list)
@@ -53,7 +53,7 @@ class Pack:
     """For each entry, the nodes whose logits give its reply's tokens."""
 
     @classmethod
-    def of(cls, entries: Sequence[Entry]) -> "Pack":
+    def of(cls, entries: Sequence[Entry]) -> "PackedTree":
         pack = cls()
         path: list[int] = []
         for entry, shared in zip(entries, _shared_with_previous(entries), strict=True):
