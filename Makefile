@@ -13,7 +13,7 @@ GPU_13 = --constraint requirements/gpu.txt
 GPU_12 = --constraint .venv/any-cuda.txt --torch-backend cu129 --reinstall "$(VLLM_CUDA_12)"
 CHECKED_PYTHON = $(or $(if $(filter file,$(origin PYTHON)),$(wildcard .venv/bin/python)),$(PYTHON))
 
-.PHONY: run test test-all test-slow lint gpu gpu-check table figure benchmark docs
+.PHONY: run test test-all test-slow lint gpu gpu-check table figure benchmark docs versions
 
 run: .venv/.installed  ## Run the demo. ARGS go to snakemake.
 	.venv/bin/snakemake $(ARGS)
@@ -53,19 +53,23 @@ docs: .venv/.installed  ## Write the config's reference and schema, and the list
 	.venv/bin/python -m fullgroup.config.reference
 	.venv/bin/python -m fullgroup.analysis.reference
 
+versions: .venv/.installed  ## Write code.lock, and the golden results of parts whose version was raised.
+	.venv/bin/python -m fullgroup.store.versions.lock
+	.venv/bin/python tests/golden/update.py
+
 .venv/bin/python .venv-analysis/bin/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "fullgroup needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(@:/bin/python=)
 
-.venv/.installed: requirements/lock.txt | .venv/bin/python
+.venv/.installed: pyproject.toml requirements/lock.txt | .venv/bin/python
 	$(PIP) --constraint requirements/lock.txt --editable .
 	touch $@
 
-.venv/.dev: requirements/lock.txt | .venv/bin/python
+.venv/.dev: pyproject.toml requirements/lock.txt | .venv/bin/python
 	$(PIP) --constraint requirements/lock.txt --editable ".[dev]"
 	touch .venv/.installed $@
 
-.venv-analysis/.installed: requirements/lock.txt requirements/analysis.txt | .venv-analysis/bin/python
+.venv-analysis/.installed: pyproject.toml requirements/lock.txt requirements/analysis.txt | .venv-analysis/bin/python
 	.venv-analysis/bin/python -m pip install --quiet --constraint requirements/lock.txt --requirement requirements/analysis.txt
 	.venv-analysis/bin/python -m pip install --quiet --no-deps --editable .
 	touch $@

@@ -81,7 +81,7 @@ class Subject:
             plan = build_plan(validate(config))
             for job in plan.jobs.values():
                 if job.rule in ("build_questions", "run_tool"):
-                    load_script(job.entry)(job)
+                    load_script(job.script)(job)
             entries = {
                 tool: {
                     row["question_id"]: row["entries"]

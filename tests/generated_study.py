@@ -127,7 +127,7 @@ def build_report_without_figures(plan):
     """Drawing every figure takes most of a minute."""
     report = plan.job(f"{plan.root}/report.html")
     studies.run_here(plan, *report.inputs["tables"])
-    load_script(report.entry)(replace(report, inputs=report.inputs | {"figures": []}))
+    load_script(report.script)(replace(report, inputs=report.inputs | {"figures": []}))
     return Path(report.name)
 
 

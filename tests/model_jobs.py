@@ -23,7 +23,7 @@ def download_job(plan, name="m", checked=False):
     spec = model_download(plan, SimpleNamespace(model=name))
     script, manifest = studies.REPO / "workflow/scripts/download_model.py", f"{plan.root}/models/{name}.json"
     return plan.add(
-        "download_model", str(script), {"manifest": manifest}, spec if checked else Spec(spec.settings)
+        "download_model", script, {"manifest": manifest}, spec if checked else Spec(spec.settings)
     )
 
 
@@ -32,7 +32,12 @@ def model_job(folder, model, **compute):
     manifest = download_job(plan).name
     studies.run_here(plan, manifest)
     outputs, inputs = {"out": str(folder / "out")}, {"model": [manifest]}
-    return Job(plan.add("test", "fullgroup.errors:UserError", outputs, Spec({}), inputs), NoSettings)
+    return Job(
+        plan.add(
+            "test", studies.REPO / "workflow/scripts/try_adapter.py", outputs, Spec(NoSettings()), inputs
+        ),
+        NoSettings,
+    )
 
 
 def engine_of(job, lora_rank=None):

@@ -41,5 +41,5 @@ def run_here(planned, *targets):
             job = planned.job(target)
             for path in [*job.after, *(path for paths in job.inputs.values() for path in paths)]:
                 run_here(planned, path)
-            load_script(job.entry)(job)
+            load_script(job.script)(job)
             Provenance(job.root).certify(job)

@@ -139,7 +139,7 @@ def test_sql_and_templates_count_by_content_and_not_by_comments(tmp_path, monkey
     (tmp_path / "SQL/reward_audit.sql").write_text("SELECT 1")
     job = jobs(first, "table")["reward_audit"]
     with pytest.raises(UserError, match="SQL changed after the run was planned"):
-        load_script(job.entry)(job)
+        load_script(job.script)(job)
 
 
 def test_a_table_job_loads_no_heavy_library(generated):

@@ -16,6 +16,7 @@ import tiny_study
 from cluster_runs import wait_until
 from fullgroup.cli.main import main
 from fullgroup.pipeline import attempts
+from fullgroup.pipeline.job import Job, NoSettings
 from fullgroup.pipeline.session import Session
 from fullgroup.store.lock import locked
 from fullgroup.store.records import read_rows
@@ -36,7 +37,7 @@ def trained(tmp_path_factory, tiny_model):
         Path("study.yaml").write_text(yaml.safe_dump(config(tiny_model)))
         plan = studies.plan(config(tiny_model))
         studies.run_here(plan, plan.record("episodes", "test", "full_welfare", "seed0", "menu"))
-        shutil.rmtree("results/tiny/work")
+        shutil.rmtree("results/tiny/work", ignore_errors=True)
     return folder
 
 
@@ -63,9 +64,9 @@ def test_status_follows_each_arm_and_seed(plan, capsys):
     assert "full_welfare, seed 0 finished" in said
     assert f"{line} left" in said
     assert said.endswith("Next: snakemake --configfile study.yaml")
-    job.note_saved(40, 200, "step")
+    Job(job, NoSettings).workspace.note_saved(40, 200, "step")
     assert f"{line} partly done (step 40 of 200)" in say(capsys, "status")
-    with Session(plan).hold(), locked(job.work):
+    with Session(plan).hold(), locked(job.work_folder):
         said = say(capsys, "status")
     assert f"{line} running (step 40 of 200)" in said
     assert "To stop it: fullgroup launch --stop --configfile study.yaml" in said
@@ -81,10 +82,10 @@ def test_status_does_not_call_an_older_configs_result_finished(plan, capsys, tin
 
 
 def test_clean_lists_first_and_keeps_what_is_needed(plan, capsys):
-    unfinished, adapters = training(plan, 1), training(plan, 0).adapters("full_welfare", 0)
-    unfinished.note_saved(1, 4, "step")
-    (old := unfinished.work.with_name("train_philosopher-" + "0" * 24)).mkdir()
-    (notes := unfinished.work.with_name("my-notes")).mkdir()
+    unfinished, adapters = training(plan, 1), Path(training(plan, 0).outputs["weights"])
+    Job(unfinished, NoSettings).workspace.note_saved(1, 4, "step")
+    (old := unfinished.work_folder.with_name("train_philosopher-" + "0" * 24)).mkdir()
+    (notes := unfinished.work_folder.with_name("my-notes")).mkdir()
     (half := Path(plan.root, "records/.a.parquet.1234.partial")).touch()
     rows = read_rows([plan.record("checkpoints", "full_welfare", "seed0")])
     kept = {f"step-{row['step']}" for row in rows if row["selected"] or row["final"] or row["peak"]}
@@ -98,7 +99,12 @@ def test_clean_lists_first_and_keeps_what_is_needed(plan, capsys):
 
     say(capsys, "clean", "--yes")
     assert {path.name for path in adapters.glob("step-*")} == kept
-    assert [path.exists() for path in (old, half, notes, unfinished.work)] == [False, False, True, True]
+    assert [path.exists() for path in (old, half, notes, unfinished.work_folder)] == [
+        False,
+        False,
+        True,
+        True,
+    ]
     assert "full_welfare, seed 0 finished" in say(capsys, "status")
     assert say(capsys, "clean") == "Nothing to delete."
 

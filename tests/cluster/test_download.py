@@ -163,7 +163,7 @@ def test_a_broken_local_folder_is_refused(tmp_path, sharded):
     shard.write_bytes(shard.read_bytes()[:-1])
     job = planned(folder)
     with pytest.raises(UserError, match=f"{shard.name} is damaged"):
-        load_script(job.entry)(job)
+        load_script(job.script)(job)
     shard.unlink()
     with pytest.raises(UserError, match=f"lacks {shard.name}"):
         planned(folder)

@@ -7,7 +7,6 @@ import studies
 import tiny
 import tiny_study
 from fullgroup.errors import UserError
-from fullgroup.pipeline.specs.preflight import preflight_targets
 
 
 @pytest.mark.slow
@@ -20,7 +19,7 @@ def test_preflight_tries_every_use_of_a_model_and_leaves_no_result(tmp_path, tin
     free = {"mode": "free", "groups": 1, "group_size": 2, "rounds": 2, "evaluation": {"modes": ["free"]}}
     config["dining"]["arms"]["grpo_paper"] |= free
     plan = studies.plan(config)
-    studies.run_here(plan, *preflight_targets(plan))
+    studies.run_here(plan, *(job.name for job in plan.jobs.values() if job.rule == "preflight_model"))
     reports = {
         str(p.relative_to("results/tiny/preflight")) for p in Path(plan.root).glob("preflight/*/*.txt")
     }

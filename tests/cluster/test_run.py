@@ -10,17 +10,20 @@ import pytest
 
 from fullgroup.pipeline import attempts
 from fullgroup.pipeline.frozen import freeze
+from fullgroup.pipeline.job import Job, NoSettings
 from fullgroup.pipeline.plan import Spec
+from fullgroup.pipeline.planned import DATA, DOWNLOAD
 from model_jobs import model_plan
 
-JOBS = """
+SCRIPT = """
 import json, os, pathlib, signal
+from fullgroup.pipeline.job import Job, NoSettings
 
 def show(job):
-    pathlib.Path(job.name).write_text(json.dumps(dict(os.environ)))
+    job.outputs["out"].write_text(json.dumps(dict(os.environ)))
 
 def fill_disk(job):
-    (job.state / "saved").write_text("earlier work")
+    (job.workspace.state / "saved").write_text("earlier work")
     pathlib.Path("/dev/full").write_text("more")
 
 def bug(job):
@@ -29,19 +32,21 @@ def bug(job):
 def stopped_early(job):
     os.kill(os.getpid(), signal.SIGTERM)
     show(job)
+
+def main(job: Job[NoSettings]):
+    %s(job)
 """
 
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    module = tmp_path.name.replace("-", "_")  # fingerprints remember modules by name
-    (source := Path(f"{module}.py")).write_text(JOBS)
 
-    def start(function, rule="work", edit=""):
+    def start(function, rule="work", edit="", work=DATA):
+        (script := tmp_path / f"{rule}.py").write_text(SCRIPT % function)
         plan = model_plan(tmp_path, {"source": "unused"})
-        job = plan.add(rule, f"{module}:{function}", {"out": f"{rule}.json"}, Spec({}))
-        source.write_text(JOBS + edit)
+        job = plan.add(rule, script, {"out": f"{rule}.json"}, Spec(NoSettings()), work=work)
+        script.write_text(SCRIPT % function + edit)
         environment = {k: v for k, v in os.environ.items() if "CACHE" not in k and "OFFLINE" not in k}
         command = [sys.executable, "-m", "fullgroup.pipeline.run", freeze(plan), job.name]
         done = subprocess.run(
@@ -53,9 +58,8 @@ def run(tmp_path, monkeypatch):
 
 
 def test_only_downloads_may_use_the_hub_and_compile_caches_are_node_local(run, tmp_path):
-    work, download = (
-        json.loads(Path(run("show", rule)[0].name).read_text()) for rule in ("work", "download_data")
-    )
+    jobs = run("show")[0], run("show", "download", work=DOWNLOAD)[0]
+    work, download = (json.loads(Path(job.name).read_text()) for job in jobs)
     assert (work["HF_HUB_OFFLINE"], download.get("HF_HUB_OFFLINE")) == ("1", None)
     assert Path(work["TRITON_CACHE_DIR"]).is_relative_to(tmp_path)
 
@@ -65,7 +69,7 @@ def test_a_full_disk_is_explained_and_saved_work_stays(run):
     job, code, last = run("fill_disk")
     assert code == 1
     assert "the disk is full" in last
-    assert (job.state / "saved").read_text() == "earlier work"
+    assert (Job(job, NoSettings).workspace.state / "saved").read_text() == "earlier work"
 
 
 def test_a_bug_ends_the_log_and_is_noted(run):

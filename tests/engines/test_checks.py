@@ -31,7 +31,7 @@ def model(tmp_path, tiny_model, monkeypatch):
 
 def download(raw, name="tiny"):
     job = download_job(Plan(validate(raw)), name, checked=True)
-    load_script(job.entry)(job)
+    load_script(job.script)(job)
     return json.loads(Path(job.name).read_text())
 
 

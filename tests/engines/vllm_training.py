@@ -49,5 +49,5 @@ if __name__ == "__main__":
     LLM.__init__ = partialmethod(LLM.__init__, enforce_eager=True, kv_cache_memory_bytes=2**27)  # for a CPU
     register_optimizer_step_post_hook(nudge)
     job = pickle.loads(Path(sys.argv[1]).read_bytes())
-    load_script(job.entry)(job)
+    load_script(job.script)(job)
     Path(sys.argv[2]).write_text(json.dumps(seen))

@@ -73,7 +73,7 @@ def test_evidence_is_blind_to_the_answer_and_equals_a_consultation(report):
     for tool in BUILT_IN:
         evidence = rows(planned, "evidence", "s", tool)
         job, first = planned.job(planned.record("evidence", "s", tool)), questions[0]
-        load_script(job.entry)(replace(job, inputs=job.inputs | {"questions": ["scrambled.parquet"]}))
+        load_script(job.script)(replace(job, inputs=job.inputs | {"questions": ["scrambled.parquet"]}))
         assert read_rows([job.name]) == evidence
         assert consult(job, first["family"], first["text"], first["sequences"]) == evidence[0]["entries"]
     with pytest.raises(UserError, match="'motiv' has no reference set; did you mean 'motif'"):

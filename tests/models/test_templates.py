@@ -12,9 +12,7 @@ import tiny_study
 from fullgroup import Policy
 from fullgroup.errors import UserError
 from fullgroup.models.prompts.templates import chat, checked, reword, shipped
-from fullgroup.pipeline.release import RELEASED_WORDING
 from fullgroup.policies.export import export
-from fullgroup.store.fingerprint import digest
 from fullgroup.store.records import read_rows
 
 OWN = "{% set system %}One of {{ candidates | join('/') }}.{% endset %}\nQ: {{ prompt }} ?\n"
@@ -48,10 +46,6 @@ def test_a_faulty_template_is_refused_with_its_cause(text, cause):
 def test_a_template_cannot_reach_into_python():
     with pytest.raises(UserError, match="unsafe"):
         chat("{{ prompt.__class__.__mro__ }}", {"prompt": "a"})
-
-
-def test_the_shipped_templates_are_those_that_keep_the_releases_results():
-    assert {role: digest(shipped(role)) for role in RELEASED_WORDING} == RELEASED_WORDING
 
 
 @pytest.mark.parametrize(

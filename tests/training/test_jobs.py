@@ -15,6 +15,7 @@ import studies
 import tiny_study
 from fullgroup.errors import UserError
 from fullgroup.pipeline.frozen import freeze
+from fullgroup.pipeline.job import Job, NoSettings
 from fullgroup.store.interrupts import SaveClock, Stopped
 from fullgroup.store.records import read_rows
 from fullgroup.training.resuming import Resumable
@@ -34,12 +35,12 @@ def config(tmp_path_factory, tiny_model):
 def fresh_job(plan, arm):
     (job,) = [job for job in plan.jobs.values() if "training" in job.outputs and job.tags["arm"] == arm]
     Path(job.name).unlink(missing_ok=True)
-    shutil.rmtree(job.work, ignore_errors=True)
+    shutil.rmtree(job.work_folder, ignore_errors=True)
     return job
 
 
 def result(job):
-    adapter = load_file(job.adapters(job.tags["arm"], 0) / "step-4/adapter_model.safetensors")
+    adapter = load_file(Path(job.outputs["weights"]) / "step-4/adapter_model.safetensors")
     return torch.cat([tensor.flatten() for tensor in adapter.values()]), read_rows([job.name])
 
 
@@ -72,7 +73,7 @@ def test_a_stopped_job_goes_on_to_the_same_result(config, usual, arm, monkeypatc
     for _ in range(8):
         with contextlib.suppress(Stopped):
             studies.run_here(plan, job.name)
-        half_written = job.state / "trainer/checkpoint-99"
+        half_written = Job(job, NoSettings).workspace.state / "trainer/checkpoint-99"
         half_written.mkdir(parents=True, exist_ok=True)
     assert len(updates) == len(set(updates)) >= 4
     assert torch.equal(result(job)[0], weights)
@@ -92,7 +93,9 @@ def test_a_non_finite_gradient_in_trl_is_never_saved(config, monkeypatch):
     job = fresh_job(plan, "sft")
     with pytest.raises(UserError, match="gradient is inf at update 4"):
         studies.run_here(plan, job.name)
-    assert [path.name for path in (job.state / "trainer").glob("checkpoint-*")] == ["checkpoint-2"]
+    assert [
+        path.name for path in (Job(job, NoSettings).workspace.state / "trainer").glob("checkpoint-*")
+    ] == ["checkpoint-2"]
 
 
 def assert_same_training(actual, expected):
@@ -115,7 +118,7 @@ def test_two_processes_equal_one(config, arm):
     expected = undisturbed(config, arm)
     plan = studies.plan(config | {"compute": {"processes": 2}})
     job = fresh_job(plan, arm)
-    assert job.runtime["processes"] == 2
+    assert job.processes == 2
     subprocess.run(
         [sys.executable, "-m", "fullgroup.pipeline.run", freeze(plan), job.name], check=True, timeout=600
     )

@@ -19,7 +19,7 @@ def figures(_=None):
     return [f"{ROOT}/figures/{name}.png" for name in study.results.figures]
 
 
-tabulating = study.step("table", "table.py", lambda _, wildcards: study.results.table(wildcards))
+tabulating = study.step(ANALYSIS, table=lambda _, wildcards: study.results.table(wildcards))
 
 
 rule table:
@@ -45,7 +45,7 @@ rule table:
         tabulating.command
 
 
-drawing = study.step("figure", "figure.py", lambda _, wildcards: study.results.figure(wildcards))
+drawing = study.step(ANALYSIS, figure=lambda _, wildcards: study.results.figure(wildcards))
 
 
 rule figure:
@@ -70,7 +70,7 @@ rule figure:
         drawing.command
 
 
-reporting = study.step("report", "report.py", lambda *_: study.results.report())
+reporting = study.step(ANALYSIS, report=lambda *_: study.results.report())
 
 
 rule report:

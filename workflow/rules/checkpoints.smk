@@ -1,6 +1,6 @@
 # Each run's best checkpoint, in any kind of task.
 
-from fullgroup.pipeline.specs import arms as pipeline
+from fullgroup.pipeline.specs import arms as arm_settings
 
 
 def run_training(wildcards):
@@ -27,7 +27,7 @@ def adapters():
     return [f"{ROOT}/adapters/{arm}/seed{seed}" for arm, seed in runs_of(None)]
 
 
-checkpoint_choice = study.step("select_checkpoint", "select_checkpoint.py", pipeline.checkpoint_choice)
+checkpoint_choice = study.step(DATA, select_checkpoint=arm_settings.checkpoint_choice)
 
 
 rule select_checkpoint:
@@ -50,7 +50,7 @@ rule select_checkpoint:
         checkpoint_choice.command
 
 
-adapter_export = study.step("export_adapter", "export_adapter.py", pipeline.adapter)
+adapter_export = study.step(DATA, export_adapter=arm_settings.adapter)
 
 
 rule export_adapter:

@@ -46,7 +46,7 @@ def dining_records():
 
 UNTRAINED = list(dining_settings.untrained_games(DINING)) if DINING else []
 
-auditing = study.step("audit_reward", "audit_reward.py", dining_settings.audit)
+auditing = study.step(DATA, audit_reward=dining_settings.audit)
 
 
 rule audit_reward:
@@ -67,7 +67,7 @@ rule audit_reward:
         auditing.command
 
 
-playing = study.step("play_episodes", "play_episodes.py", dining_settings.untrained)
+playing = study.step(INFERENCE, play_episodes=dining_settings.untrained)
 
 
 rule play_episodes:
@@ -103,7 +103,7 @@ if served := [name for name, _ in UNTRAINED if name in ENDPOINTS]:
     ruleorder: play_episodes_endpoint > play_episodes
 
 
-philosopher_training = study.step("train_philosopher", "train_philosopher.py", dining_settings.training)
+philosopher_training = study.step(TRAINING, train_philosopher=dining_settings.training)
 
 
 rule train_philosopher:
@@ -132,7 +132,7 @@ rule train_philosopher:
         philosopher_training.command
 
 
-philosopher_sweep = study.step("sweep_philosopher", "sweep_philosopher.py", dining_settings.sweep)
+philosopher_sweep = study.step(INFERENCE, sweep_philosopher=dining_settings.sweep)
 
 
 rule sweep_philosopher:
@@ -158,7 +158,7 @@ rule sweep_philosopher:
         philosopher_sweep.command
 
 
-philosopher_test = study.step("evaluate_philosopher", "evaluate_philosopher.py", dining_settings.evaluation)
+philosopher_test = study.step(INFERENCE, evaluate_philosopher=dining_settings.evaluation)
 
 
 rule evaluate_philosopher:
@@ -185,7 +185,7 @@ rule evaluate_philosopher:
         philosopher_test.command
 
 
-mixing = study.step("play_mixed_tables", "play_mixed_tables.py", players.mixed_tables)
+mixing = study.step(INFERENCE, play_mixed_tables=players.mixed_tables)
 
 
 rule play_mixed_tables:
@@ -210,7 +210,7 @@ rule play_mixed_tables:
         mixing.command
 
 
-own_reward = study.step("score_own_reward", "score_own_reward.py", dining_settings.own_reward)
+own_reward = study.step(DATA, score_own_reward=dining_settings.own_reward)
 
 
 rule score_own_reward:

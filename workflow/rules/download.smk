@@ -3,7 +3,7 @@
 from fullgroup.pipeline.specs import downloads as model_settings
 from fullgroup.pipeline.specs import questions as data_settings
 
-model_download = study.step("download_model", "download_model.py", model_settings.model_download)
+model_download = study.step(DOWNLOAD, download_model=model_settings.model_download)
 
 
 rule download_model:
@@ -24,7 +24,7 @@ rule download_model:
         model_download.command
 
 
-data_download = study.step("download_data", "download_data.py", data_settings.data_download)
+data_download = study.step(DOWNLOAD, download_data=data_settings.data_download)
 
 
 rule download_data:

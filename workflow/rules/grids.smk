@@ -49,7 +49,7 @@ def grid_records():
             yield f"{RECORDS}/turns/test/{arm}/seed{seed}/{mode}.parquet"
 
 
-point_choice = study.step("pick_point", "pick_point.py", grids.choice)
+point_choice = study.step(DATA, pick_point=grids.choice)
 
 
 rule pick_point:
@@ -72,7 +72,8 @@ rule pick_point:
 
 
 for kind, (path, replaced) in PICKED.items() if GRIDS else ():
-    copying = study.step(f"picked_{kind}", "copy_picked.py", partial(grids.picked, f"{ROOT}/{path}"), GRIDS)
+    spec = {f"picked_{kind}": partial(grids.picked, f"{ROOT}/{path}")}
+    copying = study.step(DATA, "copy_picked", GRIDS, **spec)
     names = ".".join(re.findall(r"{\w+}", path))
 
     rule:

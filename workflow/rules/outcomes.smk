@@ -39,7 +39,7 @@ def library_choices(wildcards):
     ]
 
 
-enumeration = study.step("enumerate_outcomes", "enumerate_outcomes.py", selection_settings.outcomes)
+enumeration = study.step(INFERENCE, enumerate_outcomes=selection_settings.outcomes)
 
 
 rule enumerate_outcomes:
@@ -66,7 +66,7 @@ rule enumerate_outcomes:
         enumeration.command
 
 
-transfer = study.step("answer_choices", "answer_choices.py", selection_settings.transfer)
+transfer = study.step(INFERENCE, answer_choices=selection_settings.transfer)
 
 
 rule answer_choices:

@@ -5,7 +5,7 @@ def packed_records(_):
     return [f"{ROOT}/{record.path}" for record in study.results.records]
 
 
-packing = study.step("pack", "pack.py", lambda *_: study.results.pack())
+packing = study.step(ANALYSIS, pack=lambda *_: study.results.pack())
 
 
 rule pack:

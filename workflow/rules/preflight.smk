@@ -18,7 +18,7 @@ def preflight_reports():
     return [f"{ROOT}/preflight/{use}.txt" for use in trials()]
 
 
-trial = study.step("preflight_model", "preflight_model.py", lambda _, wildcards: trial_of(wildcards).spec)
+trial = study.step(INFERENCE, preflight_model=lambda _, wildcards: trial_of(wildcards).spec)
 
 
 rule preflight_model:

@@ -27,7 +27,7 @@ def tool_data(wildcards):
     return data | ({"model": manifest(encoder)} if encoder else {})
 
 
-question_building = study.step("build_questions", "build_questions.py", question_settings.questions)
+question_building = study.step(Work("data", memory_gb=16), build_questions=question_settings.questions)
 
 
 rule build_questions:
@@ -55,7 +55,7 @@ rule build_questions:
         question_building.command
 
 
-tool_run = study.step("run_tool", "run_tool.py", question_settings.tool_run)
+tool_run = study.step(INFERENCE, run_tool=question_settings.tool_run)
 
 
 rule run_tool:

@@ -2,7 +2,7 @@
 
 RESTORED = [job for job in study.plan.jobs.values() if job.rule == "restore_record"]
 
-restoring = study.step("restore_record", "restore_record.py", None)
+restoring = study.step(ANALYSIS, restore_record=None)
 
 
 rule restore_record:

@@ -1,7 +1,9 @@
 # Tool selection: the baselines, and each selector from its training to its test.
+# Tasks inherit these rules, so each step names its twin.
 
-from fullgroup.pipeline.specs import arms as pipeline
+from fullgroup.pipeline.specs import arms as arm_settings
 from fullgroup.pipeline.specs import selection as selection_settings
+from fullgroup.pipeline.specs import tasks as task_settings
 
 
 def questions_of(split):
@@ -37,7 +39,7 @@ def selection_records():
         yield from outcome_table("test", evidence="shuffled")
 
 
-selector_baselines = study.step("choose_baselines", "choose_baselines.py", selection_settings.baselines)
+baselines = study.step(DATA, choose_baselines=selection_settings.baselines, choose_task_baselines=task_settings.baselines)
 
 
 rule choose_baselines:
@@ -45,7 +47,7 @@ rule choose_baselines:
     input:
         outcomes=seen_outcomes,
         questions=questions_of("test"),
-        provenance=selector_baselines.provenance,
+        provenance=baselines.provenance,
     output:
         choices=f"{RECORDS}/choices/baselines/{{library}}.parquet",
     log:
@@ -54,13 +56,13 @@ rule choose_baselines:
         f"{BENCHMARKS}/choose_baselines/{{library}}.tsv"
     localrule: True
     params:
-        settings=selector_baselines.settings,
-        files=selector_baselines.files,
+        settings=baselines.settings,
+        files=baselines.files,
     shell:
-        selector_baselines.command
+        baselines.command
 
 
-selector_tfidf = study.step("fit_tfidf", "fit_tfidf.py", selection_settings.tfidf)
+tfidf = study.step(DATA, fit_tfidf=selection_settings.tfidf, fit_task_tfidf=task_settings.tfidf)
 
 
 rule fit_tfidf:
@@ -68,24 +70,24 @@ rule fit_tfidf:
     input:
         outcomes=seen_outcomes,
         questions=lambda _: [f"{RECORDS}/questions/{suite}.parquet" for suite in sorted(SELECTION.suites)],
-        provenance=selector_tfidf.provenance,
+        provenance=tfidf.provenance,
     output:
         choices=f"{RECORDS}/choices/tfidf/{{library}}.parquet",
     log:
         f"{LOGS}/fit_tfidf/{{library}}.log",
     benchmark:
         f"{BENCHMARKS}/fit_tfidf/{{library}}.tsv"
-    threads: selector_tfidf.threads
+    threads: tfidf.threads
     resources:
-        **selector_tfidf.resources,
+        **tfidf.resources,
     params:
-        settings=selector_tfidf.settings,
-        files=selector_tfidf.files,
+        settings=tfidf.settings,
+        files=tfidf.files,
     shell:
-        selector_tfidf.command
+        tfidf.command
 
 
-selector_training = study.step("train_selector", "train_selector.py", pipeline.training)
+training = study.step(TRAINING, train_selector=arm_settings.training, train_policy=arm_settings.training)
 
 
 rule train_selector:
@@ -94,7 +96,7 @@ rule train_selector:
         questions=questions_of("train"),
         outcomes=training_outcomes,
         model=arm_model,
-        provenance=selector_training.provenance,
+        provenance=training.provenance,
     output:
         training=f"{RECORDS}/training/selection/{{arm}}/seed{{seed}}.parquet",
         weights=directory(f"{ROOT}/checkpoints/{{arm}}/seed{{seed}}"),
@@ -104,17 +106,17 @@ rule train_selector:
         f"{BENCHMARKS}/train_selector/{{arm}}.{{seed}}.tsv"
     wildcard_constraints:
         arm=one_of(arms_in("selection")),
-    threads: selector_training.threads
+    threads: training.threads
     resources:
-        **selector_training.resources,
+        **training.resources,
     params:
-        settings=selector_training.settings,
-        files=selector_training.files,
+        settings=training.settings,
+        files=training.files,
     shell:
-        selector_training.command
+        training.command
 
 
-selector_sweep = study.step("sweep_selector", "sweep_selector.py", pipeline.sweep)
+sweeping = study.step(INFERENCE, sweep_selector=arm_settings.sweep, sweep_policy=arm_settings.sweep)
 
 
 rule sweep_selector:
@@ -124,24 +126,24 @@ rule sweep_selector:
         training=f"{RECORDS}/training/selection/{{arm}}/seed{{seed}}.parquet",
         weights=f"{ROOT}/checkpoints/{{arm}}/seed{{seed}}",
         model=arm_model,
-        provenance=selector_sweep.provenance,
+        provenance=sweeping.provenance,
     output:
         choices=f"{RECORDS}/choices/selection/dev/{{arm}}/seed{{seed}}.parquet",
     log:
         f"{LOGS}/sweep_selector/{{arm}}.{{seed}}.log",
     benchmark:
         f"{BENCHMARKS}/sweep_selector/{{arm}}.{{seed}}.tsv"
-    threads: selector_sweep.threads
+    threads: sweeping.threads
     resources:
-        **selector_sweep.resources,
+        **sweeping.resources,
     params:
-        settings=selector_sweep.settings,
-        files=selector_sweep.files,
+        settings=sweeping.settings,
+        files=sweeping.files,
     shell:
-        selector_sweep.command
+        sweeping.command
 
 
-selector_test = study.step("evaluate_selector", "evaluate_selector.py", pipeline.evaluation)
+testing = study.step(INFERENCE, evaluate_selector=arm_settings.evaluation, evaluate_policy=arm_settings.evaluation)
 
 
 rule evaluate_selector:
@@ -151,18 +153,18 @@ rule evaluate_selector:
         checkpoints=f"{RECORDS}/checkpoints/{{arm}}/seed{{seed}}.parquet",
         weights=f"{ROOT}/checkpoints/{{arm}}/seed{{seed}}",
         model=arm_model,
-        provenance=selector_test.provenance,
+        provenance=testing.provenance,
     output:
         choices=f"{RECORDS}/choices/selection/test/{{arm}}/seed{{seed}}.parquet",
     log:
         f"{LOGS}/evaluate_selector/{{arm}}.{{seed}}.log",
     benchmark:
         f"{BENCHMARKS}/evaluate_selector/{{arm}}.{{seed}}.tsv"
-    threads: selector_test.threads
+    threads: testing.threads
     resources:
-        **selector_test.resources,
+        **testing.resources,
     params:
-        settings=selector_test.settings,
-        files=selector_test.files,
+        settings=testing.settings,
+        files=testing.files,
     shell:
-        selector_test.command
+        testing.command

@@ -1,6 +1,5 @@
-# Users' own tasks: from a file to menus, and then as for a selector, with the same scripts.
+# Users' own tasks: from a file to menus, and then a selector's rules on other files.
 
-from fullgroup.pipeline.specs import arms as pipeline
 from fullgroup.pipeline.specs import tasks as task_settings
 
 
@@ -17,7 +16,7 @@ def task_records():
     yield from (f"{RECORDS}/choices/tasks/test/{arm}/seed{seed}.parquet" for arm, seed in runs_of("tasks"))
 
 
-menu_building = study.step("build_menus", "build_menus.py", task_settings.menus)
+menu_building = study.step(DATA, build_menus=task_settings.menus)
 
 
 rule build_menus:
@@ -40,64 +39,38 @@ rule build_menus:
         menu_building.command
 
 
-task_baselines = study.step("choose_task_baselines", "choose_task_baselines.py", task_settings.baselines)
-
-
-rule choose_task_baselines:
-    """The test choices of the methods that never read the prompt."""
+use rule choose_baselines as choose_task_baselines with:
     input:
         menus=f"{RECORDS}/menus/{{task}}.parquet",
         rewards=f"{RECORDS}/rewards/{{task}}.parquet",
-        provenance=task_baselines.provenance,
+        provenance=baselines.provenance,
     output:
         choices=f"{RECORDS}/choices/tasks/baselines/{{task}}.parquet",
     log:
         f"{LOGS}/choose_task_baselines/{{task}}.log",
     benchmark:
         f"{BENCHMARKS}/choose_task_baselines/{{task}}.tsv"
-    localrule: True
-    params:
-        settings=task_baselines.settings,
-        files=task_baselines.files,
-    shell:
-        task_baselines.command
 
 
-task_tfidf = study.step("fit_task_tfidf", "fit_task_tfidf.py", task_settings.tfidf)
-
-
-rule fit_task_tfidf:
-    """A linear model on the prompts' n-grams, tuned on dev, chooses on test."""
+use rule fit_tfidf as fit_task_tfidf with:
     input:
         menus=f"{RECORDS}/menus/{{task}}.parquet",
         rewards=f"{RECORDS}/rewards/{{task}}.parquet",
-        provenance=task_tfidf.provenance,
+        provenance=tfidf.provenance,
     output:
         choices=f"{RECORDS}/choices/tasks/tfidf/{{task}}.parquet",
     log:
         f"{LOGS}/fit_task_tfidf/{{task}}.log",
     benchmark:
         f"{BENCHMARKS}/fit_task_tfidf/{{task}}.tsv"
-    threads: task_tfidf.threads
-    resources:
-        **task_tfidf.resources,
-    params:
-        settings=task_tfidf.settings,
-        files=task_tfidf.files,
-    shell:
-        task_tfidf.command
 
 
-policy_training = study.step("train_policy", "train_policy.py", pipeline.training)
-
-
-rule train_policy:
-    """Trains one arm with one seed."""
+use rule train_selector as train_policy with:
     input:
         menus=of_task("menus"),
         rewards=of_task("rewards"),
         model=arm_model,
-        provenance=policy_training.provenance,
+        provenance=training.provenance,
     output:
         training=f"{RECORDS}/training/tasks/{{arm}}/seed{{seed}}.parquet",
         weights=directory(f"{ROOT}/checkpoints/{{arm}}/seed{{seed}}"),
@@ -107,65 +80,33 @@ rule train_policy:
         f"{BENCHMARKS}/train_policy/{{arm}}.{{seed}}.tsv"
     wildcard_constraints:
         arm=one_of(arms_in("tasks")),
-    threads: policy_training.threads
-    resources:
-        **policy_training.resources,
-    params:
-        settings=policy_training.settings,
-        files=policy_training.files,
-    shell:
-        policy_training.command
 
 
-policy_sweep = study.step("sweep_policy", "sweep_policy.py", pipeline.sweep)
-
-
-rule sweep_policy:
-    """Every checkpoint's choices on dev."""
+use rule sweep_selector as sweep_policy with:
     input:
         menus=of_task("menus"),
         training=f"{RECORDS}/training/tasks/{{arm}}/seed{{seed}}.parquet",
         weights=f"{ROOT}/checkpoints/{{arm}}/seed{{seed}}",
         model=arm_model,
-        provenance=policy_sweep.provenance,
+        provenance=sweeping.provenance,
     output:
         choices=f"{RECORDS}/choices/tasks/dev/{{arm}}/seed{{seed}}.parquet",
     log:
         f"{LOGS}/sweep_policy/{{arm}}.{{seed}}.log",
     benchmark:
         f"{BENCHMARKS}/sweep_policy/{{arm}}.{{seed}}.tsv"
-    threads: policy_sweep.threads
-    resources:
-        **policy_sweep.resources,
-    params:
-        settings=policy_sweep.settings,
-        files=policy_sweep.files,
-    shell:
-        policy_sweep.command
 
 
-policy_test = study.step("evaluate_policy", "evaluate_policy.py", pipeline.evaluation)
-
-
-rule evaluate_policy:
-    """The selected checkpoint's choices on test."""
+use rule evaluate_selector as evaluate_policy with:
     input:
         menus=of_task("menus"),
         checkpoints=f"{RECORDS}/checkpoints/{{arm}}/seed{{seed}}.parquet",
         weights=f"{ROOT}/checkpoints/{{arm}}/seed{{seed}}",
         model=arm_model,
-        provenance=policy_test.provenance,
+        provenance=testing.provenance,
     output:
         choices=f"{RECORDS}/choices/tasks/test/{{arm}}/seed{{seed}}.parquet",
     log:
         f"{LOGS}/evaluate_policy/{{arm}}.{{seed}}.log",
     benchmark:
         f"{BENCHMARKS}/evaluate_policy/{{arm}}.{{seed}}.tsv"
-    threads: policy_test.threads
-    resources:
-        **policy_test.resources,
-    params:
-        settings=policy_test.settings,
-        files=policy_test.files,
-    shell:
-        policy_test.command

@@ -1,8 +1,12 @@
 """Puts a record that came from a pack in place."""
 
-from fullgroup.pipeline.planned import PlannedJob
-from fullgroup.store.pack import copy_record
+import shutil
+
+from fullgroup.pipeline.job import Job, NoSettings
+from fullgroup.store.atomic import atomic
 
 
-def main(job: PlannedJob) -> None:
-    copy_record(job)
+def main(job: Job[NoSettings]) -> None:
+    (record,) = job.outputs.values()
+    with atomic(record) as temporary:
+        shutil.copyfile(job.runtime["copy"], temporary)

@@ -152,11 +152,11 @@ def _picked_point(plan: "Plan", arm: str) -> str:
 
 
 def _require_current(plan: "Plan", record: str) -> None:
-    from fullgroup.pipeline.status import finished_jobs
+    from fullgroup.pipeline.status import due_jobs
 
     if not Path(record).exists():
         raise UserError(f"the study is not finished: {record} is missing; run snakemake first")
-    if record not in finished_jobs(plan):
+    if due_jobs(plan, [record]):
         raise UserError(f"{record} was made with other settings or code; run snakemake first")
 
 

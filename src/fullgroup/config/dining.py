@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import product
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -25,7 +25,6 @@ from fullgroup.config.base import (
     without_nulls,
 )
 from fullgroup.config.limits import MAX_MESSAGE, MAX_PHILOSOPHERS, MAX_ROUNDS
-from fullgroup.config.reading import Sparse
 from fullgroup.config.training import ArmsSection, Training
 
 REFERENCE_AGENTS = ("silent", "random", "greedy", "ordered", "best_table")
@@ -187,7 +186,7 @@ class CrossPlay(Games):
         return self
 
 
-class Stage(Sparse):
+class Stage(Section):
     steps: PositiveInt
     """Updates in this stage."""
     philosophers: Sizes
@@ -196,8 +195,6 @@ class Stage(Sparse):
     """Rounds in an episode, or a list of which each update covers all."""
     turn_orders: TurnOrders | None = None
     """In place of the arm's."""
-
-    OPTIONAL: ClassVar[tuple[str, ...]] = ("turn_orders",)
 
     @property
     def round_counts(self) -> list[int]:

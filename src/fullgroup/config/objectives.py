@@ -40,6 +40,11 @@ class Objective:
         if self.learns and not (self.loss or self.target or self.trainer):
             raise ValueError(f"the objective {self.name!r} needs a loss, or a trainer of its own")
 
+    @property
+    def part(self) -> str:
+        """Its name in code.lock."""
+        return f"objective.{self.name}" + "_free" * (self.mode == "free")
+
     def code(self) -> list[str]:
         """The import paths that it loads."""
         return [path for path in (self.trainer, self.loss, self.entries, self.target) if path]

@@ -1,23 +1,13 @@
 """The keys that settle how a file is read, where its content leaves a doubt."""
 
-from typing import Any, ClassVar, Literal
+from typing import Literal
 
-from pydantic import Field, SerializerFunctionWrapHandler, field_validator, model_serializer
+from pydantic import Field, field_validator
 
 from fullgroup.config.base import Section
 
 
-class Sparse(Section):
-    """Leaves its `OPTIONAL` keys out of a dump while they are unset, so that they enter no fingerprint."""
-
-    OPTIONAL: ClassVar[tuple[str, ...]] = ()
-
-    @model_serializer(mode="wrap")
-    def _without_unset(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        return {k: value for k, value in dump(self).items() if value is not None or k not in self.OPTIONAL}
-
-
-class Reading(Sparse):
+class Reading(Section):
     encoding: str | None = None
     """The file's encoding, by a name that Python knows, such as `cp1250` or `shift_jis`."""
     delimiter: str | None = Field(None, pattern=r'^[^"\r\n]$')
@@ -32,16 +22,6 @@ class Reading(Sparse):
     """The columns' names, for a table or sheet that has no header, or for JSON rows that are lists."""
     key: str | None = None
     """In a JSON file that is one object, the key that holds the rows."""
-
-    OPTIONAL: ClassVar[tuple[str, ...]] = (
-        "encoding",
-        "delimiter",
-        "quoting",
-        "decimal",
-        "sheet",
-        "header",
-        "key",
-    )
 
     @field_validator("encoding")
     @classmethod

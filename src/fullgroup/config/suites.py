@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
@@ -57,8 +57,6 @@ class Layout(Reading):
         Annotated[list[str], Distinct, Field(min_length=2, max_length=2)],
     ] = Field({}, exclude_if=lambda given: not given)
     """By measure, two labels' words, the higher first. If the data say the reverse, the job stops."""
-
-    OPTIONAL: ClassVar[tuple[str, ...]] = (*Reading.OPTIONAL, "label_pattern", "id_column", "label_file")
 
     @model_validator(mode="after")
     def _labels_have_one_origin(self) -> Self:

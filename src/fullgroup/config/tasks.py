@@ -5,16 +5,16 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt, model_validator
 
-from fullgroup.config.base import Distinct, KeyProblem, Name
+from fullgroup.config.base import Distinct, KeyProblem, Name, Section
 from fullgroup.config.limits import MAX_GRID, MAX_MENU
 from fullgroup.config.locations import Location, listed
-from fullgroup.config.reading import Reading, Sparse
+from fullgroup.config.reading import Reading
 from fullgroup.config.training import ArmsSection, MenuTraining
 
 BASELINES = ("random", "best_fixed")
 
 
-class Columns(Sparse):
+class Columns(Section):
     """Where the file's names differ from the usual ones."""
 
     prompt: str | None = None
@@ -44,8 +44,6 @@ class Columns(Sparse):
     """Costs, laid out as the rewards are. With `menu`, a list with a column for each candidate."""
     propensity: str | None = None
     """In a log: the probability with which the candidate whose reward is known was chosen."""
-
-    OPTIONAL: ClassVar[tuple[str, ...]] = ("tools", "chat_template_kwargs", "label", "cost", "propensity")
 
     @model_validator(mode="after")
     def _one_layout(self) -> Self:
@@ -131,33 +129,17 @@ class Task(Reading, ArmsSection):
     arms: dict[Name, MenuTraining] = {}
     """The policies to train."""
 
-    OPTIONAL: ClassVar[tuple[str, ...]] = (
-        *Reading.OPTIONAL,
-        "trim",
-        "drop_repeats",
-        "most_prompts",
-        "labels",
-        "other_labels",
-        "label_separator",
-        "label_joiner",
-        "costs",
-        "cost_weight",
-        "logging",
-    )
-    DATA: ClassVar[tuple[str, ...]] = (
-        "columns",
-        "chat",
-        "system",
-        "group_by",
-        "dev",
-        "test",
-        "split_seed",
-        *OPTIONAL,
-    )
+    DATA: ClassVar[set[str]] = {
+        *Reading.model_fields,
+        *("columns", "chat", "system", "trim", "logging", "costs"),
+        *("group_by", "dev", "test", "split_seed", "drop_repeats", "most_prompts"),
+        *("labels", "other_labels", "label_separator", "label_joiner"),
+    }
 
     def reading(self) -> dict[str, Any]:
         """The settings that decide the menus and their splits."""
-        return self.pick(*self.DATA)
+        weight = {"cost_weight": self.weight} if self.has_costs else {}
+        return self.model_dump(mode="json", include=self.DATA, exclude_none=True) | weight
 
     @property
     def is_logged(self) -> bool:

@@ -141,10 +141,10 @@ class MenuTraining(Training):
             keys += [*self.OPTIMIZER, "batch_size", "train_questions", "steps" if self.steps else "epochs"]
         return self.pick(*keys)
 
-    def code(self) -> list[str]:
-        """The import paths of what this arm loads when it runs."""
-        warm_up = find_objective("format").code() if self.format_steps else []
-        return [*warm_up, *find_objective(self.objective, self.mode).code()]
+    def parts(self) -> list[str]:
+        """Those of code.lock that its training runs."""
+        warm_up = [find_objective("format").part] if self.format_steps else []
+        return [*warm_up, find_objective(self.objective, self.mode).part, f"policy.{self.policy}"]
 
 
 class ArmsSection(Section):

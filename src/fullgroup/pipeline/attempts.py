@@ -10,12 +10,13 @@ from fullgroup.store.lock import is_locked
 
 # A job gives up after its first try and this many more in a row that get no further.
 PATIENCE = 3
+PROGRESS, _TRIES, _FAILURE = "progress.json", "tries.json", "failure.txt"
 
 
 def progress(job: PlannedJob) -> str | None:
     """Such as `step 40 of 200`."""
     try:
-        note = json.loads((job.work / "progress.json").read_text())
+        note = json.loads((job.work_folder / PROGRESS).read_text())
     except (OSError, ValueError):
         return None
     return f"{note['unit'].removesuffix('s')} {note['done']:,} of {note['total']:,}"
@@ -23,7 +24,7 @@ def progress(job: PlannedJob) -> str | None:
 
 def note_try(job: PlannedJob) -> None:
     """Snakemake's `retries` can be generous, since a job that is cut off at one point each time fails."""
-    path, point = job.work / "tries.json", progress(job)
+    path, point = job.work_folder / _TRIES, progress(job)
     tries = [*(json.loads(path.read_text()) if path.exists() else []), point]
     write_text(path, json.dumps(tries))
     if tries.count(point) > PATIENCE + 1:
@@ -37,30 +38,30 @@ def note_try(job: PlannedJob) -> None:
 def note_failure(job: PlannedJob, cause: str) -> None:
     """The first cause stands: after one worker fails, the others fail for want of it."""
     if failure(job) is None:
-        write_text(job.failure, cause)
+        write_text(job.work_folder / _FAILURE, cause)
 
 
 def failure(job: PlannedJob) -> str | None:
     """Why the job failed, if by an error of its own. A job that was killed leaves no note."""
     try:
-        return job.failure.read_text()
+        return (job.work_folder / _FAILURE).read_text()
     except OSError:
         return None
 
 
 def forget_failure(job: PlannedJob) -> None:
-    job.failure.unlink(missing_ok=True)
+    (job.work_folder / _FAILURE).unlink(missing_ok=True)
 
 
 def start_afresh(job: PlannedJob) -> None:
     """A new run tries again, from the job's last save."""
     forget_failure(job)
-    (job.work / "tries.json").unlink(missing_ok=True)
+    (job.work_folder / _TRIES).unlink(missing_ok=True)
 
 
 def discard_work(job: PlannedJob) -> None:
-    if not is_locked(job.work):
-        shutil.rmtree(job.work, ignore_errors=True)
+    if not is_locked(job.work_folder):
+        shutil.rmtree(job.work_folder, ignore_errors=True)
 
 
 def partial_note(benchmark: str) -> Path:

@@ -21,15 +21,14 @@ from fullgroup.errors import UserError
 from fullgroup.locations import SHIPPED
 from fullgroup.pipeline.freshness import MARKER, Freshness
 from fullgroup.pipeline.frozen import freeze, thaw
-from fullgroup.pipeline.plan import Plan, Spec, Wildcards
-from fullgroup.pipeline.planned import PlannedJob
+from fullgroup.pipeline.plan import Plan
+from fullgroup.pipeline.planned import PlannedJob, Work
 from fullgroup.pipeline.provenance import Provenance
 from fullgroup.pipeline.reading import RuleReader
-from fullgroup.pipeline.release import adopt_release_outputs
 from fullgroup.pipeline.restored import apply_restored, require_weights
 from fullgroup.pipeline.site import Site
 from fullgroup.pipeline.specs.analysis import Results, open_pack
-from fullgroup.pipeline.steps import Step
+from fullgroup.pipeline.steps import SpecOf, Step
 from fullgroup.store.pack import Pack
 
 PLANS = "FULLGROUP_PLANS"
@@ -83,10 +82,13 @@ class Binding:
         if not self._inquiry:
             gc.set_threshold(100_000)  # a large DAG is many lasting objects, and no garbage
 
-    def step(
-        self, rule: str, script: str, spec: Callable[[Plan, Wildcards], Spec], arms: Sequence[str] = ()
-    ) -> Step:
-        self._steps.append(Step(self, rule, script, spec, arms))
+    def step(self, work: Work, script: str | None = None, arms: Sequence[str] = (), **specs: SpecOf) -> Step:
+        """Declares a rule, by its name and the function that picks its jobs' settings; or twin rules.
+
+        Each runs the script of its own name, unless `script` names another. With `arms` the rule is for
+        these alone, and goes before the others that fit.
+        """
+        self._steps.append(Step(self, specs, work, script, arms))
         return self._steps[-1]
 
     def has_set_threads(self, rule: str) -> bool:
@@ -108,10 +110,9 @@ class Binding:
         """From here on, jobs see this plan whatever becomes of the config."""
         if self._is_planning:
             with explained():
-                adopt_release_outputs(self.plan)
                 shown = (job for job in self.plan.jobs.values() if job.rule in ("table", "figure", "report"))
                 self.plan.targets = [path for job in shown for path in job.outputs.values()]
-                apply_restored(self.plan, f"{self._scripts}/restore_record.py")
+                apply_restored(self.plan, self._scripts / "restore_record.py")
                 self.plan.targets += _trained(self.plan)
         if self._inquiry:
             self._inquiry.plan = self.plan
@@ -122,9 +123,9 @@ class Binding:
 
     @cached_property
     def _freshness(self) -> Freshness:
-        return Freshness(self.plan)
+        return Freshness(self.plan, self._workflow.persistence)
 
-    def check(self, job: PlannedJob) -> str:
+    def marker(self, job: PlannedJob) -> str:
         with explained():
             require_weights(self.plan, job)
             self.watch(job)

@@ -46,7 +46,7 @@ class Estimate:
 
 
 def estimates(plan: Plan, site: Site) -> list[Estimate]:
-    wanted, loads = [s for s in standings(plan) if "trial" not in s.job.settings], Workloads(plan)
+    wanted, loads = [s for s in standings(plan) if s.job.rule != "preflight_model"], Workloads(plan)
     load = {s.job.name: loads.of(s.job) for s in wanted}
     assumed = {s.job.name: _seconds(plan, s.job, load[s.job.name], site) for s in wanted}
     # A job that is out of date was timed on other settings.
@@ -59,7 +59,7 @@ def estimates(plan: Plan, site: Site) -> list[Estimate]:
         job, peers = standing.job, alike[_kind(standing.job)]
         scale = sum(map(timed.__getitem__, peers)) / sum(map(assumed.__getitem__, peers)) if peers else 1
         hours = timed.get(job.name, scale * assumed[job.name]) / 3600
-        calls = load[job.name].calls if resources.uses_endpoint(job) else 0
+        calls = load[job.name].calls if job.uses_endpoint else 0
         is_finished = standing.state == "finished"
         disk = _bytes(plan, job, load[job.name], is_finished)
         found.append(
@@ -70,7 +70,7 @@ def estimates(plan: Plan, site: Site) -> list[Estimate]:
 
 def _kind(job: PlannedJob) -> tuple[object, ...]:
     model = model_name(job.inputs) if "model" in job.inputs else None
-    return job.rule, model, job.tags.get("tool"), resources.generates(job.settings)
+    return job.rule, model, job.tags.get("tool"), job.generates
 
 
 def _benchmark(job: PlannedJob) -> float | None:

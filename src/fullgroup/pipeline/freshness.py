@@ -5,10 +5,14 @@ import uuid
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
+
+from snakemake.io import IOFile
 
 from fullgroup.pipeline.plan import Plan
 from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.pipeline.provenance import Provenance
+from fullgroup.pipeline.steps import COMMAND
 from fullgroup.store.atomic import write_text
 
 MARKER = ".snakemake/fullgroup/provenance-differs"
@@ -16,8 +20,8 @@ MARKER = ".snakemake/fullgroup/provenance-differs"
 
 
 class Freshness:
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
+    def __init__(self, plan: Plan, notes: Any) -> None:
+        self._plan, self._notes = plan, notes
         self._made = Provenance(plan.root)
         self._ready_at = cache(self._align)
         self._settled = cache(self._has_nothing_to_do)
@@ -34,11 +38,18 @@ class Freshness:
         """Whether the job's outputs are outdated. Their times are set to say the same."""
         if self._made.is_current(job):
             self._ready_at(job.name)
+            self._forget_other_commands(job)
             return False
         for clock in _clocks(job):
             if clock.stat().st_mtime_ns >= self._now:
                 _set_time(clock, self._now - 2 * 10**9)
         return True
+
+    def _forget_other_commands(self, job: PlannedJob) -> None:
+        """Snakemake would run a job again whose command was worded otherwise when it last ran."""
+        for output in (IOFile(path) for path in job.outputs.values()):
+            if self._notes.code(output) not in (None, COMMAND):
+                self._notes.cleanup_metadata(output)
 
     def _align(self, name: str) -> int:
         """A current output is no older than anything upstream, in whatever order files were copied."""

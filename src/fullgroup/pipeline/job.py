@@ -10,10 +10,12 @@ from typing import Any, Generic, TypeVar, get_args
 
 from pydantic import BaseModel
 
-from fullgroup.config.compute import Folders
 from fullgroup.config.models import Model
 from fullgroup.models.hub.handle import ModelHandle
+from fullgroup.pipeline.attempts import PROGRESS
 from fullgroup.pipeline.planned import PlannedJob
+from fullgroup.pipeline.provenance import Provenance
+from fullgroup.store.fingerprint import digest
 from fullgroup.store.records import Row, Rows, read_rows, write_record
 from fullgroup.store.workspace import Workspace
 
@@ -32,7 +34,7 @@ class Job(Generic[Settings]):
         self.outputs = {name: Path(path) for name, path in planned.outputs.items()}
         self.runtime = planned.runtime
         """What shapes no result, and so enters no fingerprint."""
-        self.folders: Folders = planned.folders
+        self.folders = planned.folders
 
     def input(self, name: str) -> Path:
         """An input that is one file or folder."""
@@ -44,16 +46,11 @@ class Job(Generic[Settings]):
 
     def write(self, kind: str, rows: Rows, **facts: Any) -> None:
         """Writes the record of this kind that the rule declares. `facts` join its provenance."""
-        planned = self.planned
-        provenance = {
-            "rule": planned.rule,
-            "settings": planned.settings,
-            "code": planned.code,
-            "key": planned.key,
-            "inputs": planned.input_contents,
-            "fingerprint": planned.fingerprint,
-            "version": version("fullgroup"),
-        }
+        names = ("rule", "settings", "parts", "code", "key", "fingerprint")
+        provenance = {name: getattr(self.planned, name) for name in names}
+        provenance |= {"inputs": self._input_contents, "version": version("fullgroup")}
+        if commit := self.runtime.get("commit"):
+            provenance["commit"] = commit
         if "model" in self.inputs:
             provenance["model_revision"] = self.model.revision
         write_record(self.outputs[kind], kind, rows, provenance | facts)
@@ -71,13 +68,19 @@ class Job(Generic[Settings]):
 
     @cached_property
     def workspace(self) -> Workspace:
-        planned = self.planned
-        return Workspace(planned.state, planned.cache, planned.compute, planned.work / "progress.json")
+        """Inputs that were rebuilt with other content get a new folder for the job's state."""
+        folder = self.planned.work_folder
+        (state := folder / f"state-{digest(self._input_contents)}").mkdir(parents=True, exist_ok=True)
+        cache = Path(self.folders.cache or Path(self.planned.root, "cache")).expanduser()
+        return Workspace(state, cache, self.planned.compute, folder / PROGRESS)
+
+    @cached_property
+    def _input_contents(self) -> dict[str, str]:
+        return Provenance(self.planned.root).inputs(self.planned)
 
 
 def load_script(path: str) -> Callable[[PlannedJob], object]:
     """A script has `main(job: Job[ItsSettings])`."""
     main = runpy.run_path(path)["main"]
-    if not (typed := get_args(main.__annotations__.get("job"))):
-        return main
-    return lambda planned: main(Job(planned, typed[0]))
+    (settings,) = get_args(main.__annotations__["job"])
+    return lambda planned: main(Job(planned, settings))

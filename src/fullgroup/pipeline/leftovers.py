@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fullgroup.pipeline.plan import Plan
+from fullgroup.pipeline.provenance import strike_off
 from fullgroup.pipeline.session import Session
-from fullgroup.pipeline.status import standings
+from fullgroup.pipeline.status import due_jobs, started_jobs
 from fullgroup.store.lock import is_locked
 from fullgroup.store.records import read_rows
 
@@ -23,6 +24,7 @@ class Leftover:
 
     def delete(self) -> None:
         if self.path.is_dir():
+            strike_off(self.path)
             shutil.rmtree(self.path)
         else:
             self.path.unlink(missing_ok=True)
@@ -34,8 +36,10 @@ def size_of(path: Path) -> int:
 
 
 def find_leftovers(plan: Plan) -> list[Leftover]:
-    unfinished = [standing.job for standing in standings(plan) if standing.state != "finished"]
-    needed = {job.work for job in unfinished}
+    # With what is missing although nothing asks for it now, since something may.
+    wanted = [job.name for job in [*plan.behind(plan.targets), *started_jobs(plan)]]
+    unfinished = [plan.jobs[name] for name in due_jobs(plan, wanted)]
+    needed = {job.work_folder for job in unfinished}
     folders = Session(plan).work_folders()
     found = [
         Leftover(folder, "work that no job of this config goes on from")
@@ -54,7 +58,7 @@ def _unselected(plan: Plan, busy: set[tuple[object, object]]) -> Iterator[Leftov
     """Only of runs that are finished. Arms that the config no longer has are left alone."""
     for job in plan.jobs.values():
         if job.rule == "select_checkpoint" and (job.tags["arm"], job.tags["seed"]) not in busy:
-            for row in read_rows([job.outputs["checkpoints"]]):
-                folder = job.adapters(row["arm"], row["seed"]) / f"step-{row['step']}"
+            for row in read_rows([job.name]) if Path(job.name).exists() else ():
+                folder = Path(plan.root, "checkpoints/{arm}/seed{seed}/step-{step}".format(**row))
                 if folder.exists() and not (row["selected"] or row["final"] or row["peak"]):
                     yield Leftover(folder, "a checkpoint that is not selected, final or the peak")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,11 @@ from pydantic import BaseModel
 from fullgroup.config.study import Study
 from fullgroup.config.training import Training
 from fullgroup.errors import UserError
-from fullgroup.parts import PARTS
-from fullgroup.pipeline.planned import PlannedJob
-from fullgroup.pipeline.resources import generates, uses_engine
-from fullgroup.store.fingerprint import code_fingerprint, digest
+from fullgroup.pipeline.planned import DATA, PlannedJob, Work
+from fullgroup.store.fingerprint import digest
+from fullgroup.store.versions.commit import git_commit
+from fullgroup.store.versions.lock import Code
+from fullgroup.store.versions.releases import earlier_names
 
 Wildcards = Any
 """Snakemake's namespace of a job's wildcards."""
@@ -24,11 +25,17 @@ Wildcards = Any
 class Spec:
     """All that one job gets apart from its files. The fields are explained in `PlannedJob`."""
 
-    settings: BaseModel | Mapping[str, object]
-    parts: Mapping[str, str] = field(default_factory=dict)
-    modules: Iterable[str] = ()
+    settings: BaseModel
+    """Only the fields that are set count."""
     tags: Mapping[str, object] = field(default_factory=dict)
+    parts: Iterable[str] = ()
+    """Beside the job's step, and the engines with which it generates."""
+    functions: Iterable[str] = ()
+    generates: bool = False
+    processes: int = 1
     runtime: Mapping[str, object] = field(default_factory=dict)
+    work: Work | None = None
+    """Where it is not the step's."""
 
 
 @dataclass(frozen=True)
@@ -48,8 +55,7 @@ class Plan:
         self.makers: dict[str, PlannedJob] = {}
         self.targets: list[str] = []
         """What plain `snakemake` builds."""
-        self._code: dict[tuple[str, ...], str] = {}
-        self._runtime = config.pick("compute", "folders")
+        self._code = cache(Code.of)
 
     @cached_property
     def arms(self) -> dict[str, Arm]:
@@ -60,41 +66,42 @@ class Plan:
             for name, settings in {listed: arm, **arm.points(listed)}.items()
         }
 
+    @cached_property
+    def _runtime(self) -> dict[str, Any]:
+        return self.config.pick("compute", "folders") | {"commit": git_commit()}
+
     def record(self, kind: str, *parts: object) -> str:
         return f"{self.root}/records/{kind}/{'/'.join(map(str, parts))}.parquet"
 
     def add(
         self,
         rule: str,
-        entry: str,
+        script: Path,
         outputs: Mapping[str, str],
         spec: Spec,
         inputs: Mapping[str, list[str]] | None = None,
-        after: Iterable[str] = (),
+        work: Work = DATA,
     ) -> PlannedJob:
         """Adds a job, after those that make its inputs. It can load the model whose manifest is `model`."""
-        given, files = spec.settings, dict(inputs or {})
-        used = dict(
-            given.model_dump(mode="json", exclude_unset=True) if isinstance(given, BaseModel) else given
-        )
-        free, modules = self._runtime | dict(spec.runtime), {*spec.modules, *spec.parts.values()}
-        if "model" in files:
-            model = self.config.models[model_name(files)]
-            used["model"], free["model"] = model.identity(generates(used)), model.model_dump(mode="json")
-            if uses_engine(used):
-                modules.update(PARTS[f"engine.{name}"] for name in model.engines)
-        roots = (entry, *sorted(modules))
-        if roots not in self._code:
-            self._code[roots] = code_fingerprint(roots)
-        job = PlannedJob(
-            rule, entry, self.root, used, files, dict(outputs), list(roots[1:]), dict(spec.parts)
-        )
-        job.code, job.after, job.tags, job.runtime = self._code[roots], list(after), dict(spec.tags), free
-        upstream = {
-            name: [self.makers[path].fingerprint for path in paths if path in self.makers]
-            for name, paths in files.items()
-        }
-        job.fingerprint = digest([job.key, upstream])
+        settings = spec.settings.model_dump(mode="json", exclude_unset=True)
+        # A null setting enters no key, so a new one that nobody has set re-runs nothing.
+        stated = spec.settings.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+        job = PlannedJob(rule, str(script), self.root, settings, dict(inputs or {}), dict(outputs))
+        job.work, job.generates, job.tags = spec.work or work, spec.generates, dict(spec.tags)
+        job.functions, job.runtime = sorted(spec.functions), self._runtime | dict(spec.runtime)
+        job.processes = spec.processes
+        parts = {f"step.{script.stem}", *spec.parts}
+        if "model" in job.inputs:
+            model = self.config.models[model_name(job.inputs)]
+            settings["model"] = stated["model"] = model.identity(job.generates)
+            job.runtime["model"] = model.model_dump(mode="json")
+            if job.generates and job.work.kind == "inference":  # TRL generates by itself
+                parts.update(f"engine.{name}" for name in model.engines)
+        code = self._code(frozenset(parts), tuple(job.functions), script.parent)
+        job.parts, job.code, job.key = code.parts, code.digest, digest([rule, stated, code.digest])
+        makers = {name: list(filter(None, map(self.makers.get, paths))) for name, paths in job.inputs.items()}
+        job.fingerprint = digest([job.key, {name: [m.fingerprint for m in makers[name]] for name in makers}])
+        job.earlier = dict(earlier_names(job, code, stated, self.config, makers))
         self.insert(job)
         return job
 
@@ -112,6 +119,20 @@ class Plan:
         for path in (path for paths in job.inputs.values() for path in paths if path in self.makers):
             maker = self.makers[path]
             yield next(kind for kind, output in maker.outputs.items() if output == path), maker
+
+    def behind(self, paths: Iterable[str]) -> list[PlannedJob]:
+        """The jobs that make these files and all that they need, each after those that it needs."""
+        found: dict[str, PlannedJob] = {}
+
+        def follow(path: str) -> None:
+            if (job := self.makers.get(path)) and job.name not in found:
+                for needed in [*job.after, *(path for paths in job.inputs.values() for path in paths)]:
+                    follow(needed)
+                found[job.name] = job
+
+        for path in paths:
+            follow(path)
+        return list(found.values())
 
 
 def model_name(inputs: Mapping[str, list[str]]) -> str:

@@ -1,33 +1,34 @@
 """A planned job: all that one rule's run may know, frozen when the study was planned."""
 
-import json
-import time
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
-
-from pydantic import BaseModel
+from typing import Any, Literal, NamedTuple
 
 from fullgroup.config.compute import Compute, Folders
-from fullgroup.pipeline.provenance import Provenance
-from fullgroup.store.atomic import write_text
 from fullgroup.store.fingerprint import digest
-from fullgroup.store.interrupts import SaveClock
-from fullgroup.store.plugins import load_object
 
-if TYPE_CHECKING:
-    from fullgroup.store.records import Row, Rows
 
-Settings = TypeVar("Settings", bound=BaseModel)
+class Work(NamedTuple):
+    """A step's kind of work, and what it asks of a scheduler. These are estimates."""
+
+    kind: Literal["download", "data", "inference", "training", "analysis"]
+    """Only a download may use the network. Only inference and training load weights."""
+    minutes: int = 60
+    minutes_per_billion: int = 0
+    memory_gb: int = 8
+    """Of a job that loads no weights."""
+
+
+DOWNLOAD, DATA, ANALYSIS = Work("download"), Work("data"), Work("analysis")
+INFERENCE, TRAINING = Work("inference", 60, 15), Work("training", 180, 60)
 
 
 @dataclass
 class PlannedJob:
     rule: str
-    entry: str
-    """A script, whose `main` is called with this job; or `module:function`."""
+    script: str
+    """Its path."""
     root: str
     """The study's folder."""
     settings: dict[str, Any]
@@ -35,13 +36,22 @@ class PlannedJob:
     inputs: dict[str, list[str]]
     outputs: dict[str, str]
     """Paths by record kind. The first names the job."""
-    modules: list[str] = field(default_factory=list)
-    """Code that the job loads by name. What `entry` imports is found without being listed."""
-    parts: dict[str, str] = field(default_factory=dict)
-    """Those of `modules` that the entry point asks for by their role."""
+    work: Work = DATA
+    generates: bool = False
+    """Its model writes text, and does not only score."""
+    processes: int = 1
+    parts: dict[str, int | str] = field(default_factory=dict)
+    """Those of code.lock that it runs, each with its version or its hash."""
+    functions: list[str] = field(default_factory=list)
+    """The user's own, as `module:function`."""
     code: str = ""
+    """A digest of both."""
+    key: str = ""
+    """Of its own settings and code. With what its inputs hold, this decides the result."""
     fingerprint: str = ""
-    """Of settings, code, and the fingerprints of every job upstream."""
+    """Of its key, and the fingerprints of every job upstream."""
+    earlier: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """Keys and fingerprints that mean the same as these, by who gave them."""
     after: list[str] = field(default_factory=list)
     """Files that must exist first, but whose change re-runs nothing."""
     tags: dict[str, Any] = field(default_factory=dict)
@@ -49,25 +59,29 @@ class PlannedJob:
     runtime: dict[str, Any] = field(default_factory=dict)
     """Settings that do not shape the result: `compute`, `folders`, the model's whole entry."""
 
+    def __post_init__(self) -> None:
+        self.work = Work(*self.work)  # JSON holds it as a list
+
     @property
     def name(self) -> str:
         return next(iter(self.outputs.values()))
 
-    @cached_property
-    def key(self) -> str:
-        """Of the job's own settings and code. With what its inputs hold, it decides the result."""
-        return digest([self.rule, self.settings, self.code])
+    @property
+    def keys(self) -> list[str]:
+        return [self.key, *(key for key, _ in self.earlier.values())]
 
-    @cached_property
-    def input_contents(self) -> dict[str, str]:
-        return Provenance(self.root).inputs(self)
+    @property
+    def fingerprints(self) -> list[str]:
+        return [self.fingerprint, *(fingerprint for _, fingerprint in self.earlier.values())]
 
-    def settings_as(self, model: type[Settings]) -> Settings:
-        return model.model_validate(self.settings)
+    @property
+    def uses_endpoint(self) -> bool:
+        return bool(self.runtime.get("model", {}).get("endpoint"))
 
-    def part(self, role: str) -> Any:
-        """The function or class that this job was planned with, of several that could take the role."""
-        return load_object(self.parts[role])
+    @property
+    def loads_weights(self) -> bool:
+        runs_model = self.work.kind in ("inference", "training") and "model" in self.runtime
+        return runs_model and not self.uses_endpoint
 
     @cached_property
     def compute(self) -> Compute:
@@ -78,73 +92,9 @@ class PlannedJob:
         return Folders.model_validate(self.runtime.get("folders", {}))
 
     @cached_property
-    def _job(self) -> Any:
-        from fullgroup.pipeline.job import Job, NoSettings
-
-        return Job(self, NoSettings)
-
-    @property
-    def model(self) -> Any:
-        return self._job.model
-
-    @property
-    def workspace(self) -> Any:
-        return self._job.workspace
-
-    @property
-    def clock(self) -> SaveClock:
-        return self.workspace.clock
-
-    @property
-    def cache(self) -> Path:
-        return Path(self.folders.cache or Path(self.root, "cache")).expanduser()
-
-    @property
-    def work(self) -> Path:
-        """The folder that the job holds locked. It is removed when the job succeeds."""
+    def work_folder(self) -> Path:
+        """The job holds it locked, and it is removed when the job succeeds."""
         base = Path(self.folders.work, Path(self.root).name) if self.folders.work else Path(self.root, "work")
-        return base.expanduser() / f"{self.rule}-{digest([self.key, self.name.removeprefix(self.root)])}"
-
-    @property
-    def failure(self) -> Path:
-        """Holds the cause, after an error of the job's own."""
-        return self.work / "failure.txt"
-
-    @cached_property
-    def state(self) -> Path:
-        """Where unfinished work goes. Inputs that were rebuilt with other content get a new folder."""
-        folder = self.work / f"state-{digest(self.input_contents)}"
-        folder.mkdir(parents=True, exist_ok=True)
-        return folder
-
-    def adapters(self, arm: str, seed: int) -> Path:
-        """Holds `step-N`, an ordinary PEFT adapter, for each of a run's checkpoints."""
-        declared = self.outputs.get("weights") or next(iter(self.inputs.get("weights", ())), None)
-        return Path(declared or Path(self.root, "checkpoints", arm, f"seed{seed}"))
-
-    def read(self, name: str) -> "list[Row]":
-        from fullgroup.store.records import read_rows
-
-        return read_rows(self.inputs[name])
-
-    def write(self, kind: str, rows: "Rows", **facts: Any) -> None:
-        """Writes the declared record of this kind. `facts` join its provenance."""
-        from fullgroup.store.records import write_record
-
-        provenance = {
-            "rule": self.rule,
-            "settings": self.settings,
-            "code": self.code,
-            "key": self.key,
-            "inputs": self.input_contents,
-            "fingerprint": self.fingerprint,
-            "version": version("fullgroup"),
-        }
-        if manifests := self.inputs.get("model"):
-            provenance["model_revision"] = json.loads(Path(manifests[0]).read_text())["revision"]
-        write_record(Path(self.outputs[kind]), kind, rows, provenance | facts)
-
-    def note_saved(self, done: int, total: int, unit: str) -> None:
-        """Leaves how far the job has come for `fullgroup status`."""
-        note = {"done": done, "total": total, "unit": unit, "time": time.time()}
-        write_text(self.work / "progress.json", json.dumps(note))
+        name = self.name.removeprefix(self.root)
+        folders = [base.expanduser() / f"{self.rule}-{digest([key, name])}" for key in self.keys]
+        return next(filter(Path.exists, folders), folders[0])

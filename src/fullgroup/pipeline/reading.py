@@ -16,6 +16,7 @@ from fullgroup.pipeline.steps import Step
 
 @dataclass(frozen=True)
 class _Rule:
+    name: str
     step: Step
     inputs: list[tuple[str | None, Any]]
     """Patterns and functions by name. A function without a name gives a dict, as with `unpack`."""
@@ -33,8 +34,13 @@ class RuleReader:
     def __init__(self, plan: Plan, scripts: Path, steps: Iterable[Step], rules: Any) -> None:
         self._plan, self._scripts = plan, scripts
         # A workflow may import only some of the rules.
-        present = sorted((step for step in steps if rules.has(step.rule)), key=lambda step: not step.arms)
-        self._rules = [_declared(step, getattr(rules, step.rule)) for step in present]
+        ordered = sorted(steps, key=lambda step: not step.arms)
+        self._rules = [
+            _declared(name, step, getattr(rules, name))
+            for step in ordered
+            for name in step.specs
+            if rules.has(name)
+        ]
 
     def follow(self, paths: Iterable[str]) -> None:
         """Adds the jobs that make these files, after all that they need."""
@@ -56,17 +62,21 @@ class RuleReader:
         after = step.waits_for(wildcards)
         self.follow([*after, *(path for paths in inputs.values() for path in paths)])
         outputs = {name: pattern.format(**values) for name, pattern in rule.outputs.items()}
-        entry = str(self._scripts / step.script)
-        job = self._plan.add(step.rule, entry, outputs, step.spec(self._plan, wildcards), inputs, after)
+        script, spec = (
+            self._scripts / f"{step.script or rule.name}.py",
+            step.specs[rule.name](self._plan, wildcards),
+        )
+        job = self._plan.add(rule.name, script, outputs, spec, inputs, step.work)
+        job.after = after
         job.runtime["benchmark"] = rule.benchmark.format(**values)
 
 
-def _declared(step: Step, rule: Any) -> _Rule:
-    outputs = {name: str(pattern) for name, pattern in rule.output.items()}
-    step.output = next(iter(outputs.values()))
+def _declared(name: str, step: Step, rule: Any) -> _Rule:
+    outputs = {kind: str(pattern) for kind, pattern in rule.output.items()}
+    step.outputs[name] = next(iter(outputs.values()))
     named = dict(rule.input.items())
     unpacked = [(None, item) for item in rule.input if not any(item is other for other in named.values())]
-    inputs = [(name, item) for name, item in named.items() if name not in ("provenance", "after")]
-    plain = [(name, item if callable(item) else str(item)) for name, item in [*inputs, *unpacked]]
+    inputs = [(key, item) for key, item in named.items() if key not in ("provenance", "after")]
+    plain = [(key, item if callable(item) else str(item)) for key, item in [*inputs, *unpacked]]
     matchers = [re.compile(re.sub(r"\\{(\w+)\\}", r"(?P<\1>[^/]+)", re.escape(p))) for p in outputs.values()]
-    return _Rule(step, plain, outputs, str(rule.benchmark), matchers)
+    return _Rule(name, step, plain, outputs, str(rule.benchmark), matchers)

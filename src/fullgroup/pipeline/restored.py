@@ -11,12 +11,11 @@ from pathlib import Path
 
 from fullgroup.errors import UserError
 from fullgroup.pipeline.plan import Plan
-from fullgroup.pipeline.planned import PlannedJob
-from fullgroup.pipeline.provenance import Provenance, record_header
-from fullgroup.pipeline.release import release_fingerprints, runs_own_code
+from fullgroup.pipeline.planned import ANALYSIS, PlannedJob
+from fullgroup.pipeline.provenance import Provenance
 from fullgroup.store.atomic import atomic
-from fullgroup.store.fingerprint import code_fingerprint
 from fullgroup.store.pack import PACKED_KINDS, read_pack
+from fullgroup.store.versions.lock import Code
 
 RULE = "restore_record"
 
@@ -41,13 +40,11 @@ def restore_pack(plan: Plan, folder: Path, dry_run: bool = False) -> Restored:
     pack = read_pack(folder)
     # A record that was restored and packed again still names the job that first made it.
     first = {record.path: read_provenance(folder / record.path).get("fingerprint") for record in pack.records}
-    released, made = _as_released(plan, folder), Provenance(plan.root)
+    made = Provenance(plan.root)
     jobs, unmatched = {}, []
     for record in pack.records:
         job = plan.makers.get(path := f"{plan.root}/{record.path}")
-        if job and (
-            record.fingerprint == job.fingerprint or first[record.path] == released.get(job.name, "")
-        ):
+        if job and not {record.fingerprint, first[record.path]}.isdisjoint(job.fingerprints):
             jobs[path] = job, record
         else:
             unmatched.append(record.path)
@@ -67,27 +64,14 @@ def _with_makers(plan: Plan, job: PlannedJob) -> list[PlannedJob]:
     return [job, *(maker for _, maker in plan.upstream(job))]
 
 
-def _as_released(plan: Plan, folder: Path) -> dict[str, str]:
-    """Without a job's inputs to compare, nothing below a user's own code is known to be current."""
-
-    def header(path: str) -> dict[str, object] | None:
-        return (
-            None
-            if runs_own_code(plan.makers[path])
-            else record_header(folder / Path(path).relative_to(plan.root))
-        )
-
-    return release_fingerprints(plan, header)
-
-
 def _copy(plan: Plan, job: PlannedJob, kind: str) -> Path:
     """The fingerprint says what a record holds. Its path is added, since two jobs can share one."""
-    return Path(
-        plan.root, "restored", job.fingerprint, Path(job.outputs[kind]).relative_to(f"{plan.root}/records")
-    )
+    below = Path(job.outputs[kind]).relative_to(f"{plan.root}/records")
+    copies = [Path(plan.root, "restored", fingerprint, below) for fingerprint in job.fingerprints]
+    return next(filter(Path.is_file, copies), copies[0])
 
 
-def apply_restored(plan: Plan, entry: str) -> None:
+def apply_restored(plan: Plan, script: Path) -> None:
     if not Path(plan.root, "restored").is_dir():
         return
     restored = {name for name, job in plan.jobs.items() if job.rule != RULE and _has_copies(plan, job)}
@@ -97,7 +81,7 @@ def apply_restored(plan: Plan, entry: str) -> None:
         job = plan.jobs[name]
         # A job whose first output is not packed, such as questions, stays in the plan unused.
         for kind in sorted(PACKED_KINDS & job.outputs.keys()):
-            plan.insert(_copy_of(plan, job, kind, entry))
+            plan.insert(_copy_of(plan, job, kind, script))
 
 
 def require_weights(plan: Plan, job: PlannedJob) -> None:
@@ -106,7 +90,7 @@ def require_weights(plan: Plan, job: PlannedJob) -> None:
         if (training := plan.job(plan.job(weights).name)).rule == RULE:
             raise UserError(
                 f"{job.name} needs checkpoints, and this run was restored from a pack, which has none; "
-                f"to train it again, delete {training.settings['copy']} and {training.name}"
+                f"to train it again, delete {training.runtime['copy']} and {training.name}"
             )
 
 
@@ -151,10 +135,12 @@ def _trainers(plan: Plan, job: PlannedJob) -> Iterator[PlannedJob]:
             yield from _trainers(plan, maker)
 
 
-def _copy_of(plan: Plan, job: PlannedJob, kind: str, entry: str) -> PlannedJob:
-    settings = {"copy": _copy(plan, job, kind).as_posix()}
-    copying = PlannedJob(
-        RULE, entry, plan.root, settings, {}, {kind: job.outputs[kind]}, code=code_fingerprint([entry])
-    )
-    copying.fingerprint, copying.tags, copying.runtime = job.fingerprint, job.tags, {"replaces": job.rule}
+def _copy_of(plan: Plan, job: PlannedJob, kind: str, script: Path) -> PlannedJob:
+    """It goes by the fingerprints of the job that it stands in for."""
+    code = Code.of([f"step.{RULE}"], scripts=script.parent)
+    runtime = {"copy": _copy(plan, job, kind).as_posix(), "replaces": job.rule}
+    copying = PlannedJob(RULE, str(script), plan.root, {}, {}, {kind: job.outputs[kind]}, ANALYSIS)
+    copying.parts, copying.code, copying.tags, copying.runtime = code.parts, code.digest, job.tags, runtime
+    copying.key = copying.fingerprint = job.fingerprint
+    copying.earlier = {giver: (fingerprint, fingerprint) for giver, (_, fingerprint) in job.earlier.items()}
     return copying

@@ -1,6 +1,6 @@
-"""Runs one planned job: `python -m fullgroup.pipeline.run PLAN OUTPUT [SCRIPT]`.
+"""Runs one planned job: `python -m fullgroup.pipeline.run PLANS [OUTPUT]`.
 
-With a script, standard input has the job's settings and then its files, as the rule has them.
+Without an output to name the job, standard input has its settings and then its files, as the rule has them.
 """
 
 import gc
@@ -17,15 +17,17 @@ from pathlib import Path
 
 from fullgroup.errors import UserError
 from fullgroup.models.hub.devices import claim_gpus
-from fullgroup.pipeline import attempts, previous, resources, workers
+from fullgroup.pipeline import attempts, previous, workers
 from fullgroup.pipeline.frozen import thaw
 from fullgroup.pipeline.job import load_script
 from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.pipeline.provenance import Provenance
 from fullgroup.store.atomic import is_disk_full, write_text
-from fullgroup.store.fingerprint import code_fingerprint, digest
+from fullgroup.store.fingerprint import digest
 from fullgroup.store.interrupts import SaveClock, Stopped
 from fullgroup.store.lock import locked
+from fullgroup.store.versions.bytecode import check_by_content
+from fullgroup.store.versions.lock import Code
 
 log = logging.getLogger("fullgroup")
 
@@ -43,7 +45,7 @@ COMPILE_CACHES = (
 
 def set_environment(job: PlannedJob) -> None:
     """Libraries read these as they are imported."""
-    if not job.rule.startswith("download_"):
+    if job.work.kind != "download":
         os.environ.update(HF_HUB_OFFLINE="1", HF_DATASETS_OFFLINE="1")
     os.environ.setdefault("VLLM_NO_USAGE_STATS", "1")
     scratch = Path(tempfile.gettempdir(), f"fullgroup-{os.getuid()}")
@@ -61,11 +63,11 @@ def given_gpus() -> int:
     return sum(device not in ("", "-1", "NoDevFiles") for device in listed.split(","))
 
 
-def load_entry(job: PlannedJob) -> Callable[[PlannedJob], object]:
+def load_main(job: PlannedJob) -> Callable[[PlannedJob], object]:
     """Importing torch and transformers makes many lasting objects, which the collector need not visit."""
     gc.disable()
     try:
-        entry: Callable[[PlannedJob], object] = load_script(job.entry)
+        entry: Callable[[PlannedJob], object] = load_script(job.script)
     finally:
         gc.freeze()
         gc.enable()
@@ -73,10 +75,10 @@ def load_entry(job: PlannedJob) -> Callable[[PlannedJob], object]:
 
 
 def run_job(job: PlannedJob, plan: str, is_supervised: bool) -> None:
-    if code_fingerprint([job.entry, *job.modules]) != job.code:
+    if Code.of(job.parts, job.functions, Path(job.script).parent).digest != job.code:
         raise UserError(f"the code of {job.rule} changed after the run was planned; start snakemake again")
     set_environment(job)
-    with locked(job.work):
+    with locked(job.work_folder):
         # Snakemake removes outputs before a job starts, so any that are there are the lock's last owner's.
         if Provenance(job.root).is_finished(job) or previous.take_back(job):
             log.info("nothing that this job reads has changed, so its outputs stay as they were")
@@ -86,13 +88,13 @@ def run_job(job: PlannedJob, plan: str, is_supervised: bool) -> None:
             if cause := attempts.failure(job):
                 raise UserError(cause)
             note_benchmark(job, is_whole=attempts.progress(job) is None)
-            if resources.kind(job) != "small":
-                used = job.runtime.get("processes")
+            if job.loads_weights:
+                used = job.processes if job.work.kind == "training" else None
                 claim_gpus(used if used and given_gpus() else given_gpus(), at_most=used)
-            if job.runtime.get("processes", 1) > 1:
+            if job.processes > 1:
                 workers.run_workers(job, plan)
             else:
-                load_entry(job)(job)
+                load_main(job)(job)
             Provenance(job.root).certify(job)
         if is_supervised:  # the job can still be killed, and Snakemake would then remove its outputs
             previous.keep(job)
@@ -128,20 +130,21 @@ def find_job(plans: str, output: str) -> tuple[PlannedJob, str]:
     raise UserError(f"this study's config makes no {output}")
 
 
-def as_declared(plans: str, script: str) -> tuple[PlannedJob, str]:
+def as_declared(plans: str) -> tuple[PlannedJob, str]:
     """A rule that inherits from one of ours may have other settings and files than were planned."""
-    params, files = (json.loads(sys.stdin.readline()) for _ in range(2))
+    settings, files = (json.loads(sys.stdin.readline()) for _ in range(2))
     planned, plan = find_job(plans, files["job"])
     outputs = files["outputs"] if planned.rule != "restore_record" else planned.outputs
-    entry = str(Path(planned.entry).with_name(script))
-    job = replace(planned, entry=entry, settings=params["settings"], inputs=files["inputs"], outputs=outputs)
+    job = replace(planned, settings=settings, inputs=files["inputs"], outputs=outputs)
     if job != planned:
-        job.fingerprint = digest([job.key, job.inputs, planned.fingerprint])
+        job.key = job.key if settings == planned.settings else digest([job.key, settings])
+        job.fingerprint, job.earlier = digest([job.key, job.inputs, planned.fingerprint]), {}
         job.runtime = job.runtime | {"benchmark": None}
     return job, plan
 
 
-def main(plans: str, output: str, script: str | None = None) -> int:
+def main(plans: str, output: str | None = None) -> int:
+    check_by_content(["fullgroup"])
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S")
     log.setLevel(logging.INFO)
     job = None
@@ -149,10 +152,10 @@ def main(plans: str, output: str, script: str | None = None) -> int:
         SaveClock.listen()
         if job := workers.own_job():
             workers.end_with_parent()
-            load_entry(job)(job)
+            load_main(job)(job)
         else:
-            job, plan = as_declared(plans, script) if script else find_job(plans, output)
-            run_job(job, plan, is_supervised=bool(script))
+            job, plan = find_job(plans, output) if output else as_declared(plans)
+            run_job(job, plan, is_supervised=not output)
     except Exception as error:
         cause = explain(error)
         # A library may wrap `Stopped` in an error of its own, and a worker's peers may be gone before it.

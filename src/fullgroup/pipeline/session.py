@@ -34,7 +34,7 @@ class Session:
     def work_folders(self) -> list[Path]:
         """Those of the plan's jobs, and those that earlier configs left."""
         job = next(job for job in self._plan.jobs.values() if "folders" in job.runtime)
-        return sorted(job.work.parent.glob("*-" + "[0-9a-f]" * len(job.fingerprint)))
+        return sorted(job.work_folder.parent.glob("*-" + "[0-9a-f]" * len(job.fingerprint)))
 
     @contextmanager
     def hold(self) -> Iterator[None]:

@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
@@ -26,40 +28,49 @@ class Standing:
         return f"{self.state} ({self.progress})" if self.progress else self.state
 
 
-def finished_jobs(plan: Plan) -> set[str]:
-    """A job that follows an unfinished one will run again, so it is not finished either."""
-    made, finished = Provenance(plan.root), set[str]()
-    for job in sorted(plan.jobs.values(), key=lambda job: bool(job.inputs)):
-        records = [path for kind, path in job.outputs.items() if kind != "weights"]
-        ready = all(maker.name in finished for _, maker in plan.upstream(job))
-        if ready and all(Path(path).exists() for path in records) and made.is_current(job):
-            finished.add(job.name)
-    return finished
+def due_jobs(plan: Plan, targets: list[str]) -> set[str]:
+    """The jobs that Snakemake would run for these targets, by its own reasoning.
+
+    A job runs if its outputs are stale, if a job before it runs, or if a missing output is asked for.
+    """
+    made, jobs = Provenance(plan.root), plan.behind(targets)
+    due = {job.name for job in jobs if not made.is_current(job)}
+    exists = cache(lambda path: Path(path).exists())
+    count = None
+    while count != len(due):
+        count = len(due)
+        asked = chain(targets, *(chain(job.after, *job.inputs.values()) for job in jobs if job.name in due))
+        due.update(plan.makers[path].name for path in asked if path in plan.makers and not exists(path))
+        for job in jobs:
+            # A job that waits for a file runs after it is made, but not because it is made again.
+            read = [*chain(*job.inputs.values()), *(path for path in job.after if not exists(path))]
+            if any(plan.makers[path].name in due for path in read if path in plan.makers):
+                due.add(job.name)
+    return due
+
+
+def started_jobs(plan: Plan) -> list[PlannedJob]:
+    return [job for job in plan.jobs.values() if job.work_folder.exists()]
 
 
 def standings(plan: Plan) -> list[Standing]:
-    finished = finished_jobs(plan)
-    return [Standing(job, "finished") if job.name in finished else _unfinished(job) for job in _wanted(plan)]
+    """The jobs of plain `snakemake`, and others, such as preflight's, once they have started."""
+    targets = [*plan.targets, *(job.name for job in started_jobs(plan))]
+    due, wanted = due_jobs(plan, targets), {job.name for job in plan.behind(targets)}
+    return [
+        _unfinished(job) if job.name in due else Standing(job, "finished")
+        for job in plan.jobs.values()
+        if job.name in wanted
+    ]
 
 
 def _unfinished(job: PlannedJob) -> Standing:
     progress = attempts.progress(job)
-    if is_locked(job.work):
+    if is_locked(job.work_folder):
         return Standing(job, "running", progress)
     if attempts.failure(job):
         return Standing(job, "failed", progress)
     return Standing(job, "partly done" if progress else "left", progress)
-
-
-def _wanted(plan: Plan) -> list[PlannedJob]:
-    """The jobs of plain `snakemake`, and others, such as preflight's, once they have started."""
-    pending = [*plan.targets, *(job.name for job in plan.jobs.values() if job.work.exists() or _is_arm(job))]
-    names = set()
-    while pending:
-        if (job := plan.makers.get(pending.pop())) and job.name not in names:
-            names.add(job.name)
-            pending += [*job.after, *(path for paths in job.inputs.values() for path in paths)]
-    return [job for job in plan.jobs.values() if job.name in names]
 
 
 def _is_arm(job: PlannedJob) -> bool:

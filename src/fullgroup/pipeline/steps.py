@@ -2,55 +2,64 @@
 
 import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from snakemake.io import ancient
 from snakemake.ioflags import before_update
 
 from fullgroup.pipeline import resources
 from fullgroup.pipeline.plan import Plan, Spec, Wildcards
-from fullgroup.pipeline.planned import PlannedJob
+from fullgroup.pipeline.planned import PlannedJob, Work
+from fullgroup.pipeline.site import Site
 from fullgroup.store.fingerprint import canonical
 
-if TYPE_CHECKING:
-    from fullgroup.pipeline.binding import Binding
-
-# The text never changes, or Snakemake would run every job again: paths come by environment. The shell and
-# `tee` outlive a TERM, a Ctrl-C and a closed terminal, so that the job has time to save.
-_COMMAND = (
-    "trap : TERM INT; printf '%s\\n' {{params.settings:q}} {{params.files:q}} "
-    '| "$FULLGROUP_PYTHON" -m fullgroup.pipeline.run "$FULLGROUP_PLANS" {{output[0]:q}} {script} 2>&1 '
-    "| (trap '' TERM INT PIPE; tee -- {{log:q}})"
+# The shell and `tee` outlive a TERM, a Ctrl-C and a closed terminal, so that the job has time to save.
+COMMAND = (
+    "trap : TERM INT; printf '%s\\n' {params.settings:q} {params.files:q} "
+    '| "$FULLGROUP_PYTHON" -m fullgroup.pipeline.run "$FULLGROUP_PLANS" 2>&1 '
+    "| (trap '' TERM INT PIPE; tee -- {log:q})"
 )
+SpecOf = Callable[[Plan, Wildcards], Spec]
+
+
+class Context(Protocol):
+    """What steps need of a `Binding`."""
+
+    plan: Plan
+    site: Site
+
+    def marker(self, job: PlannedJob) -> str: ...
+
+    def is_settled(self, job: PlannedJob) -> bool: ...
+
+    def has_set_threads(self, rule: str) -> bool: ...
 
 
 class Step:
-    """The jobs of one rule, which `script` in workflow/scripts runs with the settings that `spec` gives."""
+    """The jobs of one rule, or of a rule and one that inherits from it."""
+
+    command = COMMAND
 
     def __init__(
-        self,
-        study: "Binding",
-        rule: str,
-        script: str,
-        spec: Callable[[Plan, Wildcards], Spec],
-        arms: Sequence[str],
+        self, study: Context, specs: dict[str, SpecOf], work: Work, script: str | None, arms: Sequence[str]
     ) -> None:
-        self.arms = arms
-        """If there are any, the rule is for these alone, and goes before the others that fit."""
-        self._study, self.rule, self.script, self.spec = study, rule, script, spec
-        self.command = _COMMAND.format(script=script)
+        self._study, self.specs, self.work, self.script, self.arms = study, specs, work, script, arms
         self.waits_for: Callable[[Wildcards], list[str]] = lambda _: []
-        self.output = ""
-        """The pattern of the rule's first output, once the rule has been read."""
+        self.outputs: dict[str, str] = {}
+        """The pattern of each rule's first output, once the rules have been read."""
 
     def job(self, wildcards: Wildcards) -> PlannedJob:
-        return self._study.plan.job(self.output.format(**wildcards))
+        plan, paths = self._study.plan, []
+        for pattern in self.outputs.values():
+            with suppress(KeyError):  # that rule has other wildcards
+                paths.append(pattern.format(**wildcards))
+        return plan.job(next((path for path in paths if path in plan.makers), paths[0]))
 
-    def settings(self, wildcards: Wildcards) -> str:
-        """One text, since Snakemake misses changes in other kinds of param."""
-        job = self.job(wildcards)
-        return canonical({"settings": job.settings, "code": job.code})
+    def settings(self, wildcards: Wildcards, input: Any) -> str:
+        """Snakemake re-runs nothing for a param that takes `input`, so provenance alone decides."""
+        return canonical(self.job(wildcards).settings)
 
     def files(self, wildcards: Wildcards, input: Any, output: Any) -> str:
         """The files by their names, as this rule has them, or one that inherits from it."""
@@ -59,8 +68,8 @@ class Step:
         return json.dumps({"job": self.job(wildcards).name, "inputs": named, "outputs": dict(output.items())})
 
     def provenance(self, wildcards: Wildcards) -> str:
-        """A file that counts as newer than the job's outputs just where their provenance is outdated."""
-        return self._study.check(self.job(wildcards))
+        """A dummy input that forces a re-run of stale outputs."""
+        return self._study.marker(self.job(wildcards))
 
     def after(self, files: Callable[[Wildcards], list[str]]) -> Callable[[Wildcards], list[str]]:
         """Files that the job waits for if it runs, and whose change does not make it run.
@@ -87,12 +96,13 @@ class Step:
 
         def request(wildcards: Wildcards, attempt: int) -> resources.Request:
             if (key := (*wildcards, attempt)) not in asked:
-                asked[key] = resources.request(self.job(wildcards), site, attempt)
+                job = self.job(wildcards)
+                asked[key] = resources.request(job, site, attempt)
+                if self._study.has_set_threads(job.rule):  # without this, the executor asks for those
+                    asked[key]["cpus_per_task"] = None
             return asked[key]
 
         def resource(name: str) -> Callable[[Wildcards, int], object]:
             return lambda wildcards, attempt: request(wildcards, attempt)[name]
 
-        # Without `cpus_per_task`, the executor asks for the threads that were set.
-        named = set(site.varying()) - ({"cpus_per_task"} if self._study.has_set_threads(self.rule) else set())
-        return {name: resource(name) for name in sorted(named)} | site.constant()
+        return {name: resource(name) for name in sorted(site.varying())} | site.constant()

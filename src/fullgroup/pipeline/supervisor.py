@@ -23,7 +23,6 @@ from fullgroup.pipeline.provenance import Provenance
 from fullgroup.pipeline.restored import restore_pack
 from fullgroup.pipeline.session import Session
 
-_CHEAP = ("table", "figure", "report", "pack", "restore_record")
 _runs: dict[str, tuple[Any, ExitStack]] = {}
 """By study. One workflow can load a module twice, and through the API one process can run several."""
 
@@ -33,6 +32,7 @@ class Supervisor:
         self._workflow, self._study, self._plan = workflow, study, study.plan
         self._seen: dict[str, PlannedJob] = {}
         self._fetched: set[str] = set()
+        self._made = Provenance(self._plan.root)
         study.watch = self.watch
 
     @property
@@ -96,9 +96,11 @@ class Supervisor:
     def _prepare(self, job: PlannedJob) -> None:
         attempts.start_afresh(job)
         whole, forced = all(Path(path).exists() for path in job.outputs.values()), self._is_forced(job)
+        if whole and self._made.is_current(job):
+            self._made.certify(job)  # from now on it follows what its inputs hold, and lists a folder's files
         if forced:
             previous.forget(job)
-        elif whole and job.rule not in _CHEAP:
+        elif whole and job.work.kind != "analysis":
             previous.keep(job)
         if job.rule == "download_model" and self._is_asked("download"):
             self._restore_weights(job.name)

@@ -43,9 +43,9 @@ def end_with_parent() -> None:
 
 
 def run_workers(job: PlannedJob, plan: str) -> None:
-    count = job.runtime["processes"]
+    count = job.processes
     command = [sys.executable, "-m", "fullgroup.pipeline.run", plan, job.name]
-    write_text(described := job.work / "job.json", json.dumps(asdict(job)))
+    write_text(described := job.work_folder / "job.json", json.dumps(asdict(job)))
     shared = os.environ | _group_environment(count) | {"FULLGROUP_WORKER": str(described)}
     started: list[subprocess.Popen[bytes]] = []
 

@@ -6,7 +6,6 @@ from math import ceil
 from pathlib import Path
 from statistics import fmean
 
-from fullgroup.config.dining import Philosopher
 from fullgroup.config.selection import Selection, SelectorArm
 from fullgroup.config.suites import SPLITS
 from fullgroup.config.training import MenuTraining
@@ -17,13 +16,12 @@ from fullgroup.errors import UserError
 from fullgroup.locations import locate
 from fullgroup.pipeline.plan import Plan
 from fullgroup.pipeline.planned import PlannedJob
-from fullgroup.pipeline.specs.questions import file_drawing
+from fullgroup.pipeline.specs.questions import file_suite
 from fullgroup.pipeline.specs.selection import selection_of
 from fullgroup.pipeline.specs.tasks import placed
 from fullgroup.selection.settings import OutcomeSettings
 from fullgroup.store.data_files import Place, placed_files
 from fullgroup.training.checkpoints import checkpoint_steps
-from fullgroup.training.settings import EvalSettings
 
 WORDING, TURN, ENTRY, TABLE_ROW = 40, 300, 4, 30
 EVIDENCE = {"brief": 10, "full": 100}
@@ -58,18 +56,22 @@ class Workloads:
         self._file_counts = cache(self._read_suite)
 
     def of(self, job: PlannedJob) -> Workload:
-        if "model" not in job.inputs or job.rule == "export_adapter":
+        if "model" not in job.inputs:
             return Workload()
-        if "answering" in job.settings:
-            return self._answering(job, job.settings_as(OutcomeSettings))
-        if "games" in job.settings:
-            return _playing(job.settings_as(PlaySettings))
-        if "arm" not in job.tags:  # a tool's encoder
-            asked = self._selection_questions(job.tags["suite"])
-            return Workload(self._question(None) * sum(asked.values()))
+        match job.rule:
+            case "enumerate_outcomes" | "answer_choices":
+                return self._answering(job, OutcomeSettings(**job.settings))
+            case "play_episodes" | "sweep_philosopher" | "evaluate_philosopher":
+                return _playing(PlaySettings(**job.settings))
+            case "train_philosopher":
+                return _philosopher(PhilosopherSettings(**job.settings))
+            case "run_tool":  # its encoder
+                return Workload(
+                    self._question(None) * sum(self._selection_questions(job.tags["suite"]).values())
+                )
+            case "export_adapter":
+                return Workload()
         arm = self._plan.arms[job.tags["arm"]].settings
-        if isinstance(arm, Philosopher):
-            return _philosopher(job, arm)
         assert isinstance(arm, MenuTraining)
         return self._on_menus(job, arm)
 
@@ -84,7 +86,7 @@ class Workloads:
     def _read_suite(self, name: str) -> dict[str, int]:
         from fullgroup.selection.suites.question_file import read_questions, split_questions
 
-        drawing = file_drawing(name, self._selection.suites[name])
+        drawing = file_suite(name, self._selection.suites[name])
         listed = read_questions(self._files(drawing.source, name), drawing.file, name, drawing.is_numeric)
         splits = [question.split for question in split_questions(listed, drawing)]
         return {split: splits.count(split) for split in SPLITS}
@@ -126,7 +128,7 @@ class Workloads:
             tokens = TRAINED * arm.batch_size * (steps * each + arm.format_steps * menu)
             return Workload(tokens, checkpoints=checkpoints)
         asked = prompts[job.tags["split"]] * (checkpoints if job.tags["split"] == "dev" else 1)
-        ways = job.settings_as(EvalSettings).decoding
+        ways = job.settings["decoding"]
         return Workload(asked * sum(reply if way == "free" else menu for way in ways), asked * len(ways))
 
     def _menus(self, job: PlannedJob, arm: MenuTraining) -> Menus:
@@ -165,8 +167,8 @@ def _playing(playing: PlaySettings) -> Workload:
     return Workload(turns * (TURN + GENERATED * protocol.max_tokens), turns)
 
 
-def _philosopher(job: PlannedJob, arm: Philosopher) -> Workload:
-    protocol = job.settings_as(PhilosopherSettings).protocol
+def _philosopher(settings: PhilosopherSettings) -> Workload:
+    arm, protocol = settings.arm, settings.protocol
     games = training_games(arm, protocol.show_meals)
     if arm.mode == "menu":
         mixes, taught = training_mixes(arm, protocol.show_meals), arm.used().get("teaching_steps", 0)

@@ -18,14 +18,6 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-# The code that made release 0.1.0's answers, as it stands in their identities.
-RELEASED_CODE = {
-    "endpoint": "6f37c291a03025e8e0fa1e82",
-    "transformers": "9a15d92365e755edd91dd2d0",
-    "vllm": "e10997a05bbe179b1df0c11d",
-    "scorer": "108e28dc3cbfd29a31a9b362",
-}
-
 
 class AnswerCache:
     """JSON values by key, for one `identity`: all that shapes an answer apart from its key.

@@ -7,9 +7,9 @@ from importlib.metadata import version
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from pydantic import BaseModel
+
 from fullgroup.errors import UserError
-from fullgroup.pipeline.planned import PlannedJob
-from fullgroup.pipeline.provenance import Provenance
 from fullgroup.store.atomic import atomic
 from fullgroup.store.fingerprint import digest, file_digest
 
@@ -42,25 +42,20 @@ class Pack:
     records: list[Record]
 
 
-def pack(job: PlannedJob) -> None:
-    """Rows stay as they are, so that a query adds up the same numbers in the same order."""
-    from fullgroup.store.records import read_record
+class PackSettings(BaseModel):
+    config: dict[str, Any]
+    records: list[Record]
 
-    made = Provenance(job.root)
-    with atomic(Path(job.outputs["manifest"]).parent) as folder:
+
+def write_pack(settings: PackSettings, study: Path, target: Path) -> None:
+    """Rows stay as they are, so that a query adds up the same numbers in the same order."""
+    with atomic(target) as folder:
         listed = []
-        for entry in job.settings["records"]:
-            record, source = Record(**entry), Path(job.root, entry["path"])
-            read_record(source)
-            stamps, key = made.stamps(source.as_posix()), job.runtime["keys"][record.path]
-            if not any(stamp.key == key or stamp.fingerprint == record.fingerprint for stamp in stamps):
-                raise UserError(
-                    f"the record {source} was made with other settings or code; run the study again"
-                )
+        for record in settings.records:
             (folder / record.path).parent.mkdir(parents=True, exist_ok=True)
-            _copy_in(record, source, folder / record.path)
+            _copy_in(record, study / record.path, folder / record.path)
             listed.append(asdict(replace(record, sha256=file_digest(folder / record.path))))
-        content = {"config": job.settings["config"], "records": listed}
+        content = {"config": settings.config, "records": listed}
         header = {"format": PACK_FORMAT, "version": version("fullgroup"), "checksum": digest(content)}
         (folder / MANIFEST).write_text(json.dumps(header | content, indent=1) + "\n", encoding="utf-8")
 
@@ -116,9 +111,3 @@ def _fault(folder: Path, record: Record) -> str | None:
     if file_digest(path) != record.sha256:
         return f"the record {path} is damaged: it does not match its checksum"
     return None
-
-
-def copy_record(job: PlannedJob) -> None:
-    """The job that stands in for one whose record was restored."""
-    with atomic(Path(job.name)) as temporary:
-        shutil.copyfile(job.settings["copy"], temporary)

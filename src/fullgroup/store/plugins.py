@@ -1,7 +1,6 @@
-"""Code that is named by import path: a job's entry point, or a user's own tool or reward."""
+"""A user's own code, such as a tool or a reward, which the config names as `module:function`."""
 
 import logging
-import runpy
 import sys
 from contextlib import suppress
 from functools import cache
@@ -11,23 +10,19 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
-from fullgroup.bytecode import check_by_content
 from fullgroup.errors import UserError
 from fullgroup.locations import PACKAGE
-from fullgroup.store.code.users import is_installed, own_modules
+from fullgroup.store.versions.bytecode import check_by_content
+from fullgroup.store.versions.users import is_installed, own_modules
 
 log = logging.getLogger(__name__)
 
 _covered: dict[Path, bytes] = {}
 """The users' files that a fingerprint covers, as they were when their code was first asked for."""
 
-check_by_content(["fullgroup"])
-
 
 def load_object(path: str) -> Any:
-    """`package.module:name`, from the study's folder or the Python environment. Of a script, `main`."""
-    if path.endswith(".py"):
-        return runpy.run_path(path)["main"]
+    """`package.module:name`, from the study's folder or the Python environment."""
     module, _, name = path.partition(":")
     if module.startswith("fullgroup."):
         return getattr(import_module(module), name)

@@ -64,7 +64,7 @@ KINDS = {
     **DINING_KINDS,
 }
 
-# Columns that release 0.1.0's records lack. They are read as null.
+# Columns that older records lack. They are read as null.
 LATER_COLUMNS = {
     "training": ("menu_mass",),
     "menus": ("tools", "chat_template_kwargs"),

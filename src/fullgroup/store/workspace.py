@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from fullgroup.config.compute import Compute
-from fullgroup.parts import PARTS
 from fullgroup.store.atomic import write_text
-from fullgroup.store.cache import RELEASED_CODE, AnswerCache
-from fullgroup.store.fingerprint import code_fingerprint
+from fullgroup.store.cache import AnswerCache
 from fullgroup.store.interrupts import SaveClock
+from fullgroup.store.versions.lock import part_version
+from fullgroup.store.versions.releases import cache_names
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Workspace:
         self, part: str, identity: dict[str, Any] | list[Any], verify: Callable[[], None] = lambda: None
     ) -> AnswerCache:
         """What this part of fullgroup has computed under `identity`."""
-        codes = [code_fingerprint([PARTS[part]]), RELEASED_CODE.get(part.partition(".")[2], "")]
+        codes = [f"{part} {part_version(part)}", *cache_names(part)]
         current, *earlier = (
             identity | {"code": code} if isinstance(identity, dict) else [*identity, code] for code in codes
         )

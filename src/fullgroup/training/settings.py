@@ -4,7 +4,6 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from fullgroup.config.policies import DEFAULT_POLICY
 from fullgroup.config.training import MenuTraining
 
 DECODINGS: list[Literal["argmax", "free"]] = ["argmax", "free"]
@@ -46,9 +45,9 @@ class TrainSettings(PromptSettings):
 
 class EvalSettings(PromptSettings):
     temperature: float
-    policy: str = DEFAULT_POLICY
-    decoding: list[Literal["argmax", "free"]] = ["argmax"]
-    lora_rank: int = 16
+    policy: str
+    decoding: list[Literal["argmax", "free"]]
+    lora_rank: int
 
 
 class ExportSettings(PromptSettings):

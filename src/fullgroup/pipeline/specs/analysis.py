@@ -1,19 +1,20 @@
 """The tables, figures, report and pack of a study, and the records that each one reads."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from fullgroup.analysis.catalog import FIGURES, TABLES
+from fullgroup.analysis.settings import FigureSettings, ReportSettings, TableSettings
 from fullgroup.analysis.sources import statements, templates
 from fullgroup.config.load import validate
+from fullgroup.config.stats import Stats
 from fullgroup.config.study import Study
 from fullgroup.errors import UserError
 from fullgroup.pipeline.plan import Plan, Spec, Wildcards
 from fullgroup.pipeline.specs.tables import table_needs
 from fullgroup.store.fingerprint import digest
-from fullgroup.store.pack import MANIFEST, PACKED_KINDS, Pack, Record, read_pack
+from fullgroup.store.pack import MANIFEST, PACKED_KINDS, Pack, PackSettings, Record, read_pack
 
 PORTABLE = {"study", "seeds", "models", "selection", "dining", "tasks", "stats"}
 RESOURCES_OF_A_MODEL: Any = {"billions": True, "endpoint": {"concurrency", "timeout", "retries"}}
@@ -43,6 +44,7 @@ class Results:
 
     def __init__(self, plan: Plan, pack: Pack | None) -> None:
         self._plan, self._pack = plan, pack
+        self._stats = Stats(**plan.config.stats.model_dump())  # with its defaults set, so that they count
         self.records = pack.records if pack else list(packable_records(plan))
         self.tables = table_needs(plan.config, self.records)
         self.figures = [
@@ -64,39 +66,35 @@ class Results:
 
     def table(self, wildcards: Wildcards) -> Spec:
         needs = self.tables[wildcards.name]
-        settings = needs.settings | {
-            "name": needs.name,
-            "sql": digest(statements(TABLES[needs.name].sql)),
-            "context": needs.context,
-            "stats": self._plan.config.stats.model_dump(),
-        }
+        sql = digest(statements(TABLES[needs.name].sql))
+        settings = TableSettings(
+            **needs.settings, name=needs.name, sql=sql, context=needs.context, stats=self._stats
+        )
         return self._reading(needs.records, settings)
 
     def figure(self, wildcards: Wildcards) -> Spec:
-        return Spec({"name": wildcards.name, "confidence": self._plan.config.stats.confidence})
+        return Spec(FigureSettings(name=wildcards.name, confidence=self._stats.confidence))
 
     def report(self) -> Spec:
-        settings = {
-            "config": _portable(self._plan.config),
-            "templates": digest(templates()),
-            "records": len(self.records),
-            "study_fingerprint": digest([record.fingerprint for record in self.records]),
-        }
+        settings = ReportSettings(
+            config=_portable(self._plan.config),
+            templates=digest(templates()),
+            records=len(self.records),
+            study_fingerprint=digest([record.fingerprint for record in self.records]),
+        )
         return self._reading(self.model_records, settings)
 
     def pack(self) -> Spec:
-        keys = {
-            record.path: self._plan.job(f"{self._plan.root}/{record.path}").key for record in self.records
-        }
-        listed = [asdict(record) for record in self.records]
-        return Spec({"config": _portable(self._plan.config), "records": listed}, runtime={"keys": keys})
+        jobs = {record.path: self._plan.job(f"{self._plan.root}/{record.path}") for record in self.records}
+        names = {path: [*job.keys, *job.fingerprints] for path, job in jobs.items()}
+        settings = PackSettings(config=_portable(self._plan.config), records=self.records)
+        return Spec(settings, runtime={"names": names})
 
-    def _reading(self, records: list[Record], settings: dict[str, Any]) -> Spec:
+    def _reading(self, records: list[Record], settings: TableSettings | ReportSettings) -> Spec:
         if self._pack is None:
             return Spec(settings)
-        checksums = digest({record.path: record.sha256 for record in records})
-        packed = _by_kind(self._pack.folder.as_posix(), records)
-        return Spec(settings | {"checksums": checksums}, runtime={"packed": packed})
+        settings.checksums = digest({record.path: record.sha256 for record in records})
+        return Spec(settings, runtime={"packed": _by_kind(self._pack.folder.as_posix(), records)})
 
 
 def _by_kind(folder: str, records: Iterable[Record]) -> Files:

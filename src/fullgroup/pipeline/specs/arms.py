@@ -30,15 +30,16 @@ def training(plan: Plan, wildcards: Wildcards) -> Spec:
     if isinstance(arm, SelectorArm):
         settings.prompt = _wording(plan, arm)
         settings.reward = SubsetReward(**selection_of(plan.config).reward_of(arm)) if learns else None
-    return Spec(settings, {}, arm.code(), tags, {"processes": plan.config.compute.processes if learns else 1})
+    processes = plan.config.compute.processes if learns else 1
+    return Spec(settings, tags, settings.arm.parts(), generates=arm.mode == "free", processes=processes)
 
 
 def sweep(plan: Plan, wildcards: Wildcards) -> Spec:
-    return _choosing(plan, wildcards, "dev")
+    return _evaluating(plan, wildcards, "dev")
 
 
 def evaluation(plan: Plan, wildcards: Wildcards) -> Spec:
-    return _choosing(plan, wildcards, "test")
+    return _evaluating(plan, wildcards, "test")
 
 
 def checkpoint_choice(plan: Plan, wildcards: Wildcards) -> Spec:
@@ -65,24 +66,19 @@ def adapter(plan: Plan, wildcards: Wildcards) -> Spec:
         settings.trim = task.chat if task.trim is None else task.trim
     elif dining := plan.config.dining:
         settings.reply = dining.protocol_of(str(arm.model)).reply
-    return Spec(settings, tags=tags, runtime={"loads_weights": False})
+    return Spec(settings, tags, [f"policy.{settings.policy}"])
 
 
-def _choosing(plan: Plan, wildcards: Wildcards, split: str) -> Spec:
-    """A key that is at its default is left unset where that keeps a released record current."""
+def _evaluating(plan: Plan, wildcards: Wildcards, split: str) -> Spec:
     run, arm, tags = _run(plan, wildcards)
     assert isinstance(arm, MenuTraining)
-    settings = EvalSettings(
-        name=run.name, seed=run.seed, temperature=arm.temperature, template=_template(plan, run.name)
-    )
     decoding = arm.decoding[:1] if split == "dev" else DECODINGS
+    used = arm.pick("policy", "temperature", "lora_rank")
+    settings = EvalSettings(**dict(run), **used, decoding=decoding, template=_template(plan, run.name))
     if isinstance(arm, SelectorArm):
         settings.prompt, settings.library = _wording(plan, arm), arm.library
-    if isinstance(arm, SelectorArm) or "free" in decoding:
-        settings.decoding, settings.lora_rank = decoding, arm.lora_rank
-    if arm.policy != "mean":
-        settings.policy = arm.policy
-    return Spec(settings, tags=tags | {"split": split})
+    parts = [f"policy.{arm.policy}", "engine.scorer"]
+    return Spec(settings, tags | {"split": split}, parts, generates="free" in decoding)
 
 
 def _run(plan: Plan, wildcards: Wildcards) -> tuple[Run, Training, dict[str, object]]:

@@ -21,7 +21,14 @@ from fullgroup.dining.settings import (
 )
 from fullgroup.errors import UserError
 from fullgroup.pipeline.plan import Plan, Spec, Wildcards
-from fullgroup.pipeline.specs.players import dining_of, partners_of, player, player_models, prompting
+from fullgroup.pipeline.specs.players import (
+    dining_of,
+    partners_of,
+    player,
+    player_models,
+    prompting,
+    reference_parts,
+)
 from fullgroup.training.checkpoints import checkpoint_steps
 
 Counts = dict[tuple[int, int, TurnOrder], int]
@@ -32,13 +39,13 @@ def audit(plan: Plan, wildcards: Wildcards) -> Spec:
     dining, name = dining_of(plan.config), wildcards.reward
     reward, games = dining.reward.used(name), _listed(dining.audit.counts())
     settings = AuditSettings(reward=reward, games=games, show_meals=dining.protocol.show_meals)
-    return Spec(settings, modules=_code(reward), tags=_SECTION | {"reward": name})
+    return Spec(settings, _SECTION | {"reward": name}, reference_parts(REFERENCE_AGENTS), _code(reward))
 
 
 def own_reward(plan: Plan, wildcards: Wildcards) -> Spec:
     reward = dining_of(plan.config).reward.used(wildcards.reward)
     tags = _SECTION | {"reward": reward.name, "agent": wildcards.agent}
-    return Spec(RewardSettings(reward=reward), modules=_code(reward), tags=tags)
+    return Spec(RewardSettings(reward=reward), functions=_code(reward), tags=tags)
 
 
 def untrained_games(dining: Dining) -> dict[tuple[str, str], list[Counts]]:
@@ -61,7 +68,7 @@ def untrained(plan: Plan, wildcards: Wildcards) -> Spec:
         settings = PlaySettings(**labels, seed=0, games=games, show_meals=dining.protocol.show_meals)
     else:
         settings = PlaySettings(**labels, seed=0, games=games, protocol=prompting(plan.config, agent, mode))
-    return Spec(settings, tags=_SECTION | labels)
+    return Spec(settings, _SECTION | labels, reference_parts([agent]), generates=mode != "menu")
 
 
 def training(plan: Plan, wildcards: Wildcards) -> Spec:
@@ -78,12 +85,15 @@ def training(plan: Plan, wildcards: Wildcards) -> Spec:
         settings.partners = [player(plan.config, partner, "menu") for partner in partners]
         if thinker := next((one.name for one in settings.partners if one.generates), None):
             raise UserError(f"dining.arms.{name}.partners: {thinker!r} thinks, and so has no policy table")
+    is_free = arm.mode == "free"
     return Spec(
         settings,
-        {},
-        _code(reward),
         _SECTION | {"arm": name, "seed": seed},
-        {"processes": plan.config.compute.processes, "players": player_models(plan.config, partners)},
+        [f"objective.dining_{'free' if is_free else arm.objective}", *reference_parts(partners)],
+        _code(reward),
+        generates=is_free,
+        processes=plan.config.compute.processes,
+        runtime={"players": player_models(plan.config, partners)},
     )
 
 
@@ -113,7 +123,7 @@ def _playing(plan: Plan, wildcards: Wildcards, mode: str, split: str, games: Cou
     settings = PlaySettings(
         **labels, **which, games=_listed(games), protocol=protocol, lora_rank=arm.lora_rank
     )
-    return Spec(settings, tags=_SECTION | {"arm": wildcards.arm} | labels)
+    return Spec(settings, _SECTION | {"arm": wildcards.arm} | labels, generates=mode != "menu")
 
 
 def _code(reward: RewardFormula) -> list[str]:

@@ -6,6 +6,7 @@ from fullgroup.config.study import Study
 from fullgroup.errors import UserError
 from fullgroup.models.engines.base import PROBE_TOOL, Request
 from fullgroup.models.engines.checks import ModelUse
+from fullgroup.models.hub.download import DownloadSettings
 from fullgroup.models.hub.files import folder_revision
 from fullgroup.pipeline.plan import Plan, Spec, Wildcards
 
@@ -21,7 +22,9 @@ def model_download(plan: Plan, wildcards: Wildcards) -> Spec:
         settings |= {"origin": "folder", "revision": folder_revision(folder)}
     elif model.source.startswith(("/", ".", "~")) or model.source.count("/") > 1:
         raise UserError(f"config key models.{name}.source: there is no folder {model.source}")
-    return Spec(settings, runtime={"use": model_use(plan.config, name).model_dump(mode="json")})
+    return Spec(
+        DownloadSettings(**settings), runtime={"use": model_use(plan.config, name).model_dump(mode="json")}
+    )
 
 
 def model_use(study: Study, name: str) -> ModelUse:

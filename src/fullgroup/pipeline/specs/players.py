@@ -6,7 +6,6 @@ from fullgroup.config.dining import REFERENCE_AGENTS, Dining, Philosopher
 from fullgroup.config.study import Study
 from fullgroup.dining.settings import MixedTableSettings, Player, ProtocolSettings
 from fullgroup.errors import UserError
-from fullgroup.parts import PARTS
 from fullgroup.pipeline.plan import Plan, Spec, Wildcards
 from fullgroup.pipeline.specs.templates import template_text
 
@@ -80,6 +79,10 @@ def player(config: Study, name: str, mode: str) -> Player:
     return Player(name=name, model=model.identity(generates), protocol=protocol, generates=generates)
 
 
+def reference_parts(names: Iterable[str]) -> list[str]:
+    return ["search.best_table"] if "best_table" in names else []
+
+
 def player_models(config: Study, names: Iterable[str]) -> dict[str, object]:
     models = ((name, _model_of(config, name)) for name in names)
     return {name: config.models[key].model_dump(mode="json") for name, key in models if key}
@@ -137,5 +140,6 @@ def mixed_tables(plan: Plan, wildcards: Wildcards) -> Spec:
         tables=tables,
         players=players,
     )
-    code = [PARTS[f"engine.{engine}"] for name in speaking for engine in models[name].engines]
-    return Spec(settings, modules=code, tags={"section": "dining"}, runtime=runtime)
+    engines = [f"engine.{engine}" for name in speaking for engine in models[name].engines]
+    parts = [*engines, *reference_parts(one.name for one in players)]
+    return Spec(settings, {"section": "dining"}, parts, generates=bool(speaking), runtime=runtime)

@@ -20,8 +20,6 @@ from fullgroup.selection.suites.settings import (
     PlacedSource,
 )
 
-TOOLS = "fullgroup.selection.tools"
-
 
 def suites_before(selection: Selection, suite: str) -> list[str]:
     """Those that a suite keeps clear of: suites with given questions first, then those of train and dev."""
@@ -78,7 +76,7 @@ def questions(plan: Plan, wildcards: Wildcards) -> Spec:
     suite = selection.suites[wildcards.suite]
     tags = {"section": "selection", "suite": wildcards.suite}
     if suite.loader == "file":
-        return Spec(file_drawing(wildcards.suite, suite), tags=tags)
+        return Spec(file_suite(wildcards.suite, suite), tags=tags)
     families = {n: _family(selection.families[n], suite.loader == "families") for n in sorted(suite.families)}
     used = suite.pick("seed", "test_draw", "questions") | {"suite": wildcards.suite, "families": families}
     settings = FamilySuiteSettings(**used)
@@ -88,7 +86,7 @@ def questions(plan: Plan, wildcards: Wildcards) -> Spec:
     return Spec(settings, tags=tags)
 
 
-def file_drawing(name: str, suite: Suite) -> FileSuiteSettings:
+def file_suite(name: str, suite: Suite) -> FileSuiteSettings:
     assert suite.source is not None
     return FileSuiteSettings(
         suite=name,
@@ -102,12 +100,12 @@ def file_drawing(name: str, suite: Suite) -> FileSuiteSettings:
 def tool_run(plan: Plan, wildcards: Wildcards) -> Spec:
     selection, tool = selection_of(plan.config), wildcards.tool
     tools = selection.tools
-    modules = [f"{TOOLS}.own", tools.own[tool].function] if tool in tools.own else [f"{TOOLS}.{tool}"]
-    return Spec(
-        ToolSettings(tool=tool, options=_tool_options(selection, tool)),
-        modules=modules + ([f"{TOOLS}.encoder"] if tool == "expert" and tools.expert.encoder else []),
-        tags={"section": "selection", "suite": wildcards.suite, "tool": tool},
-    )
+    settings = ToolSettings(tool=tool, options=_tool_options(selection, tool))
+    tags = {"section": "selection", "suite": wildcards.suite, "tool": tool}
+    if tool in tools.own:
+        return Spec(settings, tags, ["tool.own"], [tools.own[tool].function])
+    has_encoder = tool == "expert" and tools.expert.encoder
+    return Spec(settings, tags, [f"tool.{tool}", *(["tool.encoder"] if has_encoder else [])])
 
 
 def _tool_options(selection: Selection, tool: str) -> dict[str, Any]:

@@ -42,7 +42,8 @@ def _answering(plan: Plan, wildcards: Wildcards, evidence: str, split: str, span
     settings.template, suite = template_text("reasoner", entry.template), selection.suites[wildcards.suite]
     if suite.loader == "file":
         settings.grading = Grading(**suite.pick(*Grading.model_fields))
-    return Spec(settings, modules=[] if suite.grader in GRADERS else [suite.grader], tags=tags)
+    grader, generates = [] if suite.grader in GRADERS else [suite.grader], entry.answer == "letter"
+    return Spec(settings, tags, [] if generates else ["engine.scorer"], grader, generates)
 
 
 def baselines(plan: Plan, wildcards: Wildcards) -> Spec:

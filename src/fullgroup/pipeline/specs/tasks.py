@@ -4,6 +4,7 @@ from fullgroup.config.reading import Reading
 from fullgroup.config.tasks import TaskFile
 from fullgroup.errors import UserError
 from fullgroup.locations import locate
+from fullgroup.pipeline.job import NoSettings
 from fullgroup.pipeline.plan import Plan, Spec, Wildcards
 from fullgroup.pipeline.specs.data import place
 from fullgroup.store.fingerprint import file_digest
@@ -15,7 +16,8 @@ def task_tags(name: str) -> dict[str, object]:
 
 
 def placed(file: TaskFile, around: Reading) -> PlacedFile:
-    reading = around.pick(*Reading.model_fields) | file.pick(*Reading.model_fields)
+    keys = set(Reading.model_fields)
+    reading = around.pick(*keys) | file.model_dump(include=keys, exclude_none=True)
     return PlacedFile(**reading, place=place(file), split=file.split)
 
 
@@ -37,12 +39,9 @@ def baselines(plan: Plan, wildcards: Wildcards) -> Spec:
     task, settings = plan.config.tasks[wildcards.task], TaskBaselines(seeds=sorted(plan.config.seeds))
     if task.is_logged:
         settings.max_weight = task.max_weight
-    return Spec(
-        settings,
-        tags=task_tags(wildcards.task) | {"baselines": True, "split": "test"},
-    )
+    return Spec(settings, task_tags(wildcards.task) | {"baselines": True, "split": "test"})
 
 
 def tfidf(plan: Plan, wildcards: Wildcards) -> Spec:
     tags = task_tags(wildcards.task) | {"baselines": True, "tfidf": True, "split": "test"}
-    return Spec({}, tags=tags)
+    return Spec(NoSettings(), tags=tags)

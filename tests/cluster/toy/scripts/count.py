@@ -5,7 +5,10 @@ import signal
 import time
 from pathlib import Path
 
+from pydantic import BaseModel
+
 from fullgroup.errors import UserError
+from fullgroup.pipeline.job import Job
 from fullgroup.store.atomic import write_text
 
 
@@ -14,14 +17,18 @@ def note(line):
         journal.write(f"{line}\n")
 
 
-def main(job):
-    rank, total, saved = os.environ.get("RANK", "0"), job.settings["total"], job.state / "step"
-    clock = job.clock
+class Settings(BaseModel):
+    total: int
+
+
+def main(job: Job[Settings]):
+    rank, total, saved = os.environ.get("RANK", "0"), job.settings.total, job.workspace.state / "step"
+    clock = job.workspace.clock
 
     def save(step):
         if rank == "0":
             write_text(saved, str(step))
-            job.note_saved(step, total, "step")
+            job.workspace.note_saved(step, total, "step")
         clock.saved()
 
     first = int(saved.read_text()) + 1 if saved.exists() else 1

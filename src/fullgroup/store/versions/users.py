@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from fullgroup.errors import UserError
-from fullgroup.store.code.modules import Import, imported, is_prose, last_name, lineage, parse
+from fullgroup.store.versions.syntax import Import, imported, last_name, lineage, parse, shape
 
 _PATH_CALLS = re.compile(
     r"Path|abs(olute|path)|as_posix|(get)?cwd|dirname|expanduser|fspath|get(env)?|home|join(path)?"
@@ -32,7 +32,7 @@ class OwnModule:
     imports: list[str]
     """Dotted paths, of modules or of names in them."""
     taken: list[str]
-    """What its imports bind."""
+    """Those of fullgroup."""
     paths: list[Path]
     """Folders that it adds to `sys.path`, and files that it loads by path."""
 
@@ -91,20 +91,10 @@ def _read(name: str, path: Path) -> OwnModule:
     if path.name == "__init__.py" and b"__all__" in source:
         texts = [node.value for node in nodes if isinstance(node, ast.Constant)]
         loaded += [f"{name}.{text}" for text in texts if isinstance(text, str) and text.isidentifier()]
-    shape = _shape(tree, keeps_prose=b"__doc__" in source or b"getdoc" in source)
-    digest = hashlib.sha256(ascii(shape).encode()).hexdigest()
+    reads_docstrings = b"__doc__" in source or b"getdoc" in source
+    digest = hashlib.sha256(ascii(shape(tree, reads_docstrings)).encode()).hexdigest()
     taken = [one.removesuffix(".*") for one in loaded if one.partition(".")[0] == "fullgroup"]
     return OwnModule(name, source, digest, loaded, taken, list(_paths(nodes, _Values(path, nodes, package))))
-
-
-def _shape(node: object, keeps_prose: bool) -> object:
-    """Without the empty fields, by which Python versions differ."""
-    if isinstance(node, list):
-        return [_shape(item, keeps_prose) for item in node if keeps_prose or not is_prose(item)]
-    if isinstance(node, ast.AST):
-        fields = [(name, _shape(value, keeps_prose)) for name, value in ast.iter_fields(node)]
-        return type(node).__name__, [(name, value) for name, value in fields if value not in ([], "None")]
-    return repr(node)
 
 
 def _named_modules(nodes: list[ast.AST], package: str) -> Iterator[str]:
