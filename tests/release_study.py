@@ -22,7 +22,10 @@ from pathlib import Path
 
 import pytest
 
-COMMIT = "a10b953e83317636160799ecb282b0b129675b65"
+COMMITS = {
+    "release1": "a10b953e83317636160799ecb282b0b129675b65",
+    "release2": "8ea7aeca9a766a453454443c75adcfcd2c62b445",
+}
 FIXTURES = Path(__file__).parent / "fixtures"
 CONFIGS = FIXTURES / "release1/config"
 
@@ -34,11 +37,11 @@ def unpack(folder, release="release1") -> Path:
     return Path(folder)
 
 
-def published_pack(folder) -> Path:
-    """Release a10b953's `published/cpu`, from git's history."""
-    command = ["git", "-C", Path(__file__).parents[1], "archive", COMMIT, "published/cpu"]
+def published_pack(folder, release="release1", name="cpu") -> Path:
+    """One of a release's `published/`, from git's history."""
+    command = ["git", "-C", Path(__file__).parents[1], "archive", COMMITS[release], f"published/{name}"]
     if (done := subprocess.run(command, capture_output=True)).returncode:
-        pytest.skip(f"this checkout's history lacks {COMMIT}")
+        pytest.skip(f"this checkout's history lacks {COMMITS[release]}")
     with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
         archive.extractall(folder, filter="data")
-    return Path(folder, "published/cpu")
+    return Path(folder, "published", name)

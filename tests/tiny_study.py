@@ -39,6 +39,12 @@ arms:
   full_welfare: {objective: full_group, reward: welfare, branch_episodes: 200}
 """
 
+ANALYSIS = {"table", "figure", "report"}
+BELOW_A_TOOL = {"run_tool", "enumerate_outcomes", "choose_baselines", "fit_tfidf"}
+_AFTER_TRAINING = {"select_checkpoint", "export_adapter"}
+SELECTOR = {"train_selector", "sweep_selector", "evaluate_selector"} | _AFTER_TRAINING
+PHILOSOPHER = {"train_philosopher", "sweep_philosopher", "evaluate_philosopher"} | _AFTER_TRAINING
+
 # The one line that adds the paper's GRPO, on TRL, to `selection.arms`.
 TRL_ARM = {"objective": "grpo", "mode": "free", "reward": "differential", "group_size": 2}
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from fullgroup.pipeline.release import runs_own_code
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -8,7 +9,6 @@ from fullgroup.config.dining import Rewards
 from fullgroup.dining.game import Outcomes
 from fullgroup.dining.rewards import load_reward, unfairness, welfare
 from fullgroup.errors import UserError
-from fullgroup.pipeline.release import runs_own_code
 
 paper = load_reward(Rewards().used("paper"))
 meal_lists = st.lists(st.integers(0, 9), min_size=2, max_size=12)

@@ -13,7 +13,7 @@ PARTS = yaml.safe_load((HERE / "parts.yaml").read_text())
 
 
 def locked_version(part):
-    return tomllib.loads(LOCK.read_text())[part]["version"] if LOCK.exists() else 1
+    return tomllib.loads(LOCK.read_text())[part]["version"]
 
 
 def read_golden(part):

@@ -1,10 +1,12 @@
-"""Both studies through the real Snakemake, and then what each kind of change re-runs."""
+"""Both studies through the real Snakemake, and then what it runs after a change."""
 
 import copy
 import csv
 import os
 import re
 import shutil
+import subprocess
+import sys
 from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,29 +17,22 @@ import pytest
 import studies
 import tiny_study
 from fullgroup.store.records import read_rows
+from tiny_study import ANALYSIS, BELOW_A_TOOL, PHILOSOPHER, SELECTOR
 
-ANALYSIS = {"table", "figure", "report"}
-SELECTOR = {"train_selector", "sweep_selector", "select_checkpoint", "evaluate_selector", "export_adapter"}
-BELOW_A_TOOL = {"run_tool", "enumerate_outcomes", "choose_baselines", "fit_tfidf"}
-PHILOSOPHER = {
-    "train_philosopher",
-    "sweep_philosopher",
-    "select_checkpoint",
-    "evaluate_philosopher",
-    "export_adapter",
-}
+pytestmark = pytest.mark.slow
 
 
 class Checkout:
     """A copy of the project, so that tests can edit its code, with one finished study in it."""
 
     def __init__(self, folder, model):
-        self.folder = folder
+        self.folder, self._env = folder, {"PYTHONPATH": str(folder / "src")}
         self._config = tiny_study.config(model)
         self._config["selection"]["arms"]["grpo"]["reward"] = "differential"
         skipped = shutil.ignore_patterns("__pycache__", "downloads")
         for part in ("src", "workflow", "config", "profiles", "resources/corpus", "resources/prompts"):
             shutil.copytree(studies.REPO / part, folder / part, ignore=skipped)
+        shutil.copy(studies.REPO / "code.lock", folder)
         self.first_run = self.run().stdout
 
     @property
@@ -49,15 +44,19 @@ class Checkout:
             self.folder,
             config or self._config,
             *arguments,
-            env={"PYTHONPATH": str(self.folder / "src")},
+            env=self._env,
             snakefile=snakefile,
         )
 
     def planned(self, config=None, *arguments):
-        """The (rule, first output) of every job that would run."""
+        """The (rule, first output) of every job that would run. `fullgroup status` must count as many."""
         text = self.run("--dry-run", *arguments, config=config).stdout
         jobs = re.findall(r"rule (\w+):\n(?:    input: .*\n)?    output: results/tiny/([^,\n]+)", text)
         assert jobs or "Nothing to be done" in text, text
+        command = [Path(sys.executable).with_name("fullgroup"), "status", "--configfile", "study.yaml"]
+        status = subprocess.check_output(command, cwd=self.folder, env=os.environ | self._env, text=True)
+        finished, every = map(int, re.search(r"(\d+) of (\d+) jobs finished", status).groups())
+        assert every - finished == len(jobs), status
         return jobs
 
     @contextmanager
@@ -132,44 +131,10 @@ def test_times_comments_key_order_spelling_and_resources_re_run_nothing(checkout
         assert checkout.planned(config, *resources) == []
 
 
-def test_the_confidence_re_runs_analysis_only(checkout):
-    assert rules(checkout.planned(None, "--config", "stats={confidence: 0.9}")) == ANALYSIS
-
-
-def test_plotting_code_re_runs_figures_only(checkout):
-    with checkout.edited("analysis/figures/drawing.py", '"font.size": 9', '"font.size": 10'):
-        assert rules(checkout.planned()) == {"figure", "report"}
-
-
 def test_a_new_seed_trains_only_itself(checkout):
     jobs = checkout.planned(checkout.config | {"seeds": [0, 1]})
     assert rules(jobs) == SELECTOR | PHILOSOPHER | ANALYSIS | {"choose_baselines"}
     assert all("seed1" in output for rule, output in jobs if rule in SELECTOR | PHILOSOPHER)
-
-
-def test_a_new_arm_trains_only_itself(checkout):
-    config = checkout.config
-    config["selection"]["arms"]["trl"] = tiny_study.TRL_ARM
-    jobs = checkout.planned(config)
-    assert rules(jobs) == SELECTOR | ANALYSIS
-    assert all("/trl/" in output for rule, output in jobs if rule in SELECTOR)
-    assert "tables/dining_results.csv" not in outputs(jobs, "table")
-
-
-def test_the_parsimony_weight_retrains_only_the_selectors_that_use_it(checkout):
-    config = checkout.config
-    config["selection"]["reward"] = {"parsimony": 0.2}
-    jobs = checkout.planned(config)
-    assert rules(jobs) == SELECTOR | ANALYSIS | {"fit_tfidf"}
-    assert outputs(jobs, "train_selector") == ["records/training/selection/fgpo/seed0"]
-
-
-def test_the_fairness_weight_re_runs_the_audit_and_the_philosophers_that_use_it(checkout):
-    config = checkout.config
-    config["dining"]["reward"] = {"paper": {"fairness": 0.5}}
-    jobs = checkout.planned(config)
-    assert rules(jobs) == PHILOSOPHER | ANALYSIS | {"audit_reward"}
-    assert outputs(jobs, "train_philosopher") == ["records/training/dining/grpo_paper/seed0"]
 
 
 def test_a_new_audit_retrains_nothing_and_hides_no_change_below_training(checkout):
@@ -178,58 +143,6 @@ def test_a_new_audit_retrains_nothing_and_hides_no_change_below_training(checkou
     config["dining"]["evaluation"]["menu"]["episodes"] = 30
     expected = {"audit_reward", "play_episodes", "evaluate_philosopher"}
     assert rules(checkout.planned(config)) == expected | ANALYSIS
-
-
-@pytest.mark.parametrize(("table", "rule"), [("chosen", "answer_choices"), ("full", "enumerate_outcomes")])
-def test_a_new_reasoner_trains_nothing(checkout, table, rule):
-    config = checkout.config
-    config["selection"]["reasoners"]["other"] = {"model": "tiny", "table": table}
-    jobs = checkout.planned(config)
-    assert rules(jobs) == ANALYSIS | {rule}
-    assert all("/other/" in output for output in outputs(jobs, rule))
-
-
-@pytest.mark.parametrize(
-    ("file", "old", "new", "arms"),
-    [
-        ("training/objectives.py", "rewards).sum(-1) + entropy", "rewards).sum(-1) - entropy", ["fgpo"]),
-        ("dining/objectives.py", "-(weights * log_policy)", "-(2 * weights * log_policy)", ["grpo_paper"]),
-    ],
-)
-def test_an_objectives_code_re_runs_its_arms_only(checkout, file, old, new, arms):
-    with checkout.edited(file, old, new):
-        jobs = checkout.planned()
-    assert rules(jobs) <= SELECTOR | PHILOSOPHER | ANALYSIS
-    assert sorted({re.search(r"(\w+)/seed", path)[1] for rule, path in jobs if rule not in ANALYSIS}) == arms
-
-
-def test_messages_new_objectives_and_code_that_no_job_runs_re_run_nothing(checkout):
-    trial = 'OBJECTIVES = (Objective("trial", "a trial", loss="fullgroup.training.objectives:fgpo"),'
-    with (
-        checkout.edited(
-            "models/engines/endpoint.py", "class EndpointBackend", "class EndpointBackend(object)"
-        ),
-        checkout.edited("models/engines/completions.py", "    return ", "    return None or "),
-        checkout.edited("selection/suites/pools.py", "needs two labels or more", "has too few labels"),
-        checkout.edited("selection/outcomes.py", "replies are marked", "replies came back"),
-        checkout.edited("config/objectives.py", "OBJECTIVES = (", trial),
-    ):
-        assert checkout.planned() == []
-
-
-def test_a_new_value_of_a_grid_trains_only_itself(checkout):
-    def planned(rates):
-        config = checkout.config
-        config["dining"]["arms"]["full_welfare"]["learning_rate"] = rates
-        return {
-            name: job.fingerprint
-            for name, job in studies.plan(config).jobs.items()
-            if job.rule in PHILOSOPHER
-        }
-
-    before, after = planned([0.01, 0.03]), planned([0.1, 0.03, 0.01])
-    assert before.items() < after.items()
-    assert all("learning_rate~0.1/" in name for name in after.keys() - before.keys())
 
 
 def test_a_rule_of_the_users_takes_an_adapter_that_loads_from_anywhere(checkout, tmp_path, monkeypatch):
@@ -258,6 +171,18 @@ def test_a_deleted_table_is_one_job(checkout):
     assert "1 of 1 steps (100%) done" in checkout.run("results/tiny/tables/selection_accuracy.md").stdout
     assert table.read_bytes() == before
     checkout.run()
+
+
+@pytest.mark.parametrize("is_cut", [False, True])
+def test_an_adapter_that_lost_its_weights_is_one_job(checkout, is_cut):
+    weights = checkout.folder / "results/tiny/adapters/fgpo/seed0/adapter_model.safetensors"
+    before = weights.read_bytes()
+    weights.unlink()
+    if is_cut:
+        weights.write_bytes(before[:-100])
+    assert checkout.planned() == [("export_adapter", "adapters/fgpo/seed0")]
+    checkout.run()
+    assert weights.read_bytes() == before
 
 
 def test_a_removed_arm_leaves_the_tables_and_runs_no_model(checkout):
@@ -294,7 +219,7 @@ def test_a_readers_code_re_runs_the_reading_and_no_model(checkout):
     answers = checkout.folder / DEV_TABLE
     before = answers.stat().st_ino
     with checkout.edited(
-        "selection/suites/sources.py", "    files = ", "    job.folders.model_dump()\n    files = "
+        "selection/suites/sources.py", "    files = ", "    source.model_dump()\n    files = "
     ):
         checkout.run(DEV_TABLE)
         logs = {

@@ -124,13 +124,3 @@ def test_the_releases_study_restores_whole(tmp_path, monkeypatch):
     plan = studies.plan(yaml.safe_load((release_study.CONFIGS / "cpu.yaml").read_text()))
     restored = restore_pack(plan, release_study.published_pack(tmp_path), dry_run=True)
     assert restored.matching > 100 and not restored.unmatched
-
-
-def test_its_outcome_table_restores_from_todays_pack_whatever_the_code(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    plan = studies.plan(yaml.safe_load((studies.REPO / "config/cpu.yaml").read_text()))
-    for job in plan.jobs.values():
-        job.fingerprint = "that of later code"
-    restored = restore_pack(plan, studies.REPO / "published/cpu", dry_run=True)
-    assert restored.matching > 100 and restored.unmatched
-    assert [path for path in restored.unmatched if "outcomes" in path or "full_welfare" in path] == []

@@ -1,0 +1,116 @@
+"""A study of release 8ea7aec, its cache and its packs stay current, unless the code's results change."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+import release_study
+import studies
+from code_edits import NEGATED_LOSS, RENAMED_CONSTANT, SCALE_FREE, edited, make_versions
+from fullgroup.pipeline.restored import restore_pack
+from fullgroup.pipeline.status import standings
+from fullgroup.store.records import read_provenance, read_rows
+
+ROOT = Path("results/tiny")
+ANALYSIS = {"table", "figure", "report"}
+
+
+@pytest.fixture
+def config(tmp_path, monkeypatch):
+    monkeypatch.chdir(release_study.unpack(tmp_path, "release2"))
+    return yaml.safe_load(Path("study.yaml").read_text())
+
+
+def left(config):
+    return [standing.job for standing in standings(studies.plan(config)) if standing.state != "finished"]
+
+
+def trained(config):
+    return {job.tags["arm"] for job in left(config) if job.rule.startswith("train_")}
+
+
+def test_its_study_is_current(config):
+    assert {job.rule for job in left(config)} <= ANALYSIS
+
+
+@pytest.mark.slow
+def test_snakemake_finishes_its_study_and_loads_no_model(config):
+    said = studies.snakemake(".", config, "--dry-run").stdout
+    assert len(re.findall(r"rule (?!all)\w+:", said)) == len(left(config))
+    assert set(re.findall(r"rule (\w+):", said)) <= ANALYSIS | {"all"}
+
+
+def test_its_pack_restores_whole(config):
+    shutil.move(ROOT / "pack", "pack")
+    shutil.rmtree(ROOT)
+    assert not restore_pack(studies.plan(config), Path("pack")).unmatched
+    assert {job.rule for job in left(config) if job.loads_weights} == set()
+
+
+def test_its_cached_answers_are_hit(config, monkeypatch):
+    monkeypatch.setattr("transformers.AutoModelForCausalLM.from_pretrained", None)
+    plan = studies.plan(config)
+    for rule in (
+        "enumerate_outcomes",
+        "answer_choices",
+        "sweep_selector",
+        "evaluate_selector",
+        "sweep_policy",
+    ):
+        job = next(job for job in plan.behind(plan.targets) if job.rule == rule)
+        before = read_rows([job.name])
+        Path(job.name).unlink()
+        studies.run_here(plan, job.name)
+        assert [row["subset"] for row in read_rows([job.name])] == [row["subset"] for row in before]
+
+
+@pytest.mark.parametrize("edit", [NEGATED_LOSS, SCALE_FREE])
+def test_an_edit_that_changes_results_takes_none_of_its_runs(config, tmp_path_factory, edit):
+    with edited(tmp_path_factory.mktemp("code"), edit):
+        assert {"fgpo", "selector"} <= trained(config)
+        unmatched = restore_pack(studies.plan(config), ROOT / "pack", dry_run=True).unmatched
+    assert "records/training/tasks/fgpo/seed0.parquet" in unmatched
+
+
+def test_a_harmless_edit_keeps_it_current_and_a_raised_version_outdates_that_part(config, tmp_path_factory):
+    with edited(tmp_path_factory.mktemp("code"), RENAMED_CONSTANT):
+        make_versions()
+        assert {job.rule for job in left(config)} <= ANALYSIS
+        make_versions("objective.dpo")
+        assert trained(config) == {"dpo"}
+
+
+def test_another_default_cost_weight_re_runs_the_tasks_with_costs(config, monkeypatch):
+    monkeypatch.setattr("fullgroup.config.tasks.Task.weight", 0.5)
+    assert [job.settings["task"] for job in left(config) if job.rule == "build_menus"] == ["costs"]
+
+
+@pytest.mark.parametrize("loss", ["missing", "cut"])
+@pytest.mark.parametrize(
+    ("folder", "rule"),
+    [("adapters/fgpo/seed0", "export_adapter"), ("checkpoints/fgpo/seed0/step-2", "train_policy")],
+)
+def test_a_folder_that_lost_its_weights_is_not_finished(config, folder, rule, loss):
+    weights = ROOT / folder / "adapter_model.safetensors"
+    weights.unlink() if loss == "missing" else weights.write_bytes(weights.read_bytes()[:-10])
+    assert [job.tags["arm"] for job in left(config) if job.rule == rule] == ["fgpo"]
+
+
+def test_a_new_record_names_the_version_and_the_commit(config):
+    (record := ROOT / "records/audit/paper.parquet").unlink()
+    studies.run_here(studies.plan(config), record.as_posix())
+    head = subprocess.run(["git", "-C", studies.REPO, "rev-parse", "HEAD"], capture_output=True, text=True)
+    made = read_provenance(record)
+    assert made["version"] != "0.1.0" and made.get("commit", "") == head.stdout.strip()
+
+
+@pytest.mark.parametrize("name", ["cpu", "tasks"])
+def test_the_published_packs_restore_whole(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    plan = studies.plan(yaml.safe_load((studies.REPO / f"config/{name}.yaml").read_text()))
+    restored = restore_pack(plan, studies.REPO / "published" / name, dry_run=True)
+    assert restored.matching > 100 and not restored.unmatched
