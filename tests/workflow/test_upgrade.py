@@ -12,16 +12,20 @@ import release_study
 import studies
 from code_edits import NEGATED_LOSS, RENAMED_CONSTANT, SCALE_FREE, edited, make_versions
 from fullgroup.pipeline.restored import restore_pack
+from fullgroup.pipeline.specs import arms
 from fullgroup.pipeline.status import standings
 from fullgroup.store.records import read_provenance, read_rows
+from fullgroup.training.settings import ExportSettings
 
-ROOT = Path("results/tiny")
+ROOT, BASE = Path("results/tiny"), "/tmp/study/model"
 ANALYSIS = {"table", "figure", "report"}
 
 
 @pytest.fixture
 def config(tmp_path, monkeypatch):
+    """An adapter names its base model's folder, so the plans of this process take the study as unmoved."""
     monkeypatch.chdir(release_study.unpack(tmp_path, "release2"))
+    monkeypatch.setattr(arms, "ExportSettings", lambda **keys: ExportSettings(**keys | {"base": BASE}))
     return yaml.safe_load(Path("study.yaml").read_text())
 
 
@@ -38,10 +42,9 @@ def test_its_study_is_current(config):
 
 
 @pytest.mark.slow
-def test_snakemake_finishes_its_study_and_loads_no_model(config):
-    said = studies.snakemake(".", config, "--dry-run").stdout
-    assert len(re.findall(r"rule (?!all)\w+:", said)) == len(left(config))
-    assert set(re.findall(r"rule (\w+):", said)) <= ANALYSIS | {"all"}
+def test_snakemake_only_tells_its_adapters_where_their_base_has_moved(config):
+    planned = set(re.findall(r"rule (\w+):", studies.snakemake(".", config, "--dry-run").stdout))
+    assert planned - ANALYSIS == {"export_adapter", "picked_adapter", "play_mixed_tables", "all"}
 
 
 def test_its_pack_restores_whole(config):
