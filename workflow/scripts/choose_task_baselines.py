@@ -2,12 +2,13 @@
 
 from fullgroup.pipeline.job import Job
 from fullgroup.tasks.baselines import baseline_choices
-from fullgroup.tasks.logged import completed
-from fullgroup.tasks.menus import read_menus
+from fullgroup.tasks.logged import completer
+from fullgroup.tasks.menus import iter_menus
 from fullgroup.tasks.settings import TaskBaselines
 
 
 def main(job: Job[TaskBaselines]) -> None:
     menus, rewards = job.input("menus"), job.input("rewards")
-    known = completed(read_menus(menus, "train", "dev", rewards=rewards), job.settings.max_weight)
-    job.write("choices", baseline_choices(known, read_menus(menus, "test"), job.settings.seeds))
+    complete = completer(iter_menus(menus, "train", "dev", rewards=rewards), job.settings.max_weight)
+    known = map(complete, iter_menus(menus, "train", "dev", rewards=rewards))
+    job.write("choices", baseline_choices(known, iter_menus(menus, "test"), job.settings.seeds))

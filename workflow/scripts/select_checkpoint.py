@@ -13,8 +13,8 @@ def main(job: Job[Run]) -> None:
     if "episodes" in job.inputs:
         scores = philosopher_scores(job.read("episodes"))
     elif "outcomes" in job.inputs:
-        scores = selector_scores(job.read("choices"), job.read("outcomes"))
+        scores = selector_scores(job.input("choices"), job.read("outcomes"))
     else:
-        scores = task_scores(job.read("choices"), read_rewards(job.input("rewards"), "dev"))
+        scores = task_scores(job.input("choices"), read_rewards(job.input("rewards"), "dev"))
     run = job.settings
     job.write("checkpoints", checkpoint_rows(run.name, run.seed, scores, job.read("training")))

@@ -11,14 +11,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fullgroup.errors import UserError
-from fullgroup.store.columns import FLAG, INT, REAL, REALS, TEXT, TEXTS
+from fullgroup.store.columns import FLAG, INT, INTS, REAL, REALS, TEXT, TEXTS
 from fullgroup.store.records import Row, read_provenance
 from fullgroup.store.schemas import KINDS, LATER_COLUMNS
 
 # On one thread, floats are summed in one order, so that a table is the same to the byte on every run.
 _SETTINGS = {"threads": "1", "memory_limit": "2GB", "autoinstall_known_extensions": "false"}
 _SQL_TYPES = {INT: "BIGINT", REAL: "DOUBLE", FLAG: "BOOLEAN", TEXT: "VARCHAR"}
-_SQL_TYPES |= {TEXTS: "VARCHAR[]", REALS: "DOUBLE[]"}
+_SQL_TYPES |= {TEXTS: "VARCHAR[]", INTS: "BIGINT[]", REALS: "DOUBLE[]"}
 _REFUSAL = "Invalid Input Error: "
 
 

@@ -94,7 +94,7 @@ def _answer(
     test = Job(selector, EvalSettings)
     run, step = test.settings, selected_step(test.read("checkpoints"))
     checkpoints = Checkpoints(run, test.model, workspace, test.input("weights"))
-    choices = checkpoints.scored([step], list(map(SelectorPrompt.of(run).row, questions)))
+    choices = list(checkpoints.scored([step], list(map(SelectorPrompt.of(run).row, questions))))
     evidence = _evidence(questions, [choice["subset"] for choice in choices], tools, workspace)
     job = Job(reasoner, ReasonerSettings)
     answers = answer_cases(list(zip(questions, evidence, strict=True)), job.settings, job.model, workspace)

@@ -18,6 +18,7 @@ from fullgroup.config.grids import Gridded
 from fullgroup.config.objectives import IMITATION_WEIGHT, MENU_WEIGHT, arm_objectives, find_objective
 from fullgroup.config.policies import DEFAULT_POLICY, arm_policies, load_policy
 
+CHECKPOINT_EVERY, MOST_CHECKPOINTS = 25, 25
 Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**31)]], Distinct, Field(min_length=1)]
 if TYPE_CHECKING:
     ObjectiveName = str
@@ -46,8 +47,8 @@ class Training(Gridded):
     """LoRA's rank, on every linear layer."""
     lora_alpha: PositiveInt = 32
     """LoRA's alpha."""
-    checkpoint_every: PositiveInt = 25
-    """Updates between the checkpoints that the sweep compares. The last update is always one."""
+    checkpoint_every: PositiveInt = CHECKPOINT_EVERY
+    """Updates between checkpoints; the last is always one. At 25, a long run spaces out 25 at most."""
     group_size: int = Field(6, ge=2)
     """GRPO's G: samples in a group."""
     entropy_bonus: NonNegativeFloat = 0.03

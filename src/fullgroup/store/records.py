@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -21,7 +22,7 @@ Row = dict[str, Any]
 Rows: TypeAlias = Iterable[Mapping[str, Any]] | pa.Table
 
 
-def write_record(path: Path, kind: str, rows: Rows, provenance: Mapping[str, Any]) -> None:
+def as_table(kind: str, rows: Rows) -> pa.Table:
     """Columns that the rows leave out are null; a column that the kind lacks is a bug."""
     schema = KINDS[kind].schema
     if isinstance(rows, pa.Table):
@@ -29,11 +30,18 @@ def write_record(path: Path, kind: str, rows: Rows, provenance: Mapping[str, Any
         columns = [rows[f.name] if f.name in given else pa.nulls(len(rows), f.type) for f in schema]
         table = pa.table(columns, names=schema.names).cast(schema)
     else:
-        listed = list(rows)
-        given = {column for row in listed for column in row}
-        table = pa.Table.from_pylist(listed, schema)
+        given, parts, remaining = set(), [schema.empty_table()], iter(rows)
+        while listed := list(islice(remaining, _ROWS_AT_ONCE)):
+            given.update(*listed)
+            parts.append(pa.Table.from_pylist(listed, schema))
+        table = pa.concat_tables(parts)
     if unknown := given - set(schema.names):
         raise KeyError(f"{kind} records have no column {sorted(unknown)}")
+    return table
+
+
+def write_record(path: Path, kind: str, rows: Rows, provenance: Mapping[str, Any]) -> None:
+    table = as_table(kind, rows)
     header = {"format": FORMAT_VERSION, "kind": kind, "content": rows_digest(table), **provenance}
     table = table.replace_schema_metadata({_HEADER: json.dumps(header, sort_keys=True)})
     with atomic(path) as temporary:
@@ -77,6 +85,30 @@ def read_record(path: Path | str) -> pa.Table:
         return pq.ParquetFile(path, page_checksum_verification=True).read().replace_schema_metadata()
     except (OSError, pa.ArrowException) as error:
         raise UserError(f"the record {path} is damaged: {error}") from None
+
+
+def read_batches(
+    path: Path | str, columns: Collection[str] | None = None, **wanted: Collection[object]
+) -> Iterator[pa.RecordBatch]:
+    """In bounded memory: those of the `columns` that it has, of the rows with one of each `wanted` value."""
+    import pyarrow.compute as pc
+
+    read_provenance(path)
+    try:
+        record = pq.ParquetFile(path, page_checksum_verification=True, pre_buffer=False, buffer_size=1 << 20)
+        held = [name for name in record.schema_arrow.names if columns is None or name in columns]
+        for batch in record.iter_batches(_ROWS_AT_ONCE, columns=held, use_threads=False):
+            for name, values in wanted.items():
+                batch = batch.filter(pc.is_in(batch[name], pa.array(values, batch[name].type)))
+            yield batch
+    except (OSError, pa.ArrowException) as error:
+        raise UserError(f"the record {path} is damaged: {error}") from None
+
+
+def iter_rows(
+    path: Path | str, columns: Collection[str] | None = None, **wanted: Collection[object]
+) -> Iterator[Row]:
+    return (row for batch in read_batches(path, columns, **wanted) for row in batch.to_pylist())
 
 
 def read_rows(paths: Iterable[Path | str]) -> list[Row]:

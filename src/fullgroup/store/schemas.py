@@ -1,6 +1,6 @@
 """The columns of each kind of record."""
 
-from fullgroup.store.columns import FLAG, INT, REAL, REALS, TEXT, TEXTS, kind
+from fullgroup.store.columns import FLAG, INT, INTS, REAL, REALS, TEXT, TEXTS, kind
 from fullgroup.store.dining_schemas import DINING_KINDS
 
 _QUESTION = {"suite": TEXT, "split": TEXT, "question_id": TEXT}
@@ -38,6 +38,7 @@ KINDS = {
     # costs names the `candidates` that are on every menu.
     "rewards": kind(_QUESTION, rewards=REALS, costs=REALS, propensities=REALS, candidates=TEXTS),
     # On test: the floating-point `operations` of the decision, and whether training had `seen` the prompt.
+    # On dev, a large menu has the `probabilities` of its likeliest `entries` only, and no `mass`.
     "choices": kind(
         {**_CHECKPOINT, "decoding": TEXT, **_QUESTION},
         library=TEXT,
@@ -47,6 +48,7 @@ KINDS = {
         mass=REALS,
         operations=REAL,
         seen=FLAG,
+        entries=INTS,
     ),
     "training": kind(
         _CHECKPOINT,
@@ -71,7 +73,7 @@ LATER_COLUMNS = {
     "outcomes": ("failure", "answered_by", "grade"),
     "questions": ("answers",),
     "rewards": ("costs", "propensities", "candidates"),
-    "choices": ("operations", "seen"),
+    "choices": ("operations", "seen", "entries"),
     "turns": ("messages",),
     "episodes": ("filtered", "malformed_calls", "answered_by"),
 }

@@ -1,11 +1,18 @@
 """The test choices of the methods that need no language model."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, islice
+from math import fsum
+from operator import itemgetter
 from statistics import fmean
+
+import numpy as np
 
 from fullgroup.randomness import derive_rng
 from fullgroup.store.records import Row
+
+_ROWS_AT_ONCE = 1024
 
 
 class BestFixed:
@@ -16,18 +23,36 @@ class BestFixed:
     """
 
     def __init__(self, rows: Iterable[Row]) -> None:
-        gains: dict[str | int, list[float]] = defaultdict(list)
-        for row in rows:
-            mean = fmean(row["rewards"])
-            for position, (text, reward) in enumerate(zip(row["candidates"], row["rewards"], strict=True)):
-                gains[text].append(reward - mean)
-                gains[position].append(reward - mean)
-        self._gain = defaultdict(float, {key: fmean(values) for key, values in gains.items()})
+        sums: dict[str | int, list[float]] = defaultdict(list)
+        counts: Counter[str | int] = Counter()
+        for texts, menus in _by_menu(rows):
+            gains = np.array(menus) - [[fmean(rewards)] for rewards in menus]
+            for position, (text, own) in enumerate(zip(texts, gains.T, strict=True)):
+                terms = _exact_sum(own.tolist())
+                for key in (text, position):
+                    sums[key] = _exact_sum(sums[key] + terms)
+                    counts[key] += len(menus)
+        self._gain = defaultdict(float, {key: fsum(terms) / counts[key] for key, terms in sums.items()})
 
     def choose(self, candidates: Sequence[str]) -> int:
-        return max(
-            range(len(candidates)), key=lambda index: (self._gain[candidates[index]], self._gain[index])
-        )
+        gains = [self._gain[text] for text in candidates]
+        best = max(gains)
+        return max((index for index, gain in enumerate(gains) if gain == best), key=self._gain.__getitem__)
+
+
+def _by_menu(rows: Iterable[Row]) -> Iterator[tuple[list[str], list[list[float]]]]:
+    """The candidates and the rewards of runs of rows that have one menu."""
+    for texts, run in groupby(rows, itemgetter("candidates")):
+        while menus := [row["rewards"] for row in islice(run, _ROWS_AT_ONCE)]:
+            yield texts, menus
+
+
+def _exact_sum(values: list[float]) -> list[float]:
+    """A few numbers with exactly the same sum, so that equal candidates tie in any order of the rows."""
+    terms: list[float] = []
+    while rest := fsum(values + [-term for term in terms]):
+        terms.append(rest)
+    return terms
 
 
 def baseline_choices(known: Iterable[Row], test: Iterable[Row], seeds: Sequence[int]) -> Iterator[Row]:

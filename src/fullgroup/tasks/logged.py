@@ -1,25 +1,31 @@
 """Rewards from a log, which knows only those of the candidates that were chosen."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import takewhile
+from math import fsum
 from statistics import fmean
 
 from fullgroup.store.records import Row
 
 
 def completed(rows: Sequence[Row], max_weight: float) -> list[Row]:
-    """Rows with an estimate in place of every reward, whose mean over the log's draws is the true one.
+    return list(map(completer(rows, max_weight), rows))
+
+
+def completer(rows: Iterable[Row], max_weight: float) -> Callable[[Row], Row]:
+    """Gives a row an estimate in place of every reward, whose mean over the log's draws is the true one.
 
     It is the candidate's baseline, plus the logged reward's distance from that over its propensity. That
     ratio is clipped at `max_weight`, which trades some bias for less noise.
     """
-    if not rows or not rows[0].get("propensities"):
-        return list(rows)
     seen: dict[str, list[tuple[float, float]]] = defaultdict(list)
-    for row in rows:
+    for row in takewhile(lambda row: row.get("propensities"), rows):
         for text, reward, p in zip(row["candidates"], row["rewards"], row["propensities"], strict=True):
             if reward is not None:
                 seen[text].append((reward, min(1 / p, max_weight)))
+    if not seen:
+        return lambda row: row
     rewards, weights = zip(*(pair for pairs in seen.values() for pair in pairs), strict=True)
     overall = fmean(rewards, weights)
     # One draw at the overall mean keeps a candidate that was logged once from looking certain.
@@ -32,10 +38,9 @@ def completed(rows: Sequence[Row], max_weight: float) -> list[Row]:
         baseline = means.get(text, overall)
         return baseline if reward is None else baseline + (reward - baseline) * min(1 / p, max_weight)
 
-    return [
-        {**row, "rewards": list(map(estimate, row["candidates"], row["rewards"], row["propensities"]))}
-        for row in rows
-    ]
+    return lambda row: (
+        row | {"rewards": list(map(estimate, row["candidates"], row["rewards"], row["propensities"]))}
+    )
 
 
 class Values:
@@ -47,12 +52,15 @@ class Values:
 
     def of(self, choices: Iterable[tuple[str, int | Sequence[float] | None]]) -> float:
         """Each prompt's id, with an entry, a probability for each entry, or None for a reply off the menu."""
-        pairs = [pair for name, choice in choices for pair in self._weighted(self._rows[name], choice)]
-        return fmean(*zip(*pairs, strict=True)) if any(weight for _, weight in pairs) else self._lowest
+        pairs = [self._weighted(self._rows[name], choice) for name, choice in choices]
+        weight = fsum(weight for _, weight in pairs)
+        return fsum(total for total, _ in pairs) / weight if weight else self._lowest
 
-    def _weighted(self, row: Row, choice: int | Sequence[float] | None) -> list[tuple[float, float]]:
+    def _weighted(self, row: Row, choice: int | Sequence[float] | None) -> tuple[float, float]:
+        """The weighted sum of the rewards that are known, and that of their weights."""
         rewards, odds = row["rewards"], row.get("propensities")
         if choice is None:
-            return [(self._lowest if odds else min(rewards), 1)]
+            return self._lowest if odds else min(rewards), 1
         shares = [(choice, 1.0)] if isinstance(choice, int) else enumerate(choice)
-        return [(rewards[at], q / odds[at] if odds else q) for at, q in shares if rewards[at] is not None]
+        known = [(rewards[at], q / odds[at] if odds else q) for at, q in shares if rewards[at] is not None]
+        return fsum(reward * weight for reward, weight in known), fsum(weight for _, weight in known)

@@ -1,15 +1,21 @@
 """Which updates are checkpoints, and which checkpoint is chosen. Imports no torch."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Any
+
+from fullgroup.config.training import CHECKPOINT_EVERY, MOST_CHECKPOINTS
 
 DevScores = dict[int, tuple[float, ...]]
 """By step, a checkpoint's dev score and then its tie-breakers."""
 
 
 def checkpoint_steps(steps: int, every: int) -> list[int]:
+    """Updates and dev prompts both grow with the data, so by default a long run spaces them out."""
+    if every == CHECKPOINT_EVERY:
+        every *= math.ceil(steps / (every * MOST_CHECKPOINTS)) or 1
     return [*range(every, steps, every), steps]
 
 

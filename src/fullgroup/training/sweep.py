@@ -1,10 +1,11 @@
 """What a run's checkpoints choose from each menu, on one loaded model."""
 
 import gc
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
+import pyarrow as pa
 import torch
 
 from fullgroup.config.policies import load_policy
@@ -13,9 +14,11 @@ from fullgroup.models.engines.cached import open_engine
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.models.hub.loading import count_parameters, load_config
 from fullgroup.models.prompts.conversation import read_tools
+from fullgroup.models.prompts.rendering import TokenMenu
 from fullgroup.models.scoring.scorer import Scorer
 from fullgroup.progress import progress_bar
-from fullgroup.store.records import Row
+from fullgroup.store.choices import shortened
+from fullgroup.store.records import Row, as_table
 from fullgroup.store.workspace import Workspace
 from fullgroup.training.settings import EvalSettings
 
@@ -40,15 +43,15 @@ class Checkpoints:
         self._run, self._model, self._workspace, self._weights = run, model, workspace, weights
         self._policy = load_policy(run.policy)
 
-    def sweep(self, steps: Sequence[int], rows: Sequence[Row], reader: ReplyReader) -> list[Row]:
+    def sweep(self, steps: Sequence[int], rows: Sequence[Row], reader: ReplyReader) -> pa.Table:
         """In the one decoding that picks the checkpoint."""
         if self._run.decoding == ["free"]:
-            return self.generated(steps, rows, reader)
-        return self.scored(steps, rows)
+            return as_table("choices", self.generated(steps, rows, reader))
+        return as_table("choices", map(shortened, self.scored(steps, rows)))
 
     def evaluate(self, step: int, rows: Sequence[Row], reader: ReplyReader) -> list[Row]:
         """In each decoding that the policy has."""
-        scored = self.scored([step], rows, count_operations=True)
+        scored = list(self.scored([step], rows, count_operations=True))
         if "free" not in self._policy.decodings:
             return scored
         # The scorer's copy of the model must leave the GPU before vLLM sizes itself.
@@ -57,11 +60,16 @@ class Checkpoints:
         generated = self.generated([step], rows, reader)
         return scored + [menu | free for menu, free in zip(scored, generated, strict=True)]
 
-    def scored(self, steps: Sequence[int], rows: Sequence[Row], count_operations: bool = False) -> list[Row]:
+    def scored(
+        self, steps: Sequence[int], rows: Sequence[Row], count_operations: bool = False
+    ) -> Iterator[Row]:
         """By arg-max. The operations are those of generating each choice."""
         run, policy, scorer = self._run, self._policy, Scorer(self._model, self._workspace)
-        menus = list(policy.encode(enumerate(rows), scorer.renderer, load_config(self._model)))
-        choices, size = [], count_parameters(self._model) if count_operations else 0
+        menus: list[TokenMenu] = []
+        for prompt, candidates in policy.encode(enumerate(rows), scorer.renderer, load_config(self._model)):
+            # The rows of a task of labels share one menu.
+            menus.append((prompt, menus[-1][1] if menus and menus[-1][1] == candidates else candidates))
+        size = count_parameters(self._model) if count_operations else 0
         with progress_bar(f"scoring {run.name}, seed {run.seed}", len(steps) * len(rows), "menu") as bar:
             for done, step in enumerate(steps, 1):
                 found = policy.cached_scores(scorer, menus, self._weights / f"step-{step}", bar.update)
@@ -70,16 +78,15 @@ class Checkpoints:
                     entry = int(q.argmax())
                     choice = self._choice(step, "argmax", row, entry)
                     choice |= {
-                        "probabilities": q.tolist(),
-                        "mass": policy.log_mass(scores).softmax(0).tolist(),
+                        "probabilities": q.numpy(),
+                        "mass": policy.log_mass(scores).softmax(0).numpy(),
                     }
                     if count_operations:
                         choice["operations"] = 2.0 * size * (len(prompt) + len(candidates[entry]))
-                    choices.append(choice)
+                    yield choice
                 self._workspace.note_saved(done, len(steps), "checkpoint")
-        return choices
 
-    def generated(self, steps: Sequence[int], rows: Sequence[Row], reader: ReplyReader) -> list[Row]:
+    def generated(self, steps: Sequence[int], rows: Sequence[Row], reader: ReplyReader) -> Iterator[Row]:
         """By greedy replies, with no mask."""
         requests = [
             Request(
@@ -90,7 +97,7 @@ class Checkpoints:
             )
             for row in rows
         ]
-        run, choices = self._run, []
+        run = self._run
         with (
             open_engine(self._model, self._workspace, run.lora_rank) as engine,
             progress_bar(f"generating {run.name}, seed {run.seed}", len(steps), "checkpoint") as bar,
@@ -100,10 +107,9 @@ class Checkpoints:
                 for row, reply in zip(rows, replies, strict=True):
                     entry = reader.parse(reply.text, row)
                     counted = reader.unparsed if entry is None else entry
-                    choices.append(self._choice(step, "free", row, counted) | {"parsed": entry is not None})
+                    yield self._choice(step, "free", row, counted) | {"parsed": entry is not None}
                 bar.update()
                 self._workspace.note_saved(done, len(steps), "checkpoint")
-        return choices
 
     def _choice(self, step: int, decoding: str, row: Row, entry: int | None) -> Row:
         run = self._run

@@ -154,15 +154,17 @@ def group_menus(
     prompts: Sequence[Tokens], candidates: Sequence[Sequence[Tokens]], budget: int
 ) -> list[list[int]]:
     """Indices of whole menus, in groups whose joint tree fits the budget unless one menu alone does not."""
-    keys = [
-        (tuple(prompt), tuple(map(tuple, menu))) for prompt, menu in zip(prompts, candidates, strict=True)
-    ]
+    # Rows mostly share their menu.
+    menus = {id(menu): menu for menu in candidates}
+    frozen = {name: tuple(map(tuple, menu)) for name, menu in menus.items()}
+    below = {name: tree_size(entries_of([0], menu)) - 1 for name, menu in frozen.items()}
+    keys = [(tuple(prompt), frozen[id(menu)]) for prompt, menu in zip(prompts, candidates, strict=True)]
     groups: list[list[int]] = []
     size, previous = 0, None
     for index in sorted(range(len(keys)), key=keys.__getitem__):
-        prompt, menu = keys[index]
+        prompt = keys[index][0]
         if keys[index] != previous:
-            alone = len(prompt) - 1 + tree_size(entries_of(prompt[-1:], menu))
+            alone = len(prompt) + below[id(candidates[index])]
             size += alone - (shared_length(previous[0], prompt) if previous else 0)
             if not groups or size > budget:
                 groups.append([])
