@@ -157,6 +157,7 @@ selection:
     model: smol
     bases: 0
     replies: bare
+    policy: mean
     format_steps: 12
     entropy_bonus: 0.15
     learning_rate: 1.0e-3

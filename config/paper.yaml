@@ -309,6 +309,7 @@ selection:
   shard_size: 1000
   training:
     model: qwen25_7b
+    policy: mean
     learning_rate: 1.0e-5
     lora_rank: 16
     lora_alpha: 32

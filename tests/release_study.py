@@ -21,6 +21,9 @@ import tarfile
 from pathlib import Path
 
 import pytest
+import yaml
+
+from fullgroup.store.pack import name_policies
 
 COMMITS = {
     "release1": "a10b953e83317636160799ecb282b0b129675b65",
@@ -31,9 +34,11 @@ CONFIGS = FIXTURES / "release1/config"
 
 
 def unpack(folder, release="release1") -> Path:
-    """Returns the folder."""
+    """Returns the folder. Its config gets `policy: mean`, as the changelog tells users to add."""
     with tarfile.open(FIXTURES / release / "study.tar.xz") as archive:
         archive.extractall(folder, filter="data")
+    config = Path(folder, "study.yaml")
+    config.write_text(yaml.safe_dump(name_policies(yaml.safe_load(config.read_text())), sort_keys=False))
     return Path(folder)
 
 

@@ -20,7 +20,8 @@ reasoners:
   tiny: {model: tiny, answer: text, bases: 12}
 reasoner: tiny
 training:
-  {model: tiny, steps: 4, checkpoint_every: 2, batch_size: 4, learning_rate: 0.01, lora_rank: 4, bases: 12}
+  {model: tiny, steps: 4, checkpoint_every: 2, batch_size: 4, learning_rate: 0.01, lora_rank: 4, bases: 12,
+   policy: mean}
 arms:
   fgpo: {objective: fgpo}
   grpo: {objective: grpo, group_size: 4}

@@ -127,7 +127,9 @@ def test_the_trainer_saves_what_its_rows_share_and_its_bases_full_path(tmp_path,
 def test_an_adapter_without_a_policy_file_loads_with_a_warning(tmp_path, tiny_model):
     with pytest.warns(UserWarning, match="has no fullgroup.json"):
         policy = Policy.from_pretrained(save_adapter(tmp_path, 0), base=tiny_model)
-    assert_same(policy.rank(["a"], ["x", "y"])[0], rank_candidates(policy.model, "a", ["x", "y"]))
+    assert_same(
+        policy.rank(["a"], ["x", "y"])[0], rank_candidates(policy.model, "a", ["x", "y"], policy="mean")
+    )
 
 
 @pytest.mark.parametrize(

@@ -89,7 +89,7 @@ BROUGHT = {
 @pytest.mark.parametrize("form", quick(BROUGHT, "folder", "frozen", "load_adapter"))
 def test_an_adapter_trains_further(tiny_model, adapter, tmp_path, form):
     run = trainer(BROUGHT[form](tiny_model, adapter), tmp_path, gradient_checkpointing=True)
-    torch.testing.assert_close(assert_learns_and_reloads(run), policy(adapter))
+    torch.testing.assert_close(assert_learns_and_reloads(run), policy(adapter, policy="constrained"))
     saved, given = (load_file(folder / "adapter_model.safetensors") for folder in (tmp_path, adapter))
     # Undoing a merge leaves rounding in the base's weights, which is saved too.
     assert saved.keys() == given.keys() or form == "merged in place"
@@ -103,7 +103,7 @@ def test_a_new_adapter_on_an_old_one_keeps_both(tiny_model, adapter, tmp_path, f
         model = BROUGHT[form](tiny_model, adapter)
     with pytest.warns(UserWarning, match="merge"):
         run = trainer(model, tmp_path, lora(target_modules=["q_proj", "up_proj"]))
-        torch.testing.assert_close(assert_learns_and_reloads(run), policy(adapter))
+        torch.testing.assert_close(assert_learns_and_reloads(run), policy(adapter, policy="constrained"))
     torch.testing.assert_close(
         policy(PeftModel.from_pretrained(load(tiny_model), tmp_path)), policy(tmp_path)
     )

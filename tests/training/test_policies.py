@@ -101,7 +101,7 @@ def test_imitation_of_one_right_entry_is_its_next_token_loss_and_falls_to_nothin
 def test_the_logged_mass_is_the_chance_of_a_reply_on_the_menu():
     prompt, menu = Renderer(tiny.tokenizer()).row_menu(ROW)
     chance = sum(one_at_a_time(model_named("llama"), prompt, entry).exp().item() for entry in menu)
-    assert math.log(visit("fgpo")[1]["menu_mass"]) == pytest.approx(math.log(chance), abs=1e-4)
+    assert math.log(visit("fgpo", policy="mean")[1]["menu_mass"]) == pytest.approx(math.log(chance), abs=1e-4)
 
 
 @pytest.mark.parametrize("step", range(4))

@@ -8,7 +8,9 @@ from fullgroup.parts import load_part, part_names
 if TYPE_CHECKING:
     from fullgroup.policies.base import MenuPolicy
 
-DEFAULT_POLICY = "mean"
+DEFAULT_POLICY = "constrained"
+PAPERS_POLICY = "mean"
+"""What is stored and names no policy has this one: a job's settings, an adapter or a pack."""
 PHILOSOPHERS_POLICY = "sum"
 """Their game trains it, so no arm names it."""
 

@@ -16,7 +16,7 @@ from pydantic import (
 from fullgroup.config.base import Distinct, KeyProblem, Name, Section, require_known, without_nulls
 from fullgroup.config.grids import Gridded
 from fullgroup.config.objectives import IMITATION_WEIGHT, MENU_WEIGHT, arm_objectives, find_objective
-from fullgroup.config.policies import DEFAULT_POLICY, arm_policies, load_policy
+from fullgroup.config.policies import DEFAULT_POLICY, PAPERS_POLICY, arm_policies, load_policy
 
 CHECKPOINT_EVERY, MOST_CHECKPOINTS = 25, 25
 Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**31)]], Distinct, Field(min_length=1)]
@@ -79,7 +79,7 @@ class MenuTraining(Training):
     mode: Literal["menu", "free"] = "menu"
     """For `grpo`: draw from the scored menu in FGPO's own loop, or generate replies with TRL."""
     policy: PolicyName = DEFAULT_POLICY
-    """The paper's softmax over mean token log-probabilities, or what masked decoding samples from."""
+    """What masked decoding samples from, or the paper's softmax over mean token log-probabilities."""
     stay_on_menu: bool | None = None
     """Also teach the model to generate its choice unmasked. Usually so under `constrained`."""
     menu_weight: NonNegativeFloat = MENU_WEIGHT
@@ -126,7 +126,7 @@ class MenuTraining(Training):
         """Those that training reads. None for the paper's policy as it is."""
         objective = find_objective(self.objective, self.mode)
         stays = load_policy(self.policy).stays_on_menu if self.stay_on_menu is None else self.stay_on_menu
-        if objective.loss is None or not (stays or self.policy != DEFAULT_POLICY):
+        if objective.loss is None or not (stays or self.policy != PAPERS_POLICY):
             return []
         weights = ["menu_weight", *["imitation_weight"] * objective.knows_best]
         return ["policy", "stay_on_menu", *weights * stays]

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, Field, JsonValue, PositiveFloat, ValidationError
 
-from fullgroup.config.policies import DEFAULT_POLICY, known_policy
+from fullgroup.config.policies import DEFAULT_POLICY, PAPERS_POLICY, known_policy
 from fullgroup.errors import UserError
 from fullgroup.models.prompts.conversation import (
     Message,
@@ -130,7 +130,11 @@ class PolicyFile(BaseModel):
             raise UserError(
                 f"{path} has format {found.format}, and this fullgroup reads {_FORMAT}; upgrade it"
             )
-        return found
+        return (
+            found
+            if "policy" in found.model_fields_set
+            else found.model_copy(update={"policy": PAPERS_POLICY})
+        )
 
     def write(self, folder: Path) -> None:
         write_text(folder / POLICY_FILE, self.model_dump_json(indent=2, by_alias=True) + "\n")

@@ -19,6 +19,7 @@ from fullgroup.models.scoring.lora import fuse_lora
 from fullgroup.models.scoring.shared_start import SharedStart
 from fullgroup.policies.base import MenuPolicy
 from fullgroup.policies.encoding import naming_row
+from fullgroup.policies.model_policy import assumed_policy, policy_of
 from fullgroup.policies.policy_file import POLICY_FILE, PolicyFile, check_temperature
 
 _PROMPTS_AT_ONCE = 128
@@ -50,7 +51,7 @@ def rank_candidates(
     its `fullgroup.json` gives the settings that are left out. The prompt is taken as it is.
     """
     source = model if isinstance(model, str | Path) else None
-    saved = (None if source is None else _saved_policy(source, {})) or PolicyFile()
+    saved = policy_of(model) if source is None else _saved_policy(source, {}) or assumed_policy(source, {})
     check_temperature(temperature := saved.temperature if temperature is None else temperature)
     chosen = load_policy(saved.policy if policy is None else policy)
     read_prompt(prompt), read_candidates(candidates)  # before a model is loaded for nothing
@@ -102,7 +103,7 @@ class Policy:
         `base` stands in for the base model that the adapter names, as when that has moved.
         """
         found = _saved_policy(folder, options)
-        saved = found or PolicyFile()
+        saved = found or assumed_policy(folder, options)
         model = _load(load_policy(saved.policy), folder, options, base)
         if found is None:
             warnings.warn(

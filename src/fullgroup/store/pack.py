@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from fullgroup.config.policies import PAPERS_POLICY
 from fullgroup.errors import UserError
 from fullgroup.store.atomic import atomic
 from fullgroup.store.fingerprint import digest, file_digest
@@ -78,7 +79,14 @@ def read_pack(folder: Path) -> Pack:
     if faults := [fault for record in records if (fault := _fault(folder, record))]:
         more = f"\n... and {len(faults) - 20} more" if len(faults) > 20 else ""
         raise UserError("\n".join(faults[:20]) + more)
-    return Pack(folder, manifest["config"], records)
+    return Pack(folder, name_policies(manifest["config"]), records)
+
+
+def name_policies(config: dict[str, Any]) -> dict[str, Any]:
+    """A pack states every key, so one without `policy` is from when there was only the paper's."""
+    for section in filter(None, [config.get("selection"), *(config.get("tasks") or {}).values()]):
+        section["training"] = {"policy": PAPERS_POLICY} | section.get("training", {})
+    return config
 
 
 def _read_manifest(path: Path) -> dict[str, Any]:

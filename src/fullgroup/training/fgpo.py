@@ -17,7 +17,8 @@ from fullgroup.errors import UserError
 from fullgroup.models.hub.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS, require_whole
 from fullgroup.models.hub.pretrained import find_tokenizer, load_pretrained, renderer_for
 from fullgroup.models.scoring.adapter_check import warn_if_adapter_changes_nothing
-from fullgroup.policies.policy_file import PolicyFile, PromptFormat
+from fullgroup.policies.model_policy import attach_policy, detach_policy
+from fullgroup.policies.policy_file import POLICY_FILE, PolicyFile, PromptFormat
 from fullgroup.progress import progress_bar
 from fullgroup.store.records import Row
 from fullgroup.training.adapter_files import AdapterFiles
@@ -178,9 +179,11 @@ class FGPOTrainer(MenuTrainer):
             raise UserError("training needs a train_dataset")
         if self._stream and self._reward_func:
             self._stream_rewards = self._function_rewards(self._reward_func)
+        detach_policy(self.model)
         try:
             result = super().train(*arguments, **keywords)
         finally:
+            attach_policy(self.model, self._policy_file())
             if isinstance(self._stream_rewards, FunctionRewards):
                 self._stream_rewards.save()
         self.save_model()
@@ -193,14 +196,15 @@ class FGPOTrainer(MenuTrainer):
             weight.requires_grad_(False)
         return result
 
+    def _policy_file(self) -> PolicyFile:
+        args, common = self.args, self._prompt_format or PromptFormat()
+        prompt_format = common.with_arguments(args.enable_thinking, args.chat_template_kwargs)
+        return PolicyFile(policy=args.policy, temperature=args.temperature, prompt_format=prompt_format)
+
     def _save(self, output_dir: str | None = None, state_dict: dict | None = None) -> None:
         folder = Path(output_dir or self.args.output_dir)
         super()._save(str(folder), state_dict)
-        args, common = self.args, self._prompt_format or PromptFormat()
-        prompt_format = common.with_arguments(args.enable_thinking, args.chat_template_kwargs)
-        PolicyFile(policy=args.policy, temperature=args.temperature, prompt_format=prompt_format).write(
-            folder
-        )
+        self._policy_file().write(folder)
         if self._adapter:
             self._adapter.complete(folder)
         else:
@@ -210,6 +214,12 @@ class FGPOTrainer(MenuTrainer):
 
     def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
         require_whole(Path(resume_from_checkpoint))
+        file = Path(resume_from_checkpoint, POLICY_FILE)
+        if (policy := PolicyFile.read(file).policy if file.is_file() else None) not in (
+            None,
+            self.args.policy,
+        ):
+            raise UserError(f"{file.parent} was trained under policy={policy!r}; set that to go on from it")
         if self._adapter:
             self._adapter.restore(Path(resume_from_checkpoint))
         else:

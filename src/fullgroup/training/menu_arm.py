@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from fullgroup.config.objectives import find_objective
+from fullgroup.config.policies import PAPERS_POLICY
 from fullgroup.config.training import MenuTraining
 from fullgroup.store.records import Row
 from fullgroup.training.arguments import FGPOConfig
@@ -28,7 +29,7 @@ def train_arm(
         return run.train(resolve_name(objective.trainer)(run, arm, model, rows, steps, parse))
     settings = {
         {"group_size": "num_generations"}.get(key, key): getattr(arm, key)
-        for key in ("objective", *objective.settings, *arm.policy_keys())
+        for key in ("objective", "policy", *objective.settings, *arm.policy_keys())
         if key != "mode"
     }
     return run.train(_trainer(run, arm, model, rows, run.arguments(steps) | settings))
@@ -38,6 +39,7 @@ def _teach_format(run: TrainingRun, arm: MenuTraining, model: Any, rows: Sequenc
     """It reads none of the arm's optimiser settings, so compared arms start from the same weights."""
     arguments = run.arguments(arm.format_steps) | {
         "objective": "format",
+        "policy": PAPERS_POLICY,
         "output_dir": str(run.workspace.state / "format"),
         "learning_rate": arm.format_learning_rate,
         "lr_scheduler_type": "constant",

@@ -17,6 +17,7 @@ from fullgroup.models.hub.loading import load_config, load_model, load_tokenizer
 from fullgroup.models.prompts.rendering import Renderer
 from fullgroup.models.scoring.adapter_check import warn_if_adapter_changes_nothing
 from fullgroup.models.scoring.lora import fuse_lora
+from fullgroup.policies.model_policy import detach_policy
 from fullgroup.store.atomic import atomic
 from fullgroup.store.records import Row
 from fullgroup.store.workspace import Workspace
@@ -128,6 +129,7 @@ class TrainingRun:
                 trainer._load_from_checkpoint(str(saved))
                 return state.log_history
         trainer.train(resume_from_checkpoint=saved and str(saved))
+        detach_policy(trainer.model)  # a checkpoint holds only weights
         return trainer.state.log_history
 
     def train(self, trainer: Any) -> Trained | None:

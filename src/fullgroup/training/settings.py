@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from fullgroup.config.training import MenuTraining
+from fullgroup.config.policies import PAPERS_POLICY
+from fullgroup.config.training import MenuTraining, PolicyName
 
 DECODINGS: list[Literal["argmax", "free"]] = ["argmax", "free"]
 
@@ -39,8 +40,14 @@ class PromptSettings(Run):
     """For a task that is a log."""
 
 
+class TrainedArm(MenuTraining):
+    """The keys of an arm that its training reads: see `MenuTraining.used`."""
+
+    policy: PolicyName = PAPERS_POLICY
+
+
 class TrainSettings(PromptSettings):
-    arm: MenuTraining
+    arm: TrainedArm
 
 
 class EvalSettings(PromptSettings):

@@ -16,7 +16,7 @@ selection:
   training:
     {model: tiny, steps: 4, checkpoint_every: 2, batch_size: 3, learning_rate: 0.01, lora_rank: 2, bases: 12}
   arms:
-    selector: {objective: fgpo}
+    selector: {objective: fgpo, policy: mean}
   libraries:
     sites: [motifs, splice]
     references: [homology, expert]

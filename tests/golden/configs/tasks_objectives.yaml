@@ -2,7 +2,7 @@
 tasks:
   echo:
     path: data/echo.jsonl
-    training: {model: tiny, steps: 3, batch_size: 4, learning_rate: 0.01, lora_rank: 2}
+    training: {model: tiny, policy: mean, steps: 3, batch_size: 4, learning_rate: 0.01, lora_rank: 2}
     arms:
       fgpo: {objective: fgpo}
       fgpo_stay: {objective: fgpo, policy: constrained}

@@ -15,6 +15,7 @@ from fullgroup.training.settings import (
     Run,
     SelectorWording,
     SubsetReward,
+    TrainedArm,
     TrainSettings,
 )
 
@@ -23,7 +24,7 @@ def training(plan: Plan, wildcards: Wildcards) -> Spec:
     run, arm, tags = _run(plan, wildcards)
     assert isinstance(arm, MenuTraining)
     learns = arm.learns
-    settings = TrainSettings(name=run.name, seed=run.seed, arm=MenuTraining(**arm.used()))
+    settings = TrainSettings(name=run.name, seed=run.seed, arm=TrainedArm(**arm.used()))
     settings.template, task = _template(plan, run.name), plan.config.tasks.get(plan.arms[run.name].task)
     if task and task.is_logged:
         settings.max_weight = task.max_weight
