@@ -1,6 +1,6 @@
 # Quality against cost: one policy for each weight. See docs/tasks.md.
 study: costs
-models: {smol: {source: HuggingFaceTB/SmolLM2-135M-Instruct, billions: 0.135}}
+models: {smol: {source: HuggingFaceTB/SmolLM2-135M-Instruct}}
 tasks:
   searches:
     path: examples/costs/ranks.csv

@@ -1,6 +1,6 @@
 # A router from a file of prompts and labels. See docs/tasks.md.
 study: labels
-models: {smol: {source: HuggingFaceTB/SmolLM2-135M-Instruct, billions: 0.135}}
+models: {smol: {source: HuggingFaceTB/SmolLM2-135M-Instruct}}
 tasks:
   searches:
     path: examples/labels/searches.csv

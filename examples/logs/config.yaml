@@ -1,6 +1,6 @@
 # Learns from a log, which has the reward of only the choice that was made. See docs/tasks.md.
 study: logs
-models: {smol: {source: HuggingFaceTB/SmolLM2-135M-Instruct, billions: 0.135}}
+models: {smol: {source: HuggingFaceTB/SmolLM2-135M-Instruct}}
 tasks:
   searches:
     path: examples/logs/log.csv

@@ -9,7 +9,6 @@ models:
   smol:
     source: HuggingFaceTB/SmolLM2-135M-Instruct
     revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac
-    billions: 0.135
 
 tasks:
   retrievers:

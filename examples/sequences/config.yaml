@@ -1,6 +1,6 @@
 # Tool selection on your own DNA, with the labels in a second file. See docs/data.md.
 study: sequences
-models: {smol: {source: HuggingFaceTB/SmolLM2-135M-Instruct, billions: 0.135}}
+models: {smol: {source: HuggingFaceTB/SmolLM2-135M-Instruct}}
 selection:
   families:
     organism:

@@ -1,6 +1,6 @@
 # Chooses among your own tools, for questions with free-text answers. See docs/own_tools.md.
 study: tools
-models: {smol: {source: HuggingFaceTB/SmolLM2-135M-Instruct, billions: 0.135}}
+models: {smol: {source: HuggingFaceTB/SmolLM2-135M-Instruct}}
 selection:
   suites: {mixed: {source: examples/tools/questions.csv, grader: numeric}}
   tools: {own: {calculator: "examples.tools.toolbox:calculator", dates: "examples.tools.toolbox:dates",

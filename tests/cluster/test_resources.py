@@ -1,3 +1,4 @@
+import shutil
 from functools import cache
 
 import pytest
@@ -7,15 +8,17 @@ from hypothesis import strategies as st
 import studies
 import tiny_study
 from fullgroup.errors import UserError
-from fullgroup.pipeline.resources import gpu_memory_gb, gpus, request
+from fullgroup.pipeline.estimate import estimates
+from fullgroup.pipeline.resources import billions, gpu_memory_gb, gpus, request
 from fullgroup.pipeline.site import Site
+from fullgroup.store.atomic import write_text
 from servers import endpoint_study
 
 
 @cache
-def jobs(billions, **compute):
+def jobs(size, **compute):
     config = tiny_study.config("lab/model")
-    config["models"]["tiny"]["billions"] = billions
+    config["models"]["tiny"]["billions"] = size
     config["selection"]["arms"]["trl"] = tiny_study.TRL_ARM
     config["compute"] |= compute
     return list(studies.plan(config).jobs.values())
@@ -36,11 +39,9 @@ def test_only_jobs_that_load_weights_take_a_gpu():
         assert request(job, Site(gpus_per_node=0))["gpu"] is None
 
 
-@pytest.mark.parametrize(
-    ("billions", "memory", "count"), [(14, 80, 1), (14, 24, 2), (32, 80, 2), (70, 80, 4)]
-)
-def test_a_large_model_answers_on_several_gpus(billions, memory, count):
-    assert gpus(first(jobs(billions), "enumerate_outcomes"), Site(gpu_memory_gb=memory)) == count
+@pytest.mark.parametrize(("size", "memory", "count"), [(14, 80, 1), (14, 24, 2), (32, 80, 2), (70, 80, 4)])
+def test_a_large_model_answers_on_several_gpus(size, memory, count):
+    assert gpus(first(jobs(size), "enumerate_outcomes"), Site(gpu_memory_gb=memory)) == count
 
 
 def test_training_takes_a_gpu_for_each_process_and_room_for_vllm():
@@ -56,6 +57,27 @@ def test_memory_and_time_follow_the_models_size():
     small, large = (request(first(jobs(size), "sweep_selector"), Site()) for size in (1, 14))
     assert large["mem_mb"] > 28_000 > small["mem_mb"]
     assert large["runtime"] > small["runtime"]
+
+
+def test_a_models_size_is_that_of_its_files(tiny_model):
+    from transformers import AutoModelForCausalLM
+
+    config = tiny_study.config(tiny_model)
+    config["models"]["tiny"]["billions"] = 1e-9
+    job = first(studies.plan(config).jobs.values(), "train_selector")
+    assert billions(job) == AutoModelForCausalLM.from_pretrained(tiny_model).num_parameters() / 1e9
+    assert request(job, Site(gpus_per_node=0))["mem_mb"] <= 8000
+
+
+def test_a_hub_models_size_is_known_once_it_is_downloaded(tiny_model, tmp_path):
+    config = tiny_study.config("lab/model") | {"folders": {"models": str(tmp_path)}}
+    del config["models"]["tiny"]["billions"]
+    plan = studies.plan(config)
+    with pytest.raises(UserError, match="snakemake download"):
+        estimates(plan, Site())
+    shutil.copytree(tiny_model, tmp_path / "lab/model/abc")
+    write_text(tmp_path / "lab/model/refs/main", "abc")
+    assert 0 < billions(first(plan.jobs.values(), "train_selector")) < 0.01
 
 
 @given(st.integers(1, 5000), st.integers(1, 50))

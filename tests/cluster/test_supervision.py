@@ -86,7 +86,7 @@ def test_an_error_is_not_retried_and_ends_the_log(toy, processes):
     toy.configure(processes=processes)
     (toy.folder / "fail").touch()
     assert toy.run("--retries", "3") == 1
-    assert len(toy.noted("start")) == 1
+    assert len(toy.noted("start")) == 1 and "Trying to restart" not in toy.said
     assert "count failed: the toy was told to fail" in toy.said
     assert (toy.folder / "results/demo/logs/count/count.log").read_text().endswith("was told to fail\n")
 

@@ -4,6 +4,7 @@ import contextlib
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,8 @@ import studies
 import tiny_study
 from fullgroup.analysis.catalog import FIGURES, TABLES
 from fullgroup.config.load import validate
-from fullgroup.pipeline import resources
+from fullgroup.pipeline import estimate, resources
+from fullgroup.pipeline.workload import Workloads
 
 
 def shipped(*names):
@@ -42,9 +44,21 @@ def test_the_paper_config_has_every_table_and_figure(paper):
 
 def test_every_job_fits_the_gpus_that_it_asks_for(paper):
     site = resources.Site()
-    for job in paper.jobs.values():
-        shared_over = 1 if "processes" in job.runtime else resources.gpus(job, site)
+    for job in (job for job in paper.jobs.values() if job.loads_weights):
+        shared_over = 1 if job.work.kind == "training" else resources.gpus(job, site)
         assert resources.gpu_memory_gb(job) <= 80 * shared_over, job.name
+
+
+def test_each_trial_of_an_update_or_a_round_fits_its_first_try(paper):
+    site, loads = resources.Site(), Workloads(paper)
+    trials = [job for job in paper.jobs.values() if job.rule == "preflight_model" and job.loads_weights]
+    trials = [job for job in trials if job.settings["script"] in ("train_philosopher", "play_episodes")]
+    assert any("qwen3_14b/train" in job.name for job in trials)
+    for job in trials:
+        load = loads.of(replace(job, rule=job.settings["script"], settings=job.settings["settings"]))
+        assert estimate.seconds(paper, job, load, site) < 30 * resources.request(job, site)["runtime"], (
+            job.name
+        )
 
 
 def test_the_paper_study_writes_fewer_than_20000_files(paper):
@@ -61,7 +75,7 @@ def test_the_paper_study_writes_fewer_than_20000_files(paper):
             steps = steps or arm.get("epochs", 0) * -(-(arm.get("train_questions") or 2002) // 16)
             # An adapter is a folder of two files, and its sweep's answers a folder with one.
             files += 5 * len(checkpoint_steps(steps, arm.get("checkpoint_every", 1)))
-        elif resources.kind(job) == "inference":
+        elif job.work.kind == "inference":
             files += resources.request(job, resources.Site())["runtime"] / job.compute.save_minutes
     assert files < 20_000
 

@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from fullgroup.cli.flags import command_line
-    from fullgroup.pipeline import attempts, queue
+    from fullgroup.pipeline import attempts
     from fullgroup.pipeline.session import Session
     from fullgroup.pipeline.status import describe, standings
 
@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
     failed = [standing.job for standing in jobs if standing.state == "failed"]
     for job in failed:
         print(f"{job.name} failed: {attempts.failure(job)}\n  Its log is in {plan.root}/logs/{job.rule}/")
-    if session.used_slurm and (queued := Counter(queue.queued_jobs(plan.root).values())):
+    if queued := Counter(session.queued_jobs().values()):
         print("In SLURM's queue:", ", ".join(f"{count} {state.lower()}" for state, count in queued.items()))
 
     if session.is_running:

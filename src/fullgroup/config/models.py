@@ -59,8 +59,8 @@ class Model(Section):
     """Run Python code from the model's repository."""
     endpoint: Endpoint | None = None
     """Where a served model answers."""
-    billions: PositiveFloat = 1
-    """Parameters, in billions. Sizes the GPUs, memory and time that jobs ask for."""
+    billions: PositiveFloat | None = None
+    """Parameters, for `fullgroup estimate` before the download. Afterwards they are counted in its files."""
 
     @model_validator(mode="after")
     def _engine_and_endpoint_agree(self) -> Self:

@@ -29,6 +29,7 @@ from fullgroup.pipeline.restored import apply_restored, require_weights
 from fullgroup.pipeline.site import Site
 from fullgroup.pipeline.specs.analysis import Results, open_pack
 from fullgroup.pipeline.steps import SpecOf, Step
+from fullgroup.store.atomic import is_disk_full
 from fullgroup.store.pack import Pack
 
 PLANS = "FULLGROUP_PLANS"
@@ -52,10 +53,13 @@ def explained() -> Iterator[None]:
     """Snakemake would show a traceback."""
     try:
         yield
-    except UserError as error:
+    except (UserError, OSError) as error:
         if INQUIRY.get():
             raise
-        sys.exit(f"Error: {error}")
+        is_full = isinstance(error, OSError) and is_disk_full(error)
+        sys.exit(
+            f"Error: the disk is full ({error}); free space and run again" if is_full else f"Error: {error}"
+        )
 
 
 class Binding:
@@ -117,7 +121,8 @@ class Binding:
         if self._inquiry:
             self._inquiry.plan = self.plan
         elif self._is_planning:
-            _loaded.append((self._workflow, os.path.relpath(freeze(self.plan))))
+            with explained():
+                _loaded.append((self._workflow, os.path.relpath(freeze(self.plan))))
             os.environ[PLANS] = os.pathsep.join([*self._plans, _loaded[-1][1]])
         os.environ["FULLGROUP_PYTHON"] = sys.executable
 
@@ -129,13 +134,13 @@ class Binding:
         with explained():
             require_weights(self.plan, job)
             self.watch(job)
-        is_outdated = self._is_planning and self._freshness.mark(job)
+            is_outdated = self._is_planning and self._freshness.mark(job)
         return MARKER if is_outdated else ancient(MARKER)
 
     def is_settled(self, job: PlannedJob) -> bool:
         with explained():
             self.watch(job)
-        return not self._is_planning or self._freshness.is_settled(job)
+            return not self._is_planning or self._freshness.is_settled(job)
 
 
 def _trained(plan: Plan) -> Iterator[str]:

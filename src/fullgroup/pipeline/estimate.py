@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from fullgroup.errors import UserError
+from fullgroup.models.hub.size import model_billions
 from fullgroup.pipeline import attempts, resources, workload
 from fullgroup.pipeline.leftovers import size_of
 from fullgroup.pipeline.plan import Plan, model_name
@@ -48,7 +50,7 @@ class Estimate:
 def estimates(plan: Plan, site: Site) -> list[Estimate]:
     wanted, loads = [s for s in standings(plan) if s.job.rule != "preflight_model"], Workloads(plan)
     load = {s.job.name: loads.of(s.job) for s in wanted}
-    assumed = {s.job.name: _seconds(plan, s.job, load[s.job.name], site) for s in wanted}
+    assumed = {s.job.name: seconds(plan, s.job, load[s.job.name], site) for s in wanted}
     # A job that is out of date was timed on other settings.
     timed = {s.job.name: time for s in wanted if s.state == "finished" and (time := _benchmark(s.job))}
     alike = defaultdict(list)
@@ -82,25 +84,34 @@ def _benchmark(job: PlannedJob) -> float | None:
     return None
 
 
-def _seconds(plan: Plan, job: PlannedJob, load: Workload, site: Site) -> float:
+def seconds(plan: Plan, job: PlannedJob, load: Workload, site: Site) -> float:
     if not load.tokens:
         return START
     model = plan.config.models[model_name(job.inputs)]
     if model.endpoint:
         return START + load.calls * CALL / model.endpoint.concurrency
     speed = ON_GPU * resources.gpus(job, site) or ON_CORE * resources.threads(job)
-    return START + LOADING + load.tokens * model.billions / speed
+    return START + LOADING + load.tokens * _billions(plan, model_name(job.inputs)) / speed
+
+
+def _billions(plan: Plan, name: str) -> float:
+    if (size := model_billions(plan.config.models[name], plan.config.folders.models)) is None:
+        raise UserError(
+            f"the size of the model {name} is not known until `snakemake download` has fetched it; "
+            f"or set models.{name}.billions"
+        )
+    return size
 
 
 def _bytes(plan: Plan, job: PlannedJob, load: Workload, is_finished: bool) -> float:
     outputs = [Path(path) for path in job.outputs.values()]
     beside: float = ANSWER_BYTES * load.calls
     if job.rule == "download_model" and job.settings["origin"] == "hub":
-        beside = 2e9 * plan.config.models[outputs[0].stem].billions
+        beside = 2e9 * _billions(plan, outputs[0].stem)
     if is_finished:
         return beside + sum(size_of(path) for path in outputs if path.exists())
     if adapters := load.checkpoints or "adapter" in job.outputs:
         arm = plan.arms[job.tags["arm"]].settings
         # LoRA on every linear layer, in float32: 40M parameters at rank 16 on a model of 7B.
-        beside += adapters * 2.8e6 * arm.lora_rank * plan.config.models[str(arm.model)].billions ** (2 / 3)
+        beside += adapters * 2.8e6 * arm.lora_rank * _billions(plan, str(arm.model)) ** (2 / 3)
     return beside + RECORD_BYTES * len(outputs)

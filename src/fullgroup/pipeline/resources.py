@@ -2,7 +2,8 @@
 
 import math
 
-from fullgroup.pipeline import attempts
+from fullgroup.config.models import Model
+from fullgroup.models.hub.size import model_billions
 from fullgroup.pipeline.planned import DATA, PlannedJob
 from fullgroup.pipeline.site import Site
 
@@ -14,9 +15,15 @@ def threads(job: PlannedJob) -> int:
     return job.compute.threads * job.processes if job.loads_weights else 1
 
 
+def billions(job: PlannedJob) -> float | None:
+    """Of the weights that the job holds at once. None until they have been downloaded."""
+    models = map(Model.model_validate, (job.runtime.get("players") or {"": job.runtime["model"]}).values())
+    sizes = [model_billions(model, job.folders.models) for model in models if not model.endpoint]
+    return None if None in sizes else max(filter(None, sizes), default=0) * job.runtime.get("at_once", 1)
+
+
 def weights_gb(job: PlannedJob) -> float:
-    model = job.runtime["model"]
-    return model["billions"] * (4 if model["dtype"] == "float32" else 2)
+    return (billions(job) or 0) * (4 if job.runtime["model"]["dtype"] == "float32" else 2)
 
 
 def gpu_memory_gb(job: PlannedJob) -> float:
@@ -39,14 +46,13 @@ def gpus(job: PlannedJob, site: Site) -> int:
 
 def request(job: PlannedJob, site: Site, attempt: int = 1) -> Request:
     """A job that ran out of time asks for more, up to the site's limit."""
-    if attempt > 1 and attempts.failure(job):  # all that it will do is to repeat its error
-        return site.placing(0) | {"cpus_per_task": 1, "mem_mb": 2000, "runtime": min(10, site.max_runtime)}
     count = gpus(job, site)
     minutes, memory_gb = float(DATA.minutes), float(job.work.memory_gb)
     if job.loads_weights:
-        minutes = job.work.minutes + job.work.minutes_per_billion * job.runtime["model"]["billions"]
-        # Weights pass through memory on their way to a GPU; without one they stay there, in float32.
-        memory_gb = (12 + (weights_gb(job) if count else 2 * gpu_memory_gb(job))) * job.processes
+        minutes = job.work.minutes + job.work.minutes_per_billion * (size := billions(job) or 0)
+        # Weights pass through memory on their way to a GPU; without one they stay there, in float32,
+        # beside as much again for a cache or activations.
+        memory_gb = (12 + weights_gb(job) if count else 6 + 8 * size) * job.processes
     return site.placing(count) | {
         # `threads` alone would be capped at the login node's cores.
         "cpus_per_task": threads(job),

@@ -21,6 +21,7 @@ class Session:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self.folder = Path(plan.root, ".session")  # where a start from any directory finds it
+        self._submitted, self._all_back = self.folder / "slurm", self.folder / "slurm-ended"
 
     @property
     def is_running(self) -> bool:
@@ -29,7 +30,19 @@ class Session:
     @property
     def used_slurm(self) -> bool:
         """Whether the last run submitted to SLURM."""
-        return (self.folder / "slurm").exists()
+        return self._submitted.exists() or self._all_back.exists()
+
+    def queued_jobs(self) -> dict[str, str]:
+        """SLURM is asked only while jobs may still be out."""
+        if not self._submitted.exists():
+            return {}
+        try:
+            return queue.queued_jobs(self._plan.root)
+        except UserError as error:
+            way_on = (
+                f"Try again where SLURM answers; or, if none of its jobs is left, delete {self._submitted}"
+            )
+            raise UserError(f"{error}\n{way_on}") from None
 
     def work_folders(self) -> list[Path]:
         """Those of the plan's jobs, and those that earlier configs left."""
@@ -51,16 +64,25 @@ class Session:
     @contextmanager
     def run(self, on_slurm: bool) -> Iterator[None]:
         with self.hold():
-            self.end_orphans(on_slurm or self.used_slurm)
             if on_slurm:
-                (self.folder / "slurm").touch()
-            else:
-                (self.folder / "slurm").unlink(missing_ok=True)
-            yield
+                self._submitted.touch()
+            self.end_orphans()
+            for note in () if on_slurm else (self._submitted, self._all_back):
+                note.unlink(missing_ok=True)
+            try:
+                yield
+            finally:
+                self._note_if_all_are_back()
 
-    def end_orphans(self, on_slurm: bool) -> None:
+    def _note_if_all_are_back(self) -> None:
+        """A job that is ending starts nothing more, and holds its lock until it has saved."""
+        with suppress(UserError, FileNotFoundError):
+            if set(self.queued_jobs().values()) <= {"COMPLETING"}:
+                self._submitted.replace(self._all_back)
+
+    def end_orphans(self) -> None:
         """Jobs that outlived their Snakemake save and stop, since the config may have changed."""
-        if on_slurm and (jobs := queue.queued_jobs(self._plan.root)):
+        if jobs := self.queued_jobs():
             _say(f"Cancelling the SLURM jobs that an earlier run left, which save first: {', '.join(jobs)}")
             queue.cancel_jobs(self._plan.root)
         self._end_local_jobs()
@@ -80,7 +102,8 @@ class Session:
             self._end_local_jobs()  # it waits for the jobs that it runs itself
             _kill_after_a_while(snakemake)
         with self.hold():
-            self.end_orphans(self.used_slurm)
+            self.end_orphans()
+            self._note_if_all_are_back()
 
     def _end_local_jobs(self) -> None:
         """As SLURM does: a TERM, some time to save, and a KILL."""

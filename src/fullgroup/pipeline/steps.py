@@ -1,6 +1,7 @@
 """What a rule takes from Python: its params, threads, resources and command, as functions of wildcards."""
 
 import json
+import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -95,8 +96,10 @@ class Step:
         site, asked = self._study.site, {}
 
         def request(wildcards: Wildcards, attempt: int) -> resources.Request:
-            if (key := (*wildcards, attempt)) not in asked:
-                job = self.job(wildcards)
+            job = self.job(wildcards)
+            # Snakemake asks again when it submits the job, by which time its model has been downloaded.
+            manifests = (path for name, paths in job.inputs.items() if "model" in name for path in paths)
+            if (key := (job.name, attempt, all(map(os.path.exists, manifests)))) not in asked:
                 asked[key] = resources.request(job, site, attempt)
                 if self._study.has_set_threads(job.rule):  # without this, the executor asks for those
                     asked[key]["cpus_per_task"] = None

@@ -11,6 +11,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from snakemake.jobs import Job
+
 from fullgroup.analysis.catalog import FIGURES, TABLES
 from fullgroup.errors import UserError
 from fullgroup.models.engines.keys import require_keys
@@ -62,6 +64,7 @@ class Supervisor:
             atexit.register(stack.close)
             self._take_over(stack)
             stack.callback(self._end)
+            self._retry_only_what_was_cut_off(stack)
             self._set_aside_outdated_results()
         if self._is_asked("restore"):
             print(restore_pack(self._plan, Path(self._plan.root, "pack"), not self._acting), flush=True)
@@ -82,6 +85,17 @@ class Supervisor:
             settings.jobname_prefix = "-".join(filter(None, [settings.jobname_prefix, tag]))
         elif workflow.local_exec and shutil.which("nvidia-smi"):
             workflow.global_resources.setdefault("gpu", 1)  # every job would take the same GPUs
+
+    def _retry_only_what_was_cut_off(self, stack: ExitStack) -> None:
+        """Snakemake has one number of retries for a rule, and reads it from a job when that has failed."""
+        usual = Job.restart_times
+
+        def retries(job: Job) -> int:
+            planned = self._plan.makers.get(next(iter(job.output), ""))
+            return 0 if planned and attempts.failure(planned) else usual.fget(job)
+
+        Job.restart_times = property(retries)
+        stack.callback(setattr, Job, "restart_times", usual)
 
     def _is_asked(self, rule: str) -> bool:
         return _names(self._workflow.dag_settings.targets, rule)

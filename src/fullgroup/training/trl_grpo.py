@@ -19,6 +19,7 @@ from fullgroup.models.engines.generation import generate_batch
 from fullgroup.models.engines.transformers import SeededNoise
 from fullgroup.models.engines.vllm import HF_FORMATS, prepare_vllm
 from fullgroup.models.hub.loading import resolve_dtype
+from fullgroup.models.hub.size import billions_in
 from fullgroup.models.prompts.rendering import require_fit
 from fullgroup.randomness import derive_seed
 from fullgroup.training.run import TrainingRun
@@ -63,8 +64,7 @@ def _vllm_share(run: TrainingRun) -> float:
     """What is left of the GPU beside the trainer's own copy of the weights."""
     if not torch.cuda.is_available():
         return run.workspace.compute.vllm_memory
-    model = run.handle.settings
-    size = 1e9 * model.billions * resolve_dtype(model.dtype).itemsize
+    size = 1e9 * billions_in(run.handle.folder) * resolve_dtype(run.handle.settings.dtype).itemsize
     weights = size / torch.cuda.get_device_properties(0).total_memory
     return round(max(0.1, run.workspace.compute.vllm_memory - weights - 0.05), 2)
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from fullgroup.config.models import Model
 from fullgroup.errors import UserError
+from fullgroup.locations import gpu_install
 from fullgroup.models.engines.base import Backend, Engine, Reply, Request
 from fullgroup.models.hub.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS, require_adapter
 from fullgroup.models.hub.devices import NO_COMPILER, has_c_compiler
@@ -38,7 +39,7 @@ def choose_engine(model: Model) -> str:
     if model.endpoint:
         return "endpoint"
     if model.engine == "vllm" and not find_spec("vllm"):
-        raise UserError(f"{model.source} has `engine: vllm`, and vLLM is not installed; run `make gpu`")
+        raise UserError(f"{model.source} has `engine: vllm`, and vLLM is not installed; {gpu_install()}")
     if model.engine != "auto":
         return model.engine
     import torch
@@ -46,7 +47,7 @@ def choose_engine(model: Model) -> str:
     if not torch.cuda.is_available():
         engine, why = "transformers", "there is no GPU"
     elif not find_spec("vllm"):
-        engine, why = "transformers", "vLLM is not installed; `make gpu` installs it"
+        engine, why = "transformers", f"vLLM is not installed; to have it, {gpu_install()}"
     elif not has_c_compiler():
         engine, why = "transformers", NO_COMPILER
     else:

@@ -7,12 +7,12 @@ import sysconfig
 from pathlib import Path
 
 from fullgroup.errors import UserError
+from fullgroup.locations import gpu_install
 
 VISIBLE = "CUDA_VISIBLE_DEVICES"
 OLDEST_DRIVER = {"12": 525, "13": 580}
 """By CUDA's major version."""
 NO_COMPILER = "vLLM's Triton kernels need gcc or clang and Python's headers, and this node lacks one of them"
-CUDA_12 = "install the CUDA 12 build with `make gpu CUDA=12`"
 
 
 def claim_gpus(wanted: int, at_most: int | None = None) -> None:
@@ -65,12 +65,12 @@ def _fault(driver: str | None) -> str | None:
     if torch.cuda.is_available():
         return _too_old_a_card()
     if (cuda := torch.version.cuda) is None:
-        return f"{found}, and torch {torch.__version__} is a CPU build; run `make gpu`, or else {CUDA_12}"
+        return f"{found}, and torch {torch.__version__} is a CPU build; {gpu_install()}"
     needed = OLDEST_DRIVER.get(cuda.partition(".")[0], max(OLDEST_DRIVER.values()))
     facts = f"{found}, and torch {torch.__version__} (CUDA {cuda}) needs R{needed} or later"
     if driver and int(driver.partition(".")[0]) >= needed:
         return f"{facts}, yet CUDA does not start ({_visible()}); the node may be faulty"
-    return f"{facts}; use a node that has it, or for R{OLDEST_DRIVER['12']} or later {CUDA_12}"
+    return f"{facts}; use a node that has it, or for R{OLDEST_DRIVER['12']} or later {gpu_install(12)}"
 
 
 def _too_old_a_card() -> str | None:

@@ -41,10 +41,19 @@ def restore_weights(manifest: Path, models: Path) -> None:
         fetch(download.source, download.revision, models)
 
 
+def pinned_folder(source: str, revision: str, models: Path) -> Path:
+    """Where a download is, once there is one."""
+    pin = _pin(home := models.expanduser() / source, revision)
+    return home / (pin.read_text().strip() if pin.exists() else revision)
+
+
+def _pin(home: Path, revision: str) -> Path:
+    return home / "refs" / quote(revision, safe="")
+
+
 def fetch(source: str, revision: str, models: Path) -> str:
     """Fills `models/source/commit`, and returns the commit. A whole download needs no network."""
-    home = models.expanduser() / source
-    pin = home / "refs" / quote(revision, safe="")
+    pin = _pin(home := models.expanduser() / source, revision)
     if pin.exists():
         revision = pin.read_text().strip()
     if is_whole(home / revision):

@@ -130,8 +130,8 @@ def mixed_tables(plan: Plan, wildcards: Wildcards) -> Spec:
     if local:  # the job is sized for the models of its fullest table
         at_once = max(len(speaking & local.keys() & {*seats}) for seats in [[], *tables.values()])
         at_once = max(at_once, min(len(speaking & local.keys() & {*guests}), 2), 1)
-        largest = max(local.values(), key=lambda model: model.billions)
-        runtime["model"] = largest.model_dump(mode="json") | {"billions": largest.billions * at_once}
+        widest = max(local.values(), key=lambda model: model.dtype == "float32")
+        runtime |= {"model": widest.model_dump(mode="json"), "at_once": at_once}
     settings = MixedTableSettings(
         **dining.cross_play.pick("mode", "philosophers", "rounds", "turn_orders", "episodes"),
         **dining.protocol.pick("show_meals", "message_length"),

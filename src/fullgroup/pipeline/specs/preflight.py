@@ -91,6 +91,9 @@ def _updating(plan: Plan, use: str, job: PlannedJob) -> dict[str, Trial]:
     if job.rule == "train_philosopher":
         arm["curriculum"], inputs = [_largest_stage(arm)], {}
         arm.pop("teaching_steps", None)
+        if job.generates:  # memory goes by one turn's length; more turns would only take longer
+            arm["curriculum"][0]["rounds"] = 2
+            arm |= {"groups": job.processes, "group_size": 2}
     else:
         arm |= {"steps": 1, "format_steps": 0}
     if job.rule == "train_selector":  # its rewards would need the whole outcome table
