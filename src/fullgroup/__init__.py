@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fullgroup.models.scoring.candidates import score_candidates
-    from fullgroup.policies.ranking import Policy, rank_candidates
+    from fullgroup.policies.language_model import rank_candidates
+    from fullgroup.policies.ranking import Policy
     from fullgroup.training.arguments import FGPOConfig
     from fullgroup.training.fgpo import FGPOTrainer
 
@@ -16,7 +17,7 @@ _HOMES = {
     "FGPOConfig": "fullgroup.training.arguments",
     "FGPOTrainer": "fullgroup.training.fgpo",
     "Policy": "fullgroup.policies.ranking",
-    "rank_candidates": "fullgroup.policies.ranking",
+    "rank_candidates": "fullgroup.policies.language_model",
     "score_candidates": "fullgroup.models.scoring.candidates",
 }
 

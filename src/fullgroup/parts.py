@@ -14,6 +14,7 @@ PARTS = {
     "policy.mean": "fullgroup.policies.mean:Mean",
     "policy.constrained": "fullgroup.policies.constrained:Constrained",
     "policy.sum": "fullgroup.policies.sum:Sum",
+    "policy.tfidf": "fullgroup.policies.tfidf:Tfidf",
     "objective.dining_full_group": "fullgroup.dining.objectives:full_group",
     "objective.dining_grpo": "fullgroup.dining.objectives:grpo",
     "objective.dining_natural": "fullgroup.dining.objectives:natural",

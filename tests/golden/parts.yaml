@@ -48,6 +48,8 @@ step.fit_task_tfidf:
   - tasks/records/choices/tasks/tfidf/labels.parquet
   - tasks/records/choices/tasks/tfidf/sets.parquet
   - tasks/records/choices/tasks/tfidf/log.parquet
+policy.tfidf: [tasks/adapters/tfidf/labels]
+step.pick_best: [tasks/best/labels, tasks/best/sets]
 step.train_policy: [tasks/records/training/tasks/mean/seed0.parquet, tasks/checkpoints/mean/seed0]
 step.sweep_policy: [tasks/records/choices/tasks/dev/mean/seed0.parquet]
 step.evaluate_policy: [tasks/records/choices/tasks/test/mean/seed0.parquet]

@@ -39,13 +39,17 @@ def adapter_folder(folder):
     found = {}
     for file in sorted(folder.rglob("*")):
         name = file.relative_to(folder).as_posix()
-        if file.suffix == ".safetensors":
+        if file.name == "tfidf.safetensors":
+            found[name] = {
+                key: rounded(np.linalg.norm(array)) for key, array in sorted(load_file(file).items())
+            }
+        elif file.suffix == ".safetensors":
             weights = load_file(file)
             found[name] = {
                 side: rounded(math.hypot(*(np.linalg.norm(weights[key]) for key in weights if side in key)))
                 for side in ("lora_A", "lora_B")
             }
-        elif file.name == "fullgroup.json":
+        elif file.name in ("fullgroup.json", "results.json"):
             found[name] = without_nulls(json.loads(file.read_text()))
     return found
 

@@ -148,7 +148,7 @@ def test_results_give_both_decodings_and_the_report_warns_where_they_part(router
     assert found["router", "argmax"] == (1, None) and found["router", "free"] == (1, 1)
     assert found["paper", "argmax"][0] > 0.5 and found["paper", "free"] == (0, 0)
     page = Path(report).read_text()
-    assert "part: on t, paper scores" in page and "on t, router scores" not in page
+    assert "disagree: on t, paper scores" in page and "on t, router scores" not in page
     assert all(0 <= row["menu_mass"] <= 1 for row in read_csv(f"{routers.root}/tables/task_training.csv"))
     assert (
         json.loads(Path(routers.root, "adapters/paper/seed0/fullgroup.json").read_text())["policy"] == "mean"

@@ -15,7 +15,8 @@ def test_each_column_is_scikit_learns_ridge_on_the_rows_where_it_is_known():
     rng = np.random.default_rng(0)
     features, rewards = sparse.random(60, 30, 0.2, "csr", np.float32, rng), rng.random((60, 3), np.float32)
     rewards[rng.random(rewards.shape) < 0.4] = np.nan
-    *_, found = tfidf._ridge(features, rewards, features, 0.5)
+    *_, (weights, bias) = tfidf._ridge(features, rewards, 0.5)
+    found = features @ weights + bias
     for column, own in zip(found.T, rewards.T, strict=True):
         known = ~np.isnan(own)
         mean = (own[known].sum() + 0.5) / (known.sum() + 1)

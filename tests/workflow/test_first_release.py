@@ -65,7 +65,15 @@ def test_its_configs_plan(names):
 def test_its_results_and_its_pack_give_the_same_tables_with_no_model_call(config, packed):
     released = shutil.move(ROOT / "tables", "released")
     plan = studies.plan({"records": str(ROOT / "pack")} if packed else config)
-    assert left(plan) <= {"table", "figure", "report", "export_adapter", "fit_tfidf", "fit_task_tfidf"}
+    assert left(plan) <= {
+        "table",
+        "figure",
+        "report",
+        "export_adapter",
+        "fit_tfidf",
+        "fit_task_tfidf",
+        "pick_best",
+    }
     shutil.rmtree("model")
     for table in Path(released).glob("*.csv"):
         studies.run_here(plan, rebuilt := f"{plan.root}/tables/{table.name}")
@@ -105,7 +113,16 @@ def test_snakemake_exports_its_adapters_and_trains_a_deleted_run_again(config):
     def planned():
         return set(re.findall(r"rule (\w+):", studies.snakemake(".", config, "--dry-run").stdout))
 
-    assert planned() == {"fit_tfidf", "fit_task_tfidf", "export_adapter", "table", "figure", "report", "all"}
+    assert planned() == {
+        "fit_tfidf",
+        "fit_task_tfidf",
+        "export_adapter",
+        "pick_best",
+        "table",
+        "figure",
+        "report",
+        "all",
+    }
     (ROOT / "records/training/tasks/policy/seed0.parquet").unlink()
     shutil.rmtree(ROOT / "checkpoints/policy")
     assert {"train_policy", "evaluate_policy"} <= planned()

@@ -19,6 +19,8 @@ from fullgroup.training.settings import ExportSettings
 
 ROOT, BASE = Path("results/tiny"), "/tmp/study/model"
 ANALYSIS = {"table", "figure", "report"}
+SERVING = {"export_adapter", "picked_adapter", "fit_task_tfidf", "pick_best"}
+"""That release set nothing by dev, and did not save `tfidf`."""
 
 
 @pytest.fixture
@@ -38,13 +40,13 @@ def trained(config):
 
 
 def test_its_study_is_current(config):
-    assert {job.rule for job in left(config)} <= ANALYSIS
+    assert {job.rule for job in left(config)} <= ANALYSIS | SERVING
 
 
 @pytest.mark.slow
 def test_snakemake_only_tells_its_adapters_where_their_base_has_moved(config):
     planned = set(re.findall(r"rule (\w+):", studies.snakemake(".", config, "--dry-run").stdout))
-    assert planned - ANALYSIS == {"export_adapter", "picked_adapter", "play_mixed_tables", "all"}
+    assert planned - ANALYSIS == SERVING | {"play_mixed_tables", "all"}
 
 
 def test_its_pack_restores_whole(config):
@@ -82,7 +84,7 @@ def test_an_edit_that_changes_results_takes_none_of_its_runs(config, tmp_path_fa
 def test_a_harmless_edit_keeps_it_current_and_a_raised_version_outdates_that_part(config, tmp_path_factory):
     with edited(tmp_path_factory.mktemp("code"), RENAMED_CONSTANT):
         make_versions()
-        assert {job.rule for job in left(config)} <= ANALYSIS
+        assert {job.rule for job in left(config)} <= ANALYSIS | SERVING
         make_versions("objective.dpo")
         assert trained(config) == {"dpo"}
 
@@ -98,9 +100,15 @@ def test_another_default_cost_weight_re_runs_the_tasks_with_costs(config, monkey
     [("adapters/fgpo/seed0", "export_adapter"), ("checkpoints/fgpo/seed0/step-2", "train_policy")],
 )
 def test_a_folder_that_lost_its_weights_is_not_finished(config, folder, rule, loss):
+    def is_left():
+        return any(job.rule == rule and job.tags["arm"] == "fgpo" for job in left(config))
+
+    shutil.rmtree(adapter := ROOT / "adapters/fgpo/seed0")
+    studies.run_here(studies.plan(config), adapter.as_posix())
+    assert not is_left()
     weights = ROOT / folder / "adapter_model.safetensors"
     weights.unlink() if loss == "missing" else weights.write_bytes(weights.read_bytes()[:-10])
-    assert [job.tags["arm"] for job in left(config) if job.rule == rule] == ["fgpo"]
+    assert is_left()
 
 
 def test_a_new_record_names_the_version_and_the_commit(config):

@@ -70,6 +70,10 @@ rule figure:
         drawing.command
 
 
+def best_folders(_):
+    return [job.name for job in study.plan.jobs.values() if job.rule == "pick_best"]
+
+
 reporting = study.step(ANALYSIS, report=lambda *_: study.results.report())
 
 
@@ -79,6 +83,7 @@ rule report:
         unpack(model_records),
         tables=tables,
         figures=figures,
+        best=best_folders,
         provenance=reporting.provenance,
     output:
         html=f"{ROOT}/report.html",

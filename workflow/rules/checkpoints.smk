@@ -18,9 +18,12 @@ def dev_results(wildcards):
     return choices | {"rewards": f"{RECORDS}/rewards/{arm.task}.parquet"}
 
 
-def task_menus(wildcards):
-    task = ARMS[wildcards.arm].task
-    return {"menus": f"{RECORDS}/menus/{task}.parquet"} if task else {}
+def prompts_of(wildcards):
+    """What sets an adapter's prompt format, calibration and threshold for abstaining."""
+    arm = ARMS[wildcards.arm]
+    if arm.section == "selection":
+        return {"questions": sorted({*questions_of("train")(None), *questions_of("dev")(None)})}
+    return dev_results(wildcards) | {"menus": f"{RECORDS}/menus/{arm.task}.parquet"} if arm.task else {}
 
 
 def adapters():
@@ -56,7 +59,7 @@ adapter_export = study.step(DATA, export_adapter=arm_settings.adapter)
 rule export_adapter:
     """The selected checkpoint with its tokenizer, policy and prompt format, in a folder that loads anywhere."""
     input:
-        unpack(task_menus),
+        unpack(prompts_of),
         checkpoints=f"{RECORDS}/checkpoints/{{arm}}/seed{{seed}}.parquet",
         weights=f"{ROOT}/checkpoints/{{arm}}/seed{{seed}}",
         model=arm_model,

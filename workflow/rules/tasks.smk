@@ -59,10 +59,13 @@ use rule fit_tfidf as fit_task_tfidf with:
         provenance=tfidf.provenance,
     output:
         choices=f"{RECORDS}/choices/tasks/tfidf/{{task}}.parquet",
+        adapter=directory(f"{ROOT}/adapters/tfidf/{{task}}"),
     log:
         f"{LOGS}/fit_task_tfidf/{{task}}.log",
     benchmark:
         f"{BENCHMARKS}/fit_task_tfidf/{{task}}.tsv"
+    wildcard_constraints:
+        task=one_of(study.config.tasks),
 
 
 use rule train_selector as train_policy with:
@@ -110,3 +113,44 @@ use rule evaluate_selector as evaluate_policy with:
         f"{LOGS}/evaluate_policy/{{arm}}.{{seed}}.log",
     benchmark:
         f"{BENCHMARKS}/evaluate_policy/{{arm}}.{{seed}}.tsv"
+
+
+def policies_of(task):
+    """Each one's folder, and its choices on test."""
+    files = {"adapters": [], "choices": []}
+    for method, seed in task_settings.runs(study.plan, task):
+        run = f"tfidf/{task}" if seed is None else f"{method}/seed{seed}"
+        files["adapters"].append(f"{ROOT}/adapters/{run}")
+        files["choices"].append(f"{RECORDS}/choices/tasks/{'' if seed is None else 'test/'}{run}.parquet")
+    return files
+
+
+def best_policies():
+    """A task has none if one of its policies came from a pack, or without its weights."""
+    for task in sorted(study.config.tasks):
+        if (folders := policies_of(task)["adapters"]) and set(folders) <= set(study.plan.targets):
+            yield f"{ROOT}/best/{task}"
+
+
+picking = study.step(DATA, pick_best=task_settings.best)
+
+
+rule pick_best:
+    """Copies the policy that did best on dev, among the arms' seeds and `tfidf`."""
+    input:
+        unpack(lambda wildcards: policies_of(wildcards.task)),
+        menus=f"{RECORDS}/menus/{{task}}.parquet",
+        rewards=f"{RECORDS}/rewards/{{task}}.parquet",
+        provenance=picking.provenance,
+    output:
+        best=directory(f"{ROOT}/best/{{task}}"),
+    log:
+        f"{LOGS}/pick_best/{{task}}.log",
+    benchmark:
+        f"{BENCHMARKS}/pick_best/{{task}}.tsv"
+    localrule: True
+    params:
+        settings=picking.settings,
+        files=picking.files,
+    shell:
+        picking.command

@@ -4,6 +4,7 @@ from fullgroup.analysis.formats import read_csv
 from fullgroup.analysis.report.build import report_page
 from fullgroup.analysis.settings import ReportSettings
 from fullgroup.pipeline.job import Job
+from fullgroup.policies.policy_file import best_results
 from fullgroup.store.atomic import write_text
 from fullgroup.store.records import read_provenance
 
@@ -12,5 +13,6 @@ def main(job: Job[ReportSettings]) -> None:
     inputs = job.inputs | job.runtime.get("packed", {})
     tables = {path.stem: read_csv(path) for path in inputs.pop("tables")}
     figures = {path.stem: path for path in inputs.pop("figures")}
+    best = {path.name: best_results(path) for path in inputs.pop("best")}
     headers = [read_provenance(path) for paths in inputs.values() for path in paths]  # a record of each model
-    write_text(job.outputs["html"], report_page(job.settings, tables, figures, headers))
+    write_text(job.outputs["html"], report_page(job.settings, tables, figures, headers, best))

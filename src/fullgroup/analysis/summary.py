@@ -1,12 +1,14 @@
 """What a finished run prints: its main tables, and where the rest is."""
 
+import shlex
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from fullgroup.analysis import formats
 from fullgroup.analysis.catalog import SECTIONS, TABLES
 from fullgroup.config.study import Study
+from fullgroup.policies.policy_file import best_results
 from fullgroup.store.records import Row
 
 _MAIN = {
@@ -43,7 +45,25 @@ def summary(root: str, targets: Sequence[str], config: Study) -> str:
         f"Tables:  {root}/tables/   ({count['.csv']}, as .csv, .md and .tex)\n"
         f"Figures: {root}/figures/  ({count['.png']}, as .png and .pdf)"
     )
+    best = [Path(path) for path in targets if Path(path).parent == Path(root, "best")]
+    parts += _best([folder for folder in best if folder.is_dir()])
     return "\n" + "\n\n".join(parts) + "\n"
+
+
+def _best(folders: Sequence[Path]) -> Iterator[str]:
+    for folder in folders:
+        first = best_results(folder)["policies"][0]
+        seed = "" if first["seed"] is None else f", seed {first['seed']}"
+        dev, test = (formats.number(first[key]) for key in ("dev_score", "mean_reward"))
+        scores = f"{dev} on dev and {test} on test"
+        yield f"Best for {folder.name}: {first['method']}{seed}, with {scores}\n  {folder}"
+    if folders:
+        place = shlex.quote(str(folders[0]))
+        yield (
+            f"Next:\n  fullgroup rank {place} prompts.txt    # choose for new prompts\n"
+            f"  fullgroup evaluate {place} new.csv    # score a new file\n"
+            f"  fullgroup export {place} served       # run it without fullgroup"
+        )
 
 
 def _table(name: str, columns: list[str], rows: list[Row], confidence: float) -> str:

@@ -17,7 +17,7 @@ PHILOSOPHERS_POLICY = "sum"
 
 def arm_policies() -> tuple[str, ...]:
     """The names that an arm or `FGPOConfig` may give."""
-    return tuple(name for name in part_names("policy") if name != PHILOSOPHERS_POLICY)
+    return tuple(name for name in part_names("policy") if name not in (PHILOSOPHERS_POLICY, "tfidf"))
 
 
 def known_policy(name: str, known: tuple[str, ...] = ()) -> str:

@@ -110,14 +110,18 @@ class Binding:
             for stage in stages if self._is_planning else ():
                 reader.follow(stage())
 
+    def restore(self) -> None:
+        """Puts a pack's records in their jobs' places. The targets then have the adapters that can be had."""
+        if self._is_planning:
+            with explained():
+                self.plan.targets = _shown(self.plan)
+                apply_restored(self.plan, self._scripts / "restore_record.py")
+                self.plan.targets += _trained(self.plan)
+
     def freeze(self) -> None:
         """From here on, jobs see this plan whatever becomes of the config."""
         if self._is_planning:
-            with explained():
-                shown = (job for job in self.plan.jobs.values() if job.rule in ("table", "figure", "report"))
-                self.plan.targets = [path for job in shown for path in job.outputs.values()]
-                apply_restored(self.plan, self._scripts / "restore_record.py")
-                self.plan.targets += _trained(self.plan)
+            self.plan.targets = list(dict.fromkeys([*_shown(self.plan), *self.plan.targets]))
         if self._inquiry:
             self._inquiry.plan = self.plan
         elif self._is_planning:
@@ -143,6 +147,11 @@ class Binding:
             return not self._is_planning or self._freshness.is_settled(job)
 
 
+def _shown(plan: Plan) -> list[str]:
+    jobs = (job for job in plan.jobs.values() if job.rule in ("table", "figure", "pick_best", "report"))
+    return [path for job in jobs for path in job.outputs.values()]
+
+
 def _trained(plan: Plan) -> Iterator[str]:
     """Every run's training record, and its adapter unless the run came here without its checkpoints."""
     made, at_hand = Provenance(plan.root), set()
@@ -156,8 +165,8 @@ def _trained(plan: Plan) -> Iterator[str]:
             )
             if not (is_bare or training.rule == "restore_record"):
                 at_hand.add(job.name)
-        elif job.rule == "picked_adapter" and at_hand.issuperset(job.inputs["points"]):
-            at_hand.add(job.name)
+        elif "adapter" in job.outputs and at_hand.issuperset(job.inputs.get("points", ())):
+            at_hand.add(job.outputs["adapter"])
     yield from sorted(at_hand)
 
 

@@ -48,6 +48,8 @@ class RuleReader:
             if path not in self._plan.makers:
                 for rule in self._rules:
                     found = next(filter(None, (regex.fullmatch(path) for regex in rule.matchers)), None)
+                    if found and found.groupdict().get("task") not in (None, *self._plan.config.tasks):
+                        continue  # such as the adapter of an arm that is named `tfidf`
                     if found and (not rule.step.arms or found["arm"] in rule.step.arms):
                         self._add(rule, found.groupdict())
                         break

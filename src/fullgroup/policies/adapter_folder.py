@@ -7,6 +7,7 @@ from pathlib import Path
 from fullgroup.models.hub.adapters import require_adapter
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.models.prompts.templates import TEMPLATE_FILE
+from fullgroup.policies.familiarity import Familiarity
 from fullgroup.policies.policy_file import PolicyFile
 from fullgroup.store.atomic import atomic
 
@@ -17,7 +18,12 @@ _TOKENIZER = (
 
 
 def save_adapter(
-    checkpoint: Path, base: ModelHandle, saved: PolicyFile, folder: Path, template: str | None = None
+    checkpoint: Path,
+    base: ModelHandle,
+    saved: PolicyFile,
+    folder: Path,
+    template: str | None = None,
+    familiarity: Familiarity | None = None,
 ) -> None:
     """It names its base by hub id and commit, or by absolute path, and carries its tokenizer and policy."""
     require_adapter(checkpoint)
@@ -27,6 +33,8 @@ def save_adapter(
         for file in {file for pattern in _TOKENIZER for file in base.folder.glob(pattern)}:
             shutil.copyfile(file, temporary / file.name)
         saved.write(temporary)
+        if familiarity:
+            familiarity.write(temporary)
         if template:
             (temporary / TEMPLATE_FILE).write_text(template, encoding="utf-8")
         config = json.loads((checkpoint / "adapter_config.json").read_text())

@@ -31,10 +31,10 @@ class MenuPolicy(ABC, Generic[Scores]):
     """The default of `stay_on_menu`."""
     reads_forks = False
     """Its scores are `MenuLogits`, so an entry's score depends on the rest of the menu."""
-    save: Callable[..., None] | None = None
-    """Replaces `adapter_folder.save_adapter`, for checkpoints that are no PEFT adapters."""
+    open: Callable[..., Any] | None = None
+    """For a policy that is no language model: a `Ranker`, from its folder, `PolicyFile` and options."""
     export: Callable[..., str] | None = None
-    """Replaces `export.export_for_vllm`. Both defaults lie apart, so that an edit of them trains nothing."""
+    """Replaces `export.export_for_vllm`. That lies apart, so that an edit of it trains nothing."""
 
     @abstractmethod
     def log_q(self, scores: Scores, candidates: Sequence[Tokens], temperature: float) -> Tensor:

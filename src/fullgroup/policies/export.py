@@ -15,6 +15,7 @@ from fullgroup.errors import UserError
 from fullgroup.models.hub.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS
 from fullgroup.models.hub.pretrained import find_tokenizer, load_pretrained, renderer_for
 from fullgroup.models.prompts.templates import TEMPLATE_FILE
+from fullgroup.policies.familiarity import FAMILIARITY_FILE
 from fullgroup.policies.model_card import model_card, serve_command, template_frame
 from fullgroup.policies.policy_file import POLICY_FILE, PolicyFile, PromptFormat
 from fullgroup.store.atomic import atomic
@@ -55,8 +56,9 @@ def export_for_vllm(
             shutil.copyfile(source / ADAPTER_WEIGHTS, temporary / ADAPTER_WEIGHTS)
         tokenizer.save_pretrained(temporary)
         saved.write(temporary)
-        if (source / TEMPLATE_FILE).is_file():
-            shutil.copyfile(source / TEMPLATE_FILE, temporary / TEMPLATE_FILE)
+        for name in (TEMPLATE_FILE, FAMILIARITY_FILE):
+            if (source / name).is_file():
+                shutil.copyfile(source / name, temporary / name)
         # The base model's own defaults, such as a repetition penalty, would change the choice.
         greedy = {"do_sample": False, "temperature": 0.0, "eos_token_id": stops}
         (temporary / "generation_config.json").write_text(json.dumps(greedy, indent=2))

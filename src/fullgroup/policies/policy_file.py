@@ -7,7 +7,16 @@ from numbers import Real
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, AliasChoices, BaseModel, Field, JsonValue, PositiveFloat, ValidationError
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    Field,
+    FiniteFloat,
+    JsonValue,
+    PositiveFloat,
+    ValidationError,
+)
 
 from fullgroup.config.policies import DEFAULT_POLICY, PAPERS_POLICY, known_policy
 from fullgroup.errors import UserError
@@ -22,6 +31,8 @@ from fullgroup.models.prompts.templates import reword
 from fullgroup.store.atomic import write_text
 
 POLICY_FILE = "fullgroup.json"
+RESULTS_FILE = "results.json"
+"""In the folder of a task's best policy: how it and the others did."""
 _FORMAT = 1
 _INSTRUCTING = ("system", "developer")
 
@@ -117,6 +128,15 @@ class PolicyFile(BaseModel):
         validation_alias=AliasChoices("prompt_format", "asking"),
         serialization_alias="asking",
     )
+    calibration: Annotated[FiniteFloat, Field(gt=0)] | None = None
+    """A further temperature, fitted on dev, at which a choice's probability is its chance of being right."""
+    abstain_below: FiniteFloat | None = None
+    """The least familiarity of a prompt that it answers, if it may abstain."""
+    dev_score: float | None = None
+    task: dict[str, JsonValue] | None = None
+    """The keys by which its task's file was read. `fullgroup evaluate` reads a new one by them."""
+    tool_names: list[str] | None = None
+    """A selector's, in the order of the numbers in its replies."""
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -137,4 +157,9 @@ class PolicyFile(BaseModel):
         )
 
     def write(self, folder: Path) -> None:
-        write_text(folder / POLICY_FILE, self.model_dump_json(indent=2, by_alias=True) + "\n")
+        unset = {name for name, value in self if value is None}
+        write_text(folder / POLICY_FILE, self.model_dump_json(indent=2, by_alias=True, exclude=unset) + "\n")
+
+
+def best_results(folder: Path) -> dict[str, Any]:
+    return json.loads((folder / RESULTS_FILE).read_bytes())

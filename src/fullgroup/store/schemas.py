@@ -49,6 +49,7 @@ KINDS = {
         operations=REAL,
         seen=FLAG,
         entries=INTS,
+        familiarity=REAL,
     ),
     "training": kind(
         _CHECKPOINT,
@@ -73,7 +74,7 @@ LATER_COLUMNS = {
     "outcomes": ("failure", "answered_by", "grade"),
     "questions": ("answers",),
     "rewards": ("costs", "propensities", "candidates"),
-    "choices": ("operations", "seen", "entries"),
+    "choices": ("operations", "seen", "entries", "familiarity"),
     "turns": ("messages",),
     "episodes": ("filtered", "malformed_calls", "answered_by"),
 }

@@ -1,17 +1,30 @@
-"""The format of a task's prompts, which is saved with its policy's adapter."""
+"""The format of a task's prompts, and how its file was read. Both are saved with its policies."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
 
 from fullgroup.models.prompts.templates import shipped
 from fullgroup.policies.policy_file import PromptFormat
-from fullgroup.store.records import Row
+from fullgroup.store.records import Row, read_provenance
 from fullgroup.training.settings import ExportSettings
 
 
-def task_format(task: ExportSettings, rows: Iterable[Row]) -> PromptFormat:
+def task_reading(menus: Path) -> dict[str, Any]:
+    """The task's keys that made this record."""
+    return read_provenance(menus)["settings"]["data"]
+
+
+def file_format(task: Mapping[str, Any], rows: Iterable[Row]) -> PromptFormat:
+    """From the task's keys `chat`, `trim` and `system`, and its training menus."""
     common = PromptFormat.common(row | {"tools": json.dumps(row.get("tools"))} for row in rows)
     assert common is not None
-    system = {"role": "system", "content": task.system} if task.system else common.system
+    system = {"role": "system", "content": task["system"]} if task.get("system") else common.system
+    trim = task["chat"] if task.get("trim") is None else task["trim"]
+    return common.model_copy(update={"chat": task["chat"], "trim": trim, "system": system})
+
+
+def task_format(task: ExportSettings, rows: Iterable[Row]) -> PromptFormat:
     own = None if task.template == shipped("task") else task.template
-    return common.model_copy(update={"chat": task.chat, "trim": task.trim, "system": system, "template": own})
+    return file_format(dict(task), rows).model_copy(update={"template": own})

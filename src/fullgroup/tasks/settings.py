@@ -23,3 +23,9 @@ class TaskDataSettings(BaseModel):
 class TaskBaselines(BaseModel):
     seeds: list[int]
     max_weight: float = 1
+
+
+class BestSettings(BaseModel):
+    runs: list[tuple[str, int | None]]
+    """Each policy's method and seed, in the order of the inputs."""
+    reading: dict[str, JsonValue]

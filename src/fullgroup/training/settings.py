@@ -67,6 +67,8 @@ class ExportSettings(PromptSettings):
     trim: bool = False
     system: str | None = None
     reply: str = "auto"
+    tool_names: list[str] | None = None
+    """A selector's."""
 
 
 class GridSettings(BaseModel):

@@ -49,9 +49,13 @@ class Block(NamedTuple):
 
 
 def report_page(
-    settings: ReportSettings, tables: Tables, figures: dict[str, Path], headers: list[Row]
+    settings: ReportSettings,
+    tables: Tables,
+    figures: dict[str, Path],
+    headers: list[Row],
+    best: dict[str, Row],
 ) -> str:
-    """`headers` is the provenance of a record of each model."""
+    """`headers` is the provenance of a record of each model. `best` has each task's `results.json`."""
     if digest(templates()) != settings.templates:
         raise UserError("the report's templates changed after the run was planned; start snakemake again")
     config = validate(settings.config)
@@ -62,7 +66,7 @@ def report_page(
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    pages.filters["names"] = _names_as_code
+    pages.filters |= {"names": _names_as_code, "number": formats.number}
     return pages.get_template("report.html").render(
         config=config,
         config_text=yaml.safe_dump(settings.config, allow_unicode=True),
@@ -71,6 +75,7 @@ def report_page(
         findings=findings(tables, config),
         warnings=warnings(tables, config),
         blocks=blocks,
+        best=best,
         turns=tables.get("dining_episode", []),
         arms=provenance.arms(config),
         models=provenance.models(config, headers),

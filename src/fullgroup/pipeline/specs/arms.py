@@ -61,6 +61,7 @@ def adapter(plan: Plan, wildcards: Wildcards) -> Spec:
     )
     if isinstance(arm, SelectorArm):
         settings.prompt = _wording(plan, arm)
+        settings.tool_names = list(selection_of(plan.config).all_libraries()[arm.library])
     elif isinstance(arm, MenuTraining):
         task = plan.config.tasks[str(tags["task"])]
         settings.chat, settings.system = task.chat, task.system

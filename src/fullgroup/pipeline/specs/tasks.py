@@ -8,7 +8,7 @@ from fullgroup.pipeline.job import NoSettings
 from fullgroup.pipeline.plan import Plan, Spec, Wildcards
 from fullgroup.pipeline.specs.data import place
 from fullgroup.store.fingerprint import file_digest
-from fullgroup.tasks.settings import PlacedFile, TaskBaselines, TaskDataSettings
+from fullgroup.tasks.settings import BestSettings, PlacedFile, TaskBaselines, TaskDataSettings
 
 
 def task_tags(name: str) -> dict[str, object]:
@@ -45,3 +45,17 @@ def baselines(plan: Plan, wildcards: Wildcards) -> Spec:
 def tfidf(plan: Plan, wildcards: Wildcards) -> Spec:
     tags = task_tags(wildcards.task) | {"baselines": True, "tfidf": True, "split": "test"}
     return Spec(NoSettings(), tags=tags)
+
+
+def runs(plan: Plan, name: str) -> list[tuple[str, int | None]]:
+    """The task's policies, by method and seed. `tfidf` has no seed."""
+    task = plan.config.tasks[name]
+    arms = [(arm, seed) for arm in task.arms for seed in plan.config.seeds_of(plan.arms[arm].settings)]
+    return [*sorted(arms), *[("tfidf", None)] * task.has_tfidf]
+
+
+def best(plan: Plan, wildcards: Wildcards) -> Spec:
+    name = wildcards.task
+    return Spec(
+        BestSettings(runs=runs(plan, name), reading=plan.config.tasks[name].reading()), task_tags(name)
+    )
