@@ -29,6 +29,7 @@ use rule * from two as two_*
 """
 
 
+@pytest.mark.slow
 def test_a_dry_run_of_2000_jobs_imports_no_torch(tmp_path):
     config = tiny_study.config("lab/model") | {"seeds": list(range(125))}
     said = studies.snakemake(tmp_path, config, "-n", env={"PYTHONPROFILEIMPORTTIME": "1"}).stdout

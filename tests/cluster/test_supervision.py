@@ -9,6 +9,8 @@ import pytest
 
 from cluster_runs import Toy, wait_until
 
+pytestmark = pytest.mark.slow
+
 
 def is_gone(pid):
     try:
@@ -17,7 +19,7 @@ def is_gone(pid):
         return True
 
 
-@pytest.mark.parametrize("processes", [1, pytest.param(2, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("processes", [1, 2])
 def test_a_job_saves_on_urg_and_stops_on_term(toy, processes):
     toy.configure(processes=processes)
     snakemake = toy.start_and_hold()
@@ -72,7 +74,6 @@ def test_a_job_that_outlives_its_snakemake_is_not_repeated_and_does_not_go_stale
     assert toy.result() == 5
 
 
-@pytest.mark.slow
 def test_without_snakemakes_notes_records_decide_what_is_stale(toy):
     for total, starts in ((4, 1), (4, 1), (3, 2)):
         shutil.rmtree(toy.folder / ".snakemake", ignore_errors=True)
@@ -81,7 +82,7 @@ def test_without_snakemakes_notes_records_decide_what_is_stale(toy):
         assert (toy.result(), len(toy.noted("start"))) == (total, starts)
 
 
-@pytest.mark.parametrize("processes", [1, pytest.param(2, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("processes", [1, 2])
 def test_an_error_is_not_retried_and_ends_the_log(toy, processes):
     toy.configure(processes=processes)
     (toy.folder / "fail").touch()
@@ -91,7 +92,6 @@ def test_an_error_is_not_retried_and_ends_the_log(toy, processes):
     assert (toy.folder / "results/demo/logs/count/count.log").read_text().endswith("was told to fail\n")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("steps_a_life", "code", "starts"), [(1, 0, 4), (0, 1, 5)])
 def test_a_killed_job_is_retried_for_as_long_as_it_gets_further(toy, steps_a_life, code, starts):
     (toy.folder / "die").write_text(str(steps_a_life))
@@ -112,7 +112,6 @@ def test_set_threads_reaches_the_job(toy):
     assert toy.noted("threads") == [2]
 
 
-@pytest.mark.slow
 def test_workers_end_with_the_process_that_holds_their_lock(toy):
     toy.configure(processes=2)
     toy.start_and_hold()

@@ -142,6 +142,7 @@ def test_tuning_reads_no_test_outcome_or_episode(study, sections):
     assert [path for path in needed if "/test" in path] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("arguments", "study"), [([], "demo"), (["paper"], "paper"), (["cpu"], "cpu")])
 def test_snakemake_plans_it_and_the_demo_leaks_into_no_other(tmp_path, arguments, study):
     (tmp_path / "config").symlink_to(studies.REPO / "config")

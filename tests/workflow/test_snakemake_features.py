@@ -11,6 +11,8 @@ import studies
 from fullgroup.store.records import read_provenance, read_rows
 from servers import endpoint_study
 
+pytestmark = pytest.mark.slow
+
 ROOT = "results/small"
 AUDIT, CHOICES = f"{ROOT}/records/audit/paper.parquet", f"{ROOT}/records/choices/tasks/baselines/echo.parquet"
 TABLE = f"{ROOT}/tables/task_results.csv"
