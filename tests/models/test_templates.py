@@ -36,11 +36,29 @@ def test_a_users_text_stays_as_it_is(text):
         ("{{ prompt | shout }}", "line 1: No filter named 'shout'"),
         ("{% include 'other' %}", "one file"),
         ("{# nothing #}\n", "empty"),
+        ("{{ end }}{% set end = '.' %}", "'end' is undefined"),
+        ("{% set own %}{{ own }}{% endset %}{{ own }}", "'own' is undefined"),
+        ("{{ prompt.text }}", "no attribute 'text'"),
+        ("{{ prompt + candidates }}", "concatenate"),
     ],
 )
 def test_a_faulty_template_is_refused_with_its_cause(text, cause):
     with pytest.raises(UserError, match=cause):
         checked(text, "task", "f.j2")
+
+
+def test_a_template_can_add_to_the_system_message_and_to_any_variable():
+    text = "{% set system %}{{ system }} Be brief.{% endset %}"
+    text += "{% set prompt %}{{ prompt }}?{% endset %}{{ prompt }}"
+    template, user = checked(text, "task", "f.j2"), {"role": "user", "content": "a"}
+    own = reword(template, [{"role": "system", "content": "Route."}, user], {})
+    assert [message["content"] for message in own] == ["Route. Be brief.", "a?"]
+    assert reword(template, [user], {}) == chat(template, {"prompt": "a"})
+
+
+def test_a_template_may_look_up_the_tasks_own_candidates():
+    text = "{% for one in candidates %}{{ {'a': 'A'}[one] }}{% endfor %}{{ candidates[2] }}"
+    assert reword(checked(text, "task", "f.j2"), "", {"candidates": ["a"] * 3}) == "AAAa"
 
 
 def test_a_template_cannot_reach_into_python():

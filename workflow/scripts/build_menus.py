@@ -28,6 +28,7 @@ def main(job: Job[TaskDataSettings]) -> None:
         raise UserError(f"{path} changed after the run was planned; start snakemake again")
     menus, splits = split_menus(loaded, task)
     job.write("menus", menu_rows(name, menus, splits))
-    job.write("rewards", reward_rows(name, menus, splits, task.has_costs))
+    own_ids = name if any(menu.has_own_id for menu in menus) else None
+    job.write("rewards", reward_rows(name, menus, splits, task.has_costs), own_ids=own_ids)
     sizes = Counter(splits.values())
     log.info("%s: %d train, %d dev and %d test prompts", name, sizes["train"], sizes["dev"], sizes["test"])

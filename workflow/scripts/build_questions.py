@@ -14,10 +14,12 @@ from fullgroup.store.records import Row
 def main(job: Job[SuiteSettings]) -> None:
     settings, earlier = job.settings.root, job.read("questions")
     references: list[Row] = []
+    has_own_ids = False
     if isinstance(settings, FileSuiteSettings):
         from fullgroup.selection.suites.question_file import read_file_suite  # imports SciPy
 
-        questions, leakage = read_file_suite(settings, placed_files(settings.source, job.inputs), earlier)
+        paths = placed_files(settings.source, job.inputs)
+        questions, leakage, has_own_ids = read_file_suite(settings, paths, earlier)
     else:
         taken = SequenceIndex(job.read("references"), earlier)
         if isinstance(settings, GenomeQASettings):
@@ -26,5 +28,5 @@ def main(job: Job[SuiteSettings]) -> None:
             questions, references = draw_from_families(settings, job.inputs, taken)
         leakage = taken.rows(settings.suite)
     job.write("references", references)
-    job.write("leakage", leakage)
+    job.write("leakage", leakage, own_ids=settings.suite if has_own_ids else None)
     job.write("questions", map(asdict, questions))

@@ -2,7 +2,7 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from fullgroup.errors import UserError
 
@@ -20,28 +20,12 @@ def add_study_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def load_plan(args: argparse.Namespace) -> "Plan":
-    from snakemake.cli import parse_config
-    from snakemake.common.configfile import load_configfile
-    from snakemake.exceptions import WorkflowError
-    from snakemake.utils import update_config
-
-    from fullgroup.config.files import check_files
     from fullgroup.config.load import validate
+    from fullgroup.config.sources import read_config
     from fullgroup.pipeline.build import build_plan
 
-    raw: dict[str, Any] = {}
-    for path in args.configfile or [DEFAULT_CONFIG]:
-        try:
-            check_files([path])
-            update_config(raw, load_configfile(path))
-        except FileNotFoundError:
-            raise UserError(
-                f"there is no {path}; run this in a study's folder, or give --configfile"
-            ) from None
-        except WorkflowError as error:
-            raise UserError(f"{path}: {error}") from None
-    try:
-        update_config(raw, parse_config(args.config))
-    except ValueError as error:
-        raise UserError(str(error)) from None
-    return build_plan(validate(raw))
+    files = args.configfile or [DEFAULT_CONFIG]
+    for path in files:
+        if not path.is_file():
+            raise UserError(f"there is no {path}; run this in a study's folder, or give --configfile")
+    return build_plan(validate(read_config(files, args.config)))

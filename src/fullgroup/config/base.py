@@ -5,6 +5,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationInfo, field_validator
 
+from fullgroup.config.unquoted import resolved
 from fullgroup.errors import suggest
 
 T = TypeVar("T")
@@ -21,8 +22,9 @@ class Section(BaseModel):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _a_truth_value_is_no_number(cls, value: Any, info: ValidationInfo) -> Any:
+    def _as_the_key_takes_it(cls, value: Any, info: ValidationInfo) -> Any:
         field = cls.model_fields[str(info.field_name)]
+        value = resolved(value, field.annotation)
         if isinstance(value, bool) and "bool" not in str(field.annotation):
             raise ValueError(f"YAML read this as {str(value).lower()}; give a number, or quote a word")
         return value

@@ -36,6 +36,8 @@ def _describe(error: Mapping[str, Any]) -> str:
         message = "this key is required"
     elif error["type"] == "string_pattern_mismatch" and error["ctx"]["pattern"] in _PATTERNS:
         message = f"{_PATTERNS[error['ctx']['pattern']]}, got {error['input']!r:.60}"
+    elif error["type"] == "string_type" and isinstance(error["input"], bool):
+        message = f"YAML read a word as {str(error['input']).lower()}; put it in quotes"
     elif error["type"] in ("model_type", "dict_type"):
         message = f"expected keys and values, got {error['input']!r:.60}"
     else:

@@ -3,7 +3,16 @@
 from decimal import Decimal
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveInt,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from fullgroup.config.base import Distinct, KeyProblem, Name, Section
 from fullgroup.config.limits import MAX_GRID, MAX_MENU
@@ -67,10 +76,6 @@ class TaskFile(Reading, Location):
     """The split of all its rows."""
 
 
-def _own_words(given: Any) -> Any:
-    return {label: label for label in given} if isinstance(given, list) else given
-
-
 class Task(Reading, ArmsSection):
     path: str | None = None
     """A CSV, TSV, Excel, JSONL, Parquet or YAML file of prompts, with labels or candidates and rewards."""
@@ -95,10 +100,8 @@ class Task(Reading, ArmsSection):
     split_seed: int = 0
     """Draws the splits."""
     drop_repeats: bool | None = None
-    """Leave out prompts that the file also has in a later split: train, then dev, then test."""
-    labels: Annotated[
-        dict[str, str | None] | None, BeforeValidator(_own_words, list[str] | dict[str, str | None] | None)
-    ] = Field(None, max_length=MAX_MENU)
+    """A prompt in several splits stays only in the last of train, dev and test. False keeps all."""
+    labels: list[str] | dict[str, str | None] | None = Field(None, max_length=MAX_MENU)
     """The labels, or a log's candidates: a list, or a word for each label, where null leaves it out."""
     other_labels: Literal["refuse", "drop"] | None = None
     """What becomes of a label that `labels` lacks. Usually it is refused."""
@@ -136,10 +139,26 @@ class Task(Reading, ArmsSection):
         *("labels", "other_labels", "label_separator", "label_joiner"),
     }
 
+    @field_validator("labels", mode="wrap")
+    @classmethod
+    def _one_message_for_both_forms(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return validate(given)
+        except ValidationError:
+            raise ValueError(
+                f"give a list of up to {MAX_MENU:,} labels, or a word for each, with those that YAML would "
+                f"read as true or false in quotes; got {given!r:.60}"
+            ) from None
+
     def reading(self) -> dict[str, Any]:
         """The settings that decide the menus and their splits."""
         weight = {"cost_weight": self.weight} if self.has_costs else {}
         return self.model_dump(mode="json", include=self.DATA, exclude_none=True) | weight
+
+    @property
+    def words(self) -> dict[str, str | None]:
+        """What the menu has for each of `labels`."""
+        return {one: one for one in self.labels} if isinstance(self.labels, list) else self.labels or {}
 
     @property
     def is_logged(self) -> bool:
@@ -185,6 +204,14 @@ class Task(Reading, ArmsSection):
             raise KeyProblem("cost_weight", "there is nothing to weigh; give `costs` or `columns.cost`")
         if self.logging and (self.columns.propensity or self.columns.label):
             raise KeyProblem("logging", "this is for a log of rewards that has no `columns.propensity`")
+        if not self.is_logged and self.max_weight != Task.model_fields["max_weight"].default:
+            raise KeyProblem("max_weight", "this is for a log; name `columns.propensity`, or set `logging`")
+        if self.other_labels and not self.labels:
+            raise KeyProblem("other_labels", "no label is other than those listed; list some under `labels`")
+        if not self.chat and (self.columns.tools or self.columns.chat_template_kwargs):
+            raise KeyProblem("columns", "tools and a chat template's arguments need `chat: true`")
+        if self.columns.split and self.source and all(file.split for file in self.source):
+            raise KeyProblem("columns.split", "each file under `source` has its `split`; give only one")
         if self.dev + self.test >= 1:
             raise KeyProblem("test", f"dev {self.dev} and test {self.test} leave no training prompts")
         if self.system and not self.chat:

@@ -14,8 +14,8 @@ from typing import Any
 
 from snakemake.io import ancient
 
-from fullgroup.config.files import check_files
 from fullgroup.config.load import validate
+from fullgroup.config.sources import as_written
 from fullgroup.config.study import Study
 from fullgroup.errors import UserError
 from fullgroup.locations import SHIPPED
@@ -75,8 +75,7 @@ class Binding:
         with explained():
             self._pack: Pack | None
             if self._is_planning:
-                check_files(workflow.configfiles)
-                study = self._inquiry.config if self._inquiry else validate(config)
+                study = self._inquiry.config if self._inquiry else _study(workflow, config)
                 self.plan, self._pack = open_pack(study) if study.records else (Plan(study), None)
             else:
                 _loaded.append((workflow, os.environ[PLANS].split(os.pathsep)[len(self._plans)]))
@@ -150,6 +149,13 @@ class Binding:
 def _shown(plan: Plan) -> list[str]:
     jobs = (job for job in plan.jobs.values() if job.rule in ("table", "figure", "pick_best", "report"))
     return [path for job in jobs for path in job.outputs.values()]
+
+
+def _study(workflow: Any, config: Mapping[str, Any]) -> Study:
+    """The command line's files override those that a Snakefile names."""
+    given = workflow.config_settings
+    files = sorted(workflow.configfiles, key=given.configfiles.__contains__)
+    return validate(as_written(config, files, given.config_args or ()))
 
 
 def _trained(plan: Plan) -> Iterator[str]:

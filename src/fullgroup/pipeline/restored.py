@@ -35,6 +35,7 @@ class Restored:
 
 
 def restore_pack(plan: Plan, folder: Path, dry_run: bool = False) -> Restored:
+    from fullgroup.store.own_ids import hidden_suites, ids_by_digest, reveal_ids
     from fullgroup.store.records import read_provenance
 
     pack = read_pack(folder)
@@ -51,13 +52,32 @@ def restore_pack(plan: Plan, folder: Path, dry_run: bool = False) -> Restored:
     present = {path for path, (job, _) in jobs.items() if Path(path).exists() and made.is_current(job)}
     # A job that ran here stays what it is.
     own = {path for path in present if all(map(made.is_finished, _with_makers(plan, jobs[path][0])))}
-    for path in (path for path in plan.makers if path in jobs and path not in own and not dry_run):
+    wanted = [path for path in plan.makers if path in jobs and path not in own and not dry_run]
+    hidden = {suite for path in wanted for suite in hidden_suites(folder / jobs[path][1].path)}
+    named = [plan.record(kind, suite) for suite in sorted(hidden) for kind in ("menus", "questions")]
+    ids = ids_by_digest(_made_here(plan, path) for path in named if path in plan.makers)
+    for path in wanted:
         job, record = jobs[path]
-        for target in (_copy(plan, job, record.kind), Path(path)):
-            with atomic(target) as temporary:
-                shutil.copyfile(folder / record.path, temporary)
+        with atomic(copy := _copy(plan, job, record.kind)) as temporary:
+            shutil.copyfile(folder / record.path, temporary)
+            reveal_ids(temporary, ids)
+        with atomic(Path(path)) as temporary:
+            shutil.copyfile(copy, temporary)
         Provenance(plan.root).accept(job, path)
     return Restored(len(jobs), len(present), unmatched)
+
+
+def _made_here(plan: Plan, path: str) -> Path:
+    """Runs the job that reads a user's file, and those that it needs."""
+    from fullgroup.pipeline.job import load_script
+
+    job = plan.makers[path]
+    for needed in (one for paths in job.inputs.values() for one in paths if one in plan.makers):
+        _made_here(plan, needed)
+    if not Provenance(plan.root).is_finished(job):
+        load_script(job.script)(job)
+        Provenance(plan.root).certify(job)
+    return Path(path)
 
 
 def _with_makers(plan: Plan, job: PlannedJob) -> list[PlannedJob]:

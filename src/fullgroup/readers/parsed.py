@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from fullgroup.config.limits import MAX_CELL, MAX_NESTING
+
 HEADER_WITHIN = 100
+TOO_DEEP = f"is nested deeper than the limit of {MAX_NESTING} levels"
 
 NumberedCells = tuple[int, list[Any]]
 """A line's or row's number, and its cells."""
@@ -19,6 +22,25 @@ class Parsed:
     rows: list[tuple[int, dict[str, Any]]]
     unit: str = "line"
     delimiter: str | None = None
+    used: Collection[str] = ()
+    """The keys of `Reading` that bear on this format, besides `encoding` and `decimal`."""
+
+
+def check_size(cell: Any, measured: dict[int, int]) -> None:
+    """Raises a ValueError past the limits. A list or dict that cells share is `measured` once."""
+    if (size := _size(cell, MAX_NESTING, measured)) > MAX_CELL:
+        raise ValueError(f"has {size:,} characters, and the limit for a cell is {MAX_CELL:,}")
+
+
+def _size(value: Any, levels: int, measured: dict[int, int]) -> int:
+    if not isinstance(value, list | dict):
+        return len(value) if isinstance(value, str) else 1
+    if not levels:
+        raise ValueError(TOO_DEEP)
+    if id(value) not in measured:
+        inner = value.values() if isinstance(value, dict) else value
+        measured[id(value)] = sum(_size(item, levels - 1, measured) or 1 for item in inner)
+    return measured[id(value)]
 
 
 @lru_cache(maxsize=16384)
@@ -50,4 +72,5 @@ def named_rows(
     """Leaves out repeats of the header, which files joined with `cat` have."""
     names = list(map(str, header))
     rows = [(line, dict(zip(names, cells, strict=False))) for line, cells in body if cells != header]
-    return Parsed([name for name in names if name.strip()], rows, unit, delimiter)
+    used = ("header", "delimiter", "quoting") if delimiter else ("header", "sheet")
+    return Parsed([name for name in names if name.strip()], rows, unit, delimiter, used)

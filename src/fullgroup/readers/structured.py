@@ -2,8 +2,11 @@
 
 import json
 import re
+import reprlib
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +14,7 @@ from ruamel.yaml import YAML
 
 from fullgroup.config.files import YamlLiteral, load_yaml
 from fullgroup.errors import UserError, suggest
-from fullgroup.readers.parsed import Parsed, column_key
+from fullgroup.readers.parsed import TOO_DEEP, Parsed, column_key
 from fullgroup.readers.text import place
 
 SPACE = re.compile(r"\s*")
@@ -41,12 +44,13 @@ def parse_json(text: str, path: Path, key: str | None = None, header: list[str] 
     values, unit = list(_json_values(text, path)), "line"
     if (rows := _wrapped_rows(values[0][1] if len(values) == 1 else None, key, path)) is not None:
         values, unit = list(enumerate(rows, 1)), "row"
+    used = {"key", "header"} if any(isinstance(row, list) for _, row in values) else {"key"}
     for index, (line, row) in enumerate(values if header else ()):
         if header and isinstance(row, list):
             if len(row) != len(header):
                 raise UserError(f"{path}, {unit} {line}: {len(row)} values, and `header` names {len(header)}")
             values[index] = line, dict(zip(header, row, strict=True))
-    return _collect(values, path, unit)
+    return _collect(values, path, unit, used)
 
 
 def parse_yaml(text: str, path: Path, key: str | None = None) -> Parsed:
@@ -54,13 +58,10 @@ def parse_yaml(text: str, path: Path, key: str | None = None) -> Parsed:
     documents = load_yaml(text, path)
     if (rows := _wrapped_rows(documents[0] if len(documents) == 1 else None, key, path)) is None:
         rows = [row for found in documents for row in (found if isinstance(found, list) else [found])]
-    try:
-        cells = _yaml_cell(rows)
-    except RecursionError:
-        raise UserError(f"{path}: an alias is inside the value that it stands for") from None
+    cells = _yaml_cell(rows, False, {})
     if all(isinstance(row, dict) for row in rows):
-        return _collect(zip((row.lc.line + 1 for row in rows), cells, strict=True), path, "line")
-    return _collect(enumerate(cells, 1), path, "row")
+        return _collect(zip((row.lc.line + 1 for row in rows), cells, strict=True), path, "line", {"key"})
+    return _collect(enumerate(cells, 1), path, "row", {"key"})
 
 
 def parse_parquet(data: bytes, path: Path) -> Parsed:
@@ -103,34 +104,50 @@ def _json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
         start = position
         try:
             value, end = decoder.raw_decode(text, start)
+            written = json.dumps(value, ensure_ascii=False)
         except json.JSONDecodeError as error:
             row = f", in the row that starts on line {line}" if error.lineno != line else ""
             raise UserError(f"{place(path, error.lineno)}: not valid JSON: {error.msg}{row}") from None
-        if LONE_SURROGATE.search(json.dumps(value, ensure_ascii=False)):
+        except RecursionError:
+            raise UserError(f"{place(path, line)}: a value {TOO_DEEP}") from None
+        except ValueError:
+            most = sys.get_int_max_str_digits()
+            raise UserError(f"{place(path, line)}: a number has over {most:,} digits; quote it") from None
+        if LONE_SURROGATE.search(written):
             raise UserError(
                 f"{place(path, line)}: a text has half of a \\ud... pair, as when an emoji is cut"
             )
         yield line, value
 
 
-def _yaml_cell(value: Any, typed: bool = False) -> Any:
-    """Text, except for the numbers and truth values of a mapping under a key, such as a tool's schema."""
-    if isinstance(value, list):
-        return [_yaml_cell(item, typed) for item in value]
-    if isinstance(value, dict):
-        return {str(key): _yaml_cell(item, typed or isinstance(item, dict)) for key, item in value.items()}
+def _yaml_cell(value: Any, typed: bool, made: dict[tuple[int, bool], Any]) -> Any:
+    """Text, except for the numbers and truth values of a mapping under a key, such as a tool's schema.
+
+    What several aliases stand for is `made` once.
+    """
     if isinstance(value, YamlLiteral) and (typed or value.lower() in ("", "~", "null")):
-        return YAML(typ="safe").load(str(value))
-    return str(value)
+        with suppress(ValueError):  # more digits than Python reads
+            return YAML(typ="safe").load(str(value))
+    if not isinstance(value, list | dict):
+        return str(value)
+    if (key := (id(value), typed)) not in made:
+        made[key] = (
+            [_yaml_cell(item, typed, made) for item in value]
+            if isinstance(value, list)
+            else {str(k): _yaml_cell(v, typed or isinstance(v, dict), made) for k, v in value.items()}
+        )
+    return made[key]
 
 
-def _collect(values: Iterable[tuple[int, Any]], path: Path, unit: str) -> Parsed:
+def _collect(values: Iterable[tuple[int, Any]], path: Path, unit: str, used: set[str]) -> Parsed:
     """Spellings of a name are one column, unless some row has two of them."""
     rows = list(values)
     apart: set[str] = set()
     for line, row in rows:
         if not isinstance(row, dict):
-            raise UserError(f"{path}, {unit} {line}: expected a row of names and values, got {row!r:.60}")
+            raise UserError(
+                f"{path}, {unit} {line}: expected a row of names and values, got {reprlib.repr(row):.60}"
+            )
         apart.update(key for key, count in Counter(map(column_key, row)).items() if count > 1)
     first: dict[str, str] = {}
     names = {
@@ -139,4 +156,4 @@ def _collect(values: Iterable[tuple[int, Any]], path: Path, unit: str) -> Parsed
         for name in row
     }
     renamed = [(line, {names[name]: cell for name, cell in row.items()}) for line, row in rows]
-    return Parsed(list(dict.fromkeys(names.values())), renamed, unit)
+    return Parsed(list(dict.fromkeys(names.values())), renamed, unit, used=used)

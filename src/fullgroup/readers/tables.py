@@ -14,7 +14,7 @@ from fullgroup.config.reading import AUTOMATIC, Reading
 from fullgroup.errors import UserError
 from fullgroup.readers.delimited import parse_delimited
 from fullgroup.readers.numbers import decimal_marks, parse_number
-from fullgroup.readers.parsed import Parsed, column_key
+from fullgroup.readers.parsed import Parsed, check_size, column_key
 from fullgroup.readers.structured import is_json, is_yaml, parse_json, parse_parquet, parse_yaml
 from fullgroup.readers.text import decode, format_suffix, read_bytes
 from fullgroup.readers.workbooks import SIGNATURES, parse_workbook
@@ -49,12 +49,23 @@ def parse_table(content: bytes | str, path: Path, expect: Collection[str], readi
         parsed = parse_delimited(content, path, expect, reading)
     if not parsed.rows:
         raise UserError(f"{path}: the file has no rows")
-    return InputTable(path, parsed, reading.decimal)
+    table = InputTable(path, parsed, reading.decimal)
+    used = {*parsed.used, "decimal", *["encoding"] * isinstance(content, str)}
+    table.settings = {key: key in used for key in Reading.model_fields if getattr(reading, key) is not None}
+    return table
+
+
+def refuse_unused(tables: Sequence["InputTable"]) -> None:
+    """Files of several formats may share their keys of `Reading`, so it is enough that one uses a key."""
+    for table in tables:
+        for key in table.settings:
+            if not any(other.settings.get(key) for other in tables):
+                raise UserError(f"{table.path}: `{key}` has no effect on a file of this form; remove the key")
 
 
 def as_label(text: str) -> str:
-    """The name of a class or group, in one spelling: pandas saves the label 1 as `1.0`."""
-    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", " ".join(unicodedata.normalize("NFKC", text).split()))
+    """The spelling in which classes and groups are compared: pandas saves the label 1 as `1.0`."""
+    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", " ".join(unicodedata.normalize("NFC", text).split()))
 
 
 def is_unknown(cell: object) -> bool:
@@ -69,12 +80,24 @@ class InputTable:
         self.path, self.decimal = path, decimal
         self.columns, self.unit, self.delimiter = parsed.columns, parsed.unit, parsed.delimiter
         self.rows = [InputRow(self, line, cells) for line, cells in parsed.rows]
+        self.settings: dict[str, bool] = {}
+        """The keys of `Reading` that were set, and whether each had an effect."""
+        self._check_sizes()
         self._marks: dict[str, set[str]] = {}
         self._named: dict[tuple[object, str], list[str]] = defaultdict(list)
         for compared in _COMPARISONS:
             for column in self.columns:
                 self._named[compared, compared(column)].append(column)
         self.distinct = {column for column in self.columns if len(self._named[str, column]) == 1}
+
+    def _check_sizes(self) -> None:
+        measured: dict[int, int] = {}
+        for row in self.rows:
+            for column, cell in row.cells.items():
+                try:
+                    check_size(cell, measured)
+                except ValueError as cause:
+                    raise row.error(f"{column:.60} {cause}") from None
 
     def __iter__(self) -> Iterator["InputRow"]:
         return iter(self.rows)
@@ -175,10 +198,13 @@ class InputRow:
 
     def nested(self, column: str) -> Any:
         """A list or dict: the format's own, or one that is written into the cell."""
+        if not isinstance(cell := self.value(column), str):
+            return cell
         try:
-            return written_value(cell) if isinstance(cell := self.value(column), str) else cell
+            check_size(value := written_value(cell), {})
         except ValueError as cause:
             raise self.error(f"{column} {cause}") from None
+        return value
 
     def items(self, column: str) -> list[Any]:
         """A list: a nested one, or entries separated by `|`."""

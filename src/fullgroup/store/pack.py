@@ -50,11 +50,15 @@ class PackSettings(BaseModel):
 
 def write_pack(settings: PackSettings, study: Path, target: Path) -> None:
     """Rows stay as they are, so that a query adds up the same numbers in the same order."""
+    from fullgroup.store.own_ids import hide_ids, suites_with_own_ids
+
+    private = suites_with_own_ids(study / record.path for record in settings.records)
     with atomic(target) as folder:
         listed = []
         for record in settings.records:
             (folder / record.path).parent.mkdir(parents=True, exist_ok=True)
             _copy_in(record, study / record.path, folder / record.path)
+            hide_ids(folder / record.path, private)
             listed.append(asdict(replace(record, sha256=file_digest(folder / record.path))))
         content = {"config": settings.config, "records": listed}
         header = {"format": PACK_FORMAT, "version": version("fullgroup"), "checksum": digest(content)}
@@ -63,13 +67,15 @@ def write_pack(settings: PackSettings, study: Path, target: Path) -> None:
 
 def _copy_in(record: Record, source: Path, target: Path) -> None:
     """A task's test choices go without each candidate's odds: no table reads them, and they are large."""
-    from fullgroup.store.records import read_provenance, read_record, write_record
+    from fullgroup.store.records import iter_rows, read_provenance, write_record
+    from fullgroup.store.schemas import KINDS
 
     if (record.kind, record.tags.get("section"), record.tags.get("split")) != ("choices", "tasks", "test"):
         shutil.copyfile(source, target)
         return
     provenance = {key: value for key, value in read_provenance(source).items() if key != "content"}
-    write_record(target, record.kind, read_record(source).drop_columns(["probabilities", "mass"]), provenance)
+    kept = set(KINDS[record.kind].schema.names) - {"probabilities", "mass"}
+    write_record(target, record.kind, iter_rows(source, kept), provenance)
 
 
 def read_pack(folder: Path) -> Pack:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -28,7 +28,8 @@ def as_table(kind: str, rows: Rows) -> pa.Table:
     if isinstance(rows, pa.Table):
         given = set(rows.column_names)
         columns = [rows[f.name] if f.name in given else pa.nulls(len(rows), f.type) for f in schema]
-        table = pa.table(columns, names=schema.names).cast(schema)
+        typed = [one if _is_shared(one) else one.cast(f.type) for one, f in zip(columns, schema, strict=True)]
+        table = pa.table(typed, names=schema.names)
     else:
         given, parts, remaining = set(), [schema.empty_table()], iter(rows)
         while listed := list(islice(remaining, _ROWS_AT_ONCE)):
@@ -43,9 +44,37 @@ def as_table(kind: str, rows: Rows) -> pa.Table:
 def write_record(path: Path, kind: str, rows: Rows, provenance: Mapping[str, Any]) -> None:
     table = as_table(kind, rows)
     header = {"format": FORMAT_VERSION, "kind": kind, "content": rows_digest(table), **provenance}
-    table = table.replace_schema_metadata({_HEADER: json.dumps(header, sort_keys=True)})
-    with atomic(path) as temporary:
-        pq.write_table(table, temporary, compression="zstd", write_page_checksum=True)
+    write_batches(path, _row_groups(table), header)
+
+
+def write_batches(
+    path: Path, batches: Iterable[pa.Table | pa.RecordBatch], header: Mapping[str, Any]
+) -> None:
+    """`header` is as `read_provenance` gives it. There is at least one batch."""
+    remaining = iter(batches)
+    first = next(remaining)
+    schema = first.schema.with_metadata({_HEADER: json.dumps(header, sort_keys=True)})
+    with (
+        atomic(path) as temporary,
+        pq.ParquetWriter(temporary, schema, compression="zstd", write_page_checksum=True) as writer,
+    ):
+        for batch in chain([first], remaining):
+            writer.write(batch)
+
+
+def _is_shared(column: pa.ChunkedArray | pa.Array) -> bool:
+    """Whether it is of `shared_lists`."""
+    return pa.types.is_dictionary(column.type) and pa.types.is_list(column.type.value_type)
+
+
+def _row_groups(table: pa.Table) -> Iterator[pa.Table]:
+    """Shared lists are written out for a few rows at a time."""
+    if not any(map(_is_shared, table.columns)):
+        yield table
+        return
+    for batch in table.to_batches(_ROWS_AT_ONCE):
+        columns = [one.dictionary_decode() if _is_shared(one) else one for one in batch.columns]
+        yield pa.table(columns, names=table.column_names)
 
 
 def rows_digest(table: pa.Table) -> str:
@@ -54,11 +83,22 @@ def rows_digest(table: pa.Table) -> str:
     for name in sorted(table.column_names):
         if table[name].null_count < len(table):
             # The text of `repr((name, values))`, without all the values in memory at once.
-            for start in range(0, len(table), _ROWS_AT_ONCE):
-                values = repr(table[name].slice(start, _ROWS_AT_ONCE).to_pylist())[1:-1]
-                found.update((f", {values}" if start else f"({name!r}, [{values}").encode())
+            for index, values in enumerate(_written(table[name])):
+                found.update(b", " if index else f"({name!r}, [".encode())
+                found.update(values)
             found.update(b"])")
     return found.hexdigest()[:24]
+
+
+def _written(column: pa.ChunkedArray) -> Iterator[bytes]:
+    """The `repr` of its values, one or several at a time."""
+    if _is_shared(column):
+        for chunk in column.chunks:
+            texts = [repr(value).encode() for value in chunk.dictionary.to_pylist()]
+            yield from map(texts.__getitem__, chunk.indices.to_pylist())
+    else:
+        for start in range(0, len(column), _ROWS_AT_ONCE):
+            yield repr(column.slice(start, _ROWS_AT_ONCE).to_pylist())[1:-1].encode()
 
 
 def read_provenance(path: Path | str) -> dict[str, Any]:

@@ -24,6 +24,7 @@ class RawMenu(NamedTuple):
     propensities: PerCandidate | None = None
     id_content: object = None
     """Enters the id in place of the candidates, where all prompts have the same ones."""
+    labels: frozenset[str] | None = None
 
 
 def layout_of(table: InputTable, task: Task) -> str:
@@ -34,7 +35,7 @@ def layout_of(table: InputTable, task: Task) -> str:
         return "rows"
     if columns.menu:
         return "columns"
-    if task.is_logged and table.find("candidate"):
+    if task.is_logged and not columns.rewards and table.find("candidate"):
         return "rows"
     if columns.candidates or columns.rewards or table.find("candidates"):
         return "lists"
@@ -86,6 +87,8 @@ class LayoutReader:
             if (named := row.mapping(column)) is not None:
                 texts = [self._tidy(row, f"a key of {column}", str(key)) for key in named]
                 rewards = [self._reward(row, cell, column, repr(key)) for key, cell in named.items()]
+                if self._task.columns.candidates and set(texts) != set(self._listed(row)):
+                    raise row.error(f"{column} and {self._task.columns.candidates} name different candidates")
             else:
                 texts, cells = self._listed(row), row.items(column)
                 rewards = [self._reward(row, c, column, f"entry {n}", cells) for n, c in enumerate(cells, 1)]

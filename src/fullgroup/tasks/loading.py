@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from fullgroup.config.reading import Reading
 from fullgroup.config.tasks import Task
 from fullgroup.errors import UserError, suggest
-from fullgroup.readers.tables import InputRow, InputTable, read_table
+from fullgroup.readers.tables import InputRow, InputTable, read_table, refuse_unused
 from fullgroup.store.fingerprint import digest
+from fullgroup.tasks.checks import refuse_unexplored, refuse_unused_keys
 from fullgroup.tasks.labels import LabelMenu, refuse_near_duplicates
 from fullgroup.tasks.layouts import LayoutReader, PerCandidate, RawMenu, check_candidates, layout_of
 from fullgroup.tasks.prompts import Prompt, holds_tools, messages_in, template_arguments_in, tools_in
@@ -44,6 +45,8 @@ class LoadedMenu(SplitItem):
     chat_template_kwargs: dict[str, Any] | None = None
     costs: PerCandidate | None = None
     propensities: PerCandidate | None = None
+    labels: frozenset[str] | None = None
+    has_own_id: bool = False
 
 
 class File(NamedTuple):
@@ -62,11 +65,12 @@ class _PromptFields(NamedTuple):
     group: str | None
 
 
-def load_menus(path: Path, task: Task) -> list[LoadedMenu]:
-    return load_files([File(path, task)], task)
+def load_menus(path: Path, task: Task, strict: bool = True) -> list[LoadedMenu]:
+    return load_files([File(path, task)], task, strict)
 
 
-def load_files(files: Sequence[File], task: Task) -> list[LoadedMenu]:
+def load_files(files: Sequence[File], task: Task, strict: bool = True) -> list[LoadedMenu]:
+    """Unless `strict`, a setting may have no effect, as when a trained task's are applied to a new file."""
     names = {
         role: (own,) if (own := getattr(task.columns, role)) else usual
         for role, usual in USUAL_COLUMNS.items()
@@ -77,23 +81,52 @@ def load_files(files: Sequence[File], task: Task) -> list[LoadedMenu]:
     ]
     labelled = [loader.table for loader in loaders if loader.layout == "labels"]
     labels, logged = LabelMenu(labelled, task) if labelled else None, _logged_menu(loaders, task)
+    if strict:
+        _refuse_unused(loaders, labels, task)
+    raw = [list(loader.raw_menus(labels, logged)) for loader in loaders]
+    if task.is_logged:
+        refuse_unexplored([menu for own in raw for menu in own])
     seen: Counter[str] = Counter()
     menus = [
         menu
-        for number, loader in enumerate(loaders, 1)
-        for menu in loader.menus(loader.raw_menus(labels, logged), seen, f"{number}:" * (len(loaders) > 1))
+        for number, (loader, own) in enumerate(zip(loaders, raw, strict=True), 1)
+        for menu in loader.menus(own, seen, f"{number}:" * (len(loaders) > 1))
     ]
     if not menus:
         raise UserError(f"{files[0].path}: no row has a reward")
     return menus
 
 
+def _refuse_unused(loaders: Sequence["_FileLoader"], labels: LabelMenu | None, task: Task) -> None:
+    where = loaders[0].table.path
+    refuse_unused([loader.table for loader in loaders])
+    refuse_unused_keys(task, {loader.layout for loader in loaders}, where)
+    if task.label_joiner and labels and not labels.has_sets:
+        raise UserError(f"{where}: `label_joiner` has no effect, since each row has one label")
+    if task.system and not any(loader.takes_system for loader in loaders):
+        raise UserError(f"{where}: `system` has no effect, since each prompt has its own system message")
+    prompts = (own.prompt for loader in loaders for own in loader.shared.values())
+    if not task.chat and not any(isinstance(prompt, str) for prompt in prompts):
+        raise UserError(f"{where}: `chat: false` has no effect, since each prompt is a conversation")
+
+
 def _logged_menu(loaders: Sequence["_FileLoader"], task: Task) -> list[str] | None:
     """The candidates of a log with a row for each choice, unless each row lists its own."""
     logs = [loader for loader in loaders if task.is_logged and loader.layout == "rows"]
-    if not logs or logs[0].table.find(*logs[0].names["candidates"]):
+    if not logs:
         return None
-    if not (menu := sorted(task.columns.menu or task.labels or ())):
+    table, listed = logs[0].table, task.columns.candidates
+    listed = table.column(listed) if listed else table.find("candidates")
+    if sum(map(bool, (listed, task.columns.menu, task.labels))) > 1:
+        raise UserError(
+            f"{table.path}: a log's menu comes from only one of `labels`, `columns.menu` and a column of "
+            "candidates"
+        )
+    if any(word != label for label, word in task.words.items()):
+        raise UserError(f"{table.path}: a log's candidates cannot be reworded; give `labels` as a list")
+    if listed:
+        return None
+    if not (menu := sorted(task.columns.menu or task.words)):
         first: dict[str, InputRow] = {}
         for loader in logs:
             for row in loader.table:
@@ -117,6 +150,8 @@ class _FileLoader:
         )
         self.group = table.column(task.group_by) if task.group_by else None
         self.warnings: dict[str, set[int]] = {}
+        self.takes_system = False
+        self._net: dict[frozenset[str], tuple[PerCandidate, PerCandidate | None]] = {}
         if self.tools and not task.columns.tools and not holds_tools(table, self.tools):
             for row in table:
                 if row.value(self.tools):
@@ -150,7 +185,7 @@ class _FileLoader:
         if self.layout == "labels" and labels:
             found = ((row, labels.of[row]) for row in self.table if row in labels.of)
             return (
-                RawMenu([row], labels.candidates, labels.rewards(own), id_content=sorted(own))
+                RawMenu([row], labels.candidates, labels.rewards(own), id_content=sorted(own), labels=own)
                 for row, own in found
             )
         return self.layouts.from_columns() if self.menu else self.layouts.from_lists()
@@ -180,7 +215,17 @@ class _FileLoader:
         for row, own in self.shared.items():
             asked = row if self.task.is_logged else digest([own.prompt, own.tools, own.chat_template_kwargs])
             groups.setdefault(row.text(self.id) if self.id else asked, []).append(row)
-        return list(groups.values())
+        return [part for rows in groups.values() for part in self._by_split(rows)]
+
+    def _by_split(self, rows: list[InputRow]) -> list[list[InputRow]]:
+        """A whole menu may stand in several splits."""
+        parts: dict[str | None, list[InputRow]] = {}
+        for row in rows:
+            parts.setdefault(self.shared[row].split, []).append(row)
+        is_repeated = len(parts) > 1 and (
+            len({frozenset(map(self.layouts.candidate, part)) for part in parts.values()}) == 1
+        )
+        return list(parts.values()) if is_repeated else [rows]
 
     def _candidate(self, row: InputRow, what: str, text: str) -> str:
         return self._trimmed(row, what, text, self._is_continued(self.shared[row].prompt))
@@ -206,6 +251,7 @@ class _FileLoader:
                 return text
             messages = [{"role": "user", "content": text}]
         if self.task.system and messages[0]["role"] != "system":
+            self.takes_system = True
             messages.insert(0, {"role": "system", "content": self.task.system})
         return messages
 
@@ -233,8 +279,11 @@ class _FileLoader:
         name = prefix + first.text(self.id) if self.id else digest([own.prompt, content])[:16]
         seen[name] += 1
         name += f"-{seen[name]}" if seen[name] > 1 else ""
-        rewards, costs = self._less_costs(raw)
-        found = {"costs": costs, "propensities": raw.propensities, **own._asdict()}
+        if raw.labels is not None and raw.labels not in self._net:  # rows with equal labels share their lists
+            self._net[raw.labels] = self._less_costs(raw)
+        rewards, costs = self._less_costs(raw) if raw.labels is None else self._net[raw.labels]
+        found = {"costs": costs, "propensities": raw.propensities, "labels": raw.labels, **own._asdict()}
+        found["has_own_id"] = bool(self.id)
         return LoadedMenu(name, candidates=raw.candidates, rewards=rewards, where=first.where, **found)
 
     def _less_costs(self, raw: RawMenu) -> tuple[PerCandidate, PerCandidate | None]:

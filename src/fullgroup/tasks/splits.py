@@ -49,7 +49,8 @@ def without_repeats(menus: Sequence[Item]) -> list[Item]:
     prompts = [digest(menu.prompt) for menu in menus]
     last = dict(sorted(zip(prompts, ranks, strict=True)))
     kept = [menu for menu, prompt, rank in zip(menus, prompts, ranks, strict=True) if rank == last[prompt]]
-    log.info("%d prompts are left out, since a later split has them", len(menus) - len(kept))
+    if len(kept) < len(menus):
+        log.warning("%d prompts are left out, since a later split has them", len(menus) - len(kept))
     return kept
 
 
@@ -100,19 +101,9 @@ def _groups(menus: Sequence[SplitItem]) -> list[set[str]]:
 
 def _check_given(menus: Sequence[SplitItem]) -> None:
     groups: dict[str, SplitItem] = {}
-    prompts: dict[str, SplitItem] = {}
-    repeats = []
     for menu in menus:
         if menu.group and (other := groups.setdefault(menu.group, menu)).split != menu.split:
             raise UserError(
                 f"{menu.where}: the group {menu.group!r} is in {menu.split} here, and in {other.split} at "
                 f"{other.where}; correct the split column, or drop group_by"
             )
-        if prompts.setdefault(digest(menu.prompt), menu).split != menu.split:
-            repeats.append(menu)
-    if repeats:
-        log.warning(
-            "%d prompts are also in another split, the first at %s; see `drop_repeats`",
-            len(repeats),
-            repeats[0].where,
-        )

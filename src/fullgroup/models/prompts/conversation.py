@@ -191,5 +191,5 @@ def _as_dict(value: Any, what: str) -> dict[str, Any]:
 def _decoded(value: Any, what: str) -> Any:
     try:
         return json.loads(value) if isinstance(value, str) else value
-    except json.JSONDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise UserError(f"{what} is not valid JSON ({error}): {value!r:.60}") from None

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from functools import cache, lru_cache
 from typing import Any
 
-from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta, nodes
+from jinja2 import StrictUndefined, Template, TemplateError, TemplateSyntaxError, meta, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from fullgroup.errors import UserError, suggest
@@ -17,12 +17,24 @@ from fullgroup.locations import SHIPPED
 Chat = list[dict[str, Any]]
 TEMPLATE_FILE = "prompt.j2"
 """Its name beside an adapter."""
-VARIABLES = {
-    "task": "prompt candidates system",
-    "selector": "question sequences options tools descriptions tagged dna",
-    "reasoner": "question sequences sequence_names options evidence answer dna",
-    "philosopher": "philosophers seat turn_order show_order left right meals reply message_length heard",
+_QUESTION = {
+    "question": "Which?",
+    "sequences": [("Sequence", "ACGT")],
+    "options": [("A", "one"), ("B", "two")],
+    "dna": True,
 }
+VARIABLES: dict[str, dict[str, Any]] = {
+    "task": {"prompt": "Which?", "candidates": ["one", "two"]},
+    "selector": _QUESTION | {"tools": 2, "descriptions": ["one", "two"], "tagged": True},
+    "reasoner": _QUESTION
+    | {"sequence_names": ["Sequence"], "evidence": [("one", ["found"])], "answer": "letter"},
+    "philosopher": {"philosophers": 5, "seat": 1, "turn_order": "simultaneous", "show_order": True}
+    | {"left": "free", "right": "mine", "meals": 1, "reply": "tagged", "message_length": 9}
+    | {"heard": [("left", '"Hi"')]},
+}
+"""Each role's, besides `system`, with values on which a template is tried."""
+# A failure to look something up, or to compute with it, may be due to those values.
+_DUE_TO_VALUES = re.compile(r"dict object'? has no|has no element|sequence was empty")
 
 _JINJA = ImmutableSandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 _COMMENT_LINES = re.compile(r"(?ms)^[ \t]*\{#(?![-+])(?:(?!#\}).)*(?<![-+])#\}\n")
@@ -35,7 +47,7 @@ def checked(text: str, role: str, where: object) -> str:
         used = meta.find_undeclared_variables(tree)
     except TemplateSyntaxError as error:
         raise UserError(f"{where}, line {error.lineno}: {error.message}") from None
-    known = [*VARIABLES[role].split(), "system"]
+    known = [*VARIABLES[role], "system"]
     if unknown := sorted(
         used - {*known, *(node.name for node in tree.find_all(nodes.Name) if node.ctx == "store")}
     ):
@@ -46,7 +58,18 @@ def checked(text: str, role: str, where: object) -> str:
         raise UserError(f"{where}: a template is one file, which can include or extend no other")
     if not (bare := text if "endraw" in text else _COMMENT_LINES.sub("", text)).strip():
         raise UserError(f"{where}: the template is empty")
+    try:
+        _render(bare, VARIABLES[role])
+    except UserError as error:
+        is_fault = isinstance(error.__cause__, TemplateError | TypeError)
+        if is_fault and not _DUE_TO_VALUES.search(str(error)):
+            raise UserError(f"{where}: {error.__cause__}") from None
     return bare
+
+
+def sets_and_reads(template: str, name: str) -> tuple[bool, bool]:
+    uses = {node.ctx for node in _JINJA.parse(template).find_all(nodes.Name) if node.name == name}
+    return "store" in uses, "load" in uses
 
 
 @cache
@@ -79,8 +102,10 @@ def _system(text: str | None) -> Chat:
 
 
 def _render(template: str, values: Mapping[str, Any]) -> tuple[str | None, str]:
+    """The system message, if the template sets one, and the text."""
+    values = {"system": "", **values}
     try:
-        rendered = _compiled(template).make_module(dict(values))
+        rendered = _compiled(template).make_module(values)
     except Exception as error:  # a template's expressions can raise anything
         raise UserError(f"the prompt's template failed: {error}") from error
     system = getattr(rendered, "system", None)
@@ -89,4 +114,9 @@ def _render(template: str, values: Mapping[str, Any]) -> tuple[str | None, str]:
 
 @lru_cache(maxsize=16)
 def _compiled(template: str) -> Template:
-    return _JINJA.from_string(template)
+    """Jinja hides a variable inside the block that sets it, unless the template has read it before."""
+    tree = _JINJA.parse(template)
+    blocks = (block.target for block in tree.find_all(nodes.AssignBlock))
+    names = [nodes.Name(target.name, "load") for target in blocks if isinstance(target, nodes.Name)]
+    tree.body.insert(0, nodes.ExprStmt(nodes.List(names), lineno=1))
+    return _JINJA.from_string(tree.set_environment(_JINJA))

@@ -1,12 +1,14 @@
 """The settings of the jobs that read a user's task, and of its baselines."""
 
 from fullgroup.config.reading import Reading
-from fullgroup.config.tasks import TaskFile
+from fullgroup.config.tasks import Task, TaskFile
 from fullgroup.errors import UserError
 from fullgroup.locations import locate
+from fullgroup.models.prompts.templates import sets_and_reads
 from fullgroup.pipeline.job import NoSettings
 from fullgroup.pipeline.plan import Plan, Spec, Wildcards
 from fullgroup.pipeline.specs.data import place
+from fullgroup.pipeline.specs.templates import template_text
 from fullgroup.store.fingerprint import file_digest
 from fullgroup.tasks.settings import BestSettings, PlacedFile, TaskBaselines, TaskDataSettings
 
@@ -21,8 +23,21 @@ def placed(file: TaskFile, around: Reading) -> PlacedFile:
     return PlacedFile(**reading, place=place(file), split=file.split)
 
 
+def _check_template(name: str, task: Task) -> None:
+    sets, reads = sets_and_reads(template_text("task", task.template), "system")
+    if sets and not task.chat:
+        raise UserError(f"config key tasks.{name}.template: it sets `system`, which needs `chat: true`")
+    if sets and task.system and not reads:
+        raise UserError(
+            f"config key tasks.{name}.system: {task.template} sets its own in its place; remove the key, or "
+            "put {{ system }} in that one"
+        )
+
+
 def menus(plan: Plan, wildcards: Wildcards) -> Spec:
     name, task = wildcards.task, plan.config.tasks[wildcards.task]
+    if task.template:
+        _check_template(name, task)
     if task.path is None:
         settings = TaskDataSettings(
             task=name, data=task.reading(), source=[placed(one, task) for one in task.source]

@@ -9,7 +9,7 @@ from fullgroup.config.question_files import QuestionFile
 from fullgroup.config.suites import SPLITS
 from fullgroup.errors import UserError
 from fullgroup.readers.answers import answer_indices
-from fullgroup.readers.tables import InputRow, InputTable, read_table
+from fullgroup.readers.tables import InputRow, InputTable, read_table, refuse_unused
 from fullgroup.selection.grading import numbers
 from fullgroup.selection.questions import Question
 from fullgroup.selection.suites.settings import FileSuiteSettings
@@ -33,21 +33,26 @@ _MISREAD_NUMBER = re.compile(r"^#\D|^\(.*\)$|\d-$|^[\u2010-\u2015]|^-[^\d.]")
 
 @dataclass(frozen=True)
 class FileQuestion(SplitItem):
+    """Its `prompt` has the options in no order, so that shuffling them makes no new question."""
+
     question: Question
+    has_own_id: bool = False
 
 
 def read_file_suite(
     settings: FileSuiteSettings, paths: Sequence[Path], earlier: Iterable[Row]
-) -> tuple[list[Question], list[Row]]:
-    """The questions, less those that `earlier` suites or a later split have, and how many those were."""
-    taken = {digest([row["text"], row["options"]]) for row in earlier}
+) -> tuple[list[Question], list[Row], bool]:
+    """The questions, less those that `earlier` suites or a later split have; how many those were; and
+    whether the ids are the file's own.
+    """
+    taken = {digest([row["text"], sorted(row["options"])]) for row in earlier}
     listed = read_questions(paths, settings.file, settings.suite, settings.is_numeric)
     fresh = [one for one in listed if digest(one.prompt) not in taken]
     kept = without_repeats(fresh)
     removed = {"in_another_suite": len(listed) - len(fresh), "in_a_later_split": len(fresh) - len(kept)}
     where = {"suite": settings.suite, "family": ONE_FAMILY, "split": "source"}
     leakage = [where | {"reason": reason, "removed": count} for reason, count in removed.items()]
-    return split_questions(kept, settings), leakage
+    return split_questions(kept, settings), leakage, any(one.has_own_id for one in kept)
 
 
 def split_questions(listed: Sequence[FileQuestion], settings: FileSuiteSettings) -> list[Question]:
@@ -75,8 +80,9 @@ def read_questions(
     given = {role: own for role, own in file.columns if isinstance(own, str)}
     names = USUAL_COLUMNS | {role: (own,) for role, own in given.items()}
     found: dict[str, FileQuestion] = {}
-    for path in paths:
-        table = read_table(path, [name for group in names.values() for name in group], file)
+    tables = [read_table(path, [name for group in names.values() for name in group], file) for path in paths]
+    refuse_unused(tables)
+    for table in tables:
         needed = {"question", "answer", *given}
         columns = {
             role: (table.column if role in needed else table.find)(*own) for role, own in names.items()
@@ -91,6 +97,8 @@ def read_questions(
                         f"{one.where}: the grader `numeric` needs one number, written like -1234.5, and "
                         f"the answer is {answer!r:.60}"
                     )
+    if file.answer_format != "auto" and not any(one.question.options for one in found.values()):
+        raise UserError(f"{paths[0]}: `answer_format` has no effect, since no question has options")
     return list(found.values())
 
 
@@ -113,7 +121,7 @@ def _questions(
         shape = "label" if own else "free"
         question = Question(suite, "", key, kind, shape, text, [], own, right.get(row, -1), accepted)
         group = file.group_by and row.label(file.group_by)
-        yield FileQuestion(key, [text, own], group, split, row.where, question)
+        yield FileQuestion(key, [text, sorted(own)], group, split, row.where, question, bool(name))
 
 
 def _options(row: InputRow, column: str | None, each: list[str]) -> list[str]:

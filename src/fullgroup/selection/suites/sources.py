@@ -7,13 +7,26 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from fullgroup.config.suites import Layout
 from fullgroup.errors import UserError
 from fullgroup.readers.sequences import clean_sequence, fasta_entries, is_fasta
-from fullgroup.readers.tables import InputRow, InputTable, parse_table, read_content
+from fullgroup.readers.tables import InputRow, InputTable, as_label, parse_table, read_content, refuse_unused
 from fullgroup.readers.text import place
 from fullgroup.selection.suites.settings import PlacedSource
 from fullgroup.selection.suites.source_labels import LABEL_HINT, by_last_word, by_pattern, from_file
 from fullgroup.store.data_files import Manifests, placed_files
+
+_OF_A_TABLE = (
+    "where",
+    "label_cuts",
+    "label_column",
+    "id_column",
+    "delimiter",
+    "quoting",
+    "sheet",
+    "header",
+    "key",
+)
 
 
 class SourceEntry(NamedTuple):
@@ -33,6 +46,7 @@ def read_source(
     files = [_entries(path, source) for path in placed_files(source.place, manifests)]
     if source.label_file:  # one file has the labels of all
         files = [("", [entry for _, entries in files for entry in entries])]
+    words = {as_label(label): word for label, word in words.items()} | words
     for form, entries in files:
         labels = _labels(source, form, entries, bool(words), manifests)
         for (where, letters, *_), label in zip(entries, labels, strict=True):
@@ -74,11 +88,12 @@ def _entries(path: Path, source: PlacedSource) -> tuple[str, list[SourceEntry]]:
 def _read(content: bytes | str, path: Path, form: str, source: PlacedSource) -> Iterator[SourceEntry]:
     if form == "table":
         table = parse_table(content, path, (source.sequence_column, source.label_column), source)
+        refuse_unused([table])
         yield from _table_entries(table, source)
     elif isinstance(content, bytes):
         raise UserError(f"{path}: this is a Parquet file or a workbook, and `format` is {form}")
-    elif source.where or source.label_cuts:
-        raise UserError(f"{path}: `where` and `label_cuts` need a table's columns, and this is not a table")
+    elif keys := [key for key in _OF_A_TABLE if getattr(source, key) != Layout.model_fields[key].default]:
+        raise UserError(f"{path}: `{keys[0]}` needs a table's columns, and this is not a table")
     elif form == "lines":
         lines = enumerate(content.split("\n"), 1)
         yield from (SourceEntry(place(path, number), line) for number, line in lines if line.strip())
@@ -118,7 +133,7 @@ def _table_entries(table: InputTable, source: PlacedSource) -> Iterator[SourceEn
     for name, value in source.where.items():
         column = table.column(name)
         present = sorted({str(_label(row, column)) for row in rows})
-        if not (rows := [row for row in rows if _label(row, column) == value]):
+        if not (rows := [row for row in rows if _label(row, column) == as_label(value)]):
             raise UserError(f"{table.path}: no row has {name} {value!r}; there are {', '.join(present):.300}")
     for row in rows:
         if label and source.label_cuts:
