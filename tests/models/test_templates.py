@@ -102,6 +102,9 @@ def test_a_tasks_template_travels_with_its_adapter_into_policy_and_the_chat_temp
     Path("own.j2").write_text(OWN)
     config = routing.study(tmp_path, tiny_model, router={"steps": 2})
     config["tasks"]["t"]["template"] = "own.j2"
+    with pytest.raises(UserError, match="tasks.t.system: own.j2 sets its own in its place"):
+        studies.plan(config)
+    del config["tasks"]["t"]["system"]
     plan = studies.plan(config)
     choices = plan.record("choices", "tasks", "test", "router", "seed0")
     studies.run_here(plan, choices, adapter := f"{plan.root}/adapters/router/seed0")

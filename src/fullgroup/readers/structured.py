@@ -110,6 +110,8 @@ def _json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
             raise UserError(f"{place(path, error.lineno)}: not valid JSON: {error.msg}{row}") from None
         except RecursionError:
             raise UserError(f"{place(path, line)}: a value {TOO_DEEP}") from None
+        except UserError:
+            raise
         except ValueError:
             most = sys.get_int_max_str_digits()
             raise UserError(f"{place(path, line)}: a number has over {most:,} digits; quote it") from None
