@@ -1,4 +1,4 @@
-"""The policies, engines and tools, by name.
+"""The policies, engines, graders and tools, by name.
 
 A job loads only those that it uses. So planning imports no torch, and an edit of one re-runs no other's jobs.
 """
@@ -19,6 +19,10 @@ PARTS = {
     "objective.dining_grpo": "fullgroup.dining.objectives:grpo",
     "objective.dining_natural": "fullgroup.dining.objectives:natural",
     "objective.dining_free": "fullgroup.dining.train_free:EpisodeGRPOTrainer",
+    "grader.exact": "fullgroup.selection.graders.words:exact",
+    "grader.f1": "fullgroup.selection.graders.words:token_f1",
+    "grader.letter": "fullgroup.selection.graders.letter:parse_letter",
+    "grader.numeric": "fullgroup.selection.graders.numeric:numeric",
     "search.best_table": "fullgroup.dining.annealing:best_actions",
     "tool.composition": "fullgroup.selection.tools.composition:build",
     "tool.encoder": "fullgroup.selection.tools.encoder:CachedEncoder",

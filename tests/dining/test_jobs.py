@@ -13,6 +13,7 @@ from dining_studies import rows
 from fullgroup.dining import model_table, train_free
 from fullgroup.dining.game import HOLDS_BOTH, Game, Outcomes, play
 from fullgroup.dining.rewards import welfare
+from fullgroup.errors import UserError
 from fullgroup.store.interrupts import SaveClock, Stopped
 
 FREE = {
@@ -242,7 +243,11 @@ def test_replies_that_an_endpoint_lost_are_no_silence(tmp_path):
         return 200, servers.completion(None, reason) | {"model": "successor"}
 
     with servers.serve(answer) as url:
-        plan = dining_studies.plan(servers.endpoint_study(url) | {"folders": {"results": str(tmp_path)}})
+        raw = servers.endpoint_study(url) | {"folders": {"results": str(tmp_path)}}
+        with pytest.raises(UserError, match="no answers: 1 (filtered|malformed)"):
+            rows(dining_studies.plan(raw), "episodes", "untrained", "served", "free")
+        raw["models"]["served"]["max_failure_rate"] = 0.7
+        plan = dining_studies.plan(raw)
         episodes, turns = (rows(plan, kind, "untrained", "served", "free") for kind in ("episodes", "turns"))
     counted = {"turns": 6, "no_calls": 2, "filtered": 2, "malformed_calls": 2, "parse_failures": 0}
     counted |= {"action_counts": [0, 0, 0, 0, 2], "answered_by": ["successor"]}

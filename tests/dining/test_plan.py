@@ -84,10 +84,6 @@ SERVED = {"source": "x", "endpoint": {"base_url": "http://localhost:1/v1"}}
         ({"dining__reward__custom__mine": "no_such_module:b"}, "cannot find the module"),
         ({"models__far": SERVED, "dining__untrained__far": {}}, r"modes: \[free\]"),
         ({"models__tiny__thinking": True}, "thinking: false"),
-        (
-            {"models__far": SERVED | {"thinking": True}, "dining__untrained__far__modes": ["free"]},
-            "thinking_tokens",
-        ),
     ],
 )
 def test_refusals(change, message):

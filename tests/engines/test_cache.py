@@ -71,7 +71,7 @@ def test_an_endpoints_released_silence_is_asked_again(tmp_path, monkeypatch):
             lambda text: asked.append(text) or (200, completion(None, "content_filter")),
         )
         assert [(reply.text, reply.failure) for reply in replies] == [("left", None), ("", "filtered")]
-    assert asked == ["filtered"]
+    assert asked == ["filtered"] * 2
 
 
 @pytest.mark.parametrize("moment", ["before loading", "while loading", "after loading"])

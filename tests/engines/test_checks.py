@@ -153,7 +153,7 @@ def test_a_reasoners_filtered_replies_are_marked_in_its_outcomes(model):
 
     with serve(answer) as url:
         raw = tiny_study.config(model, ["selection"])
-        raw["models"]["closed"] = {"source": "closed", "endpoint": {"base_url": url}}
+        raw["models"]["closed"] = {"source": "closed", "endpoint": {"base_url": url}, "max_failure_rate": 1}
         raw["selection"]["reasoners"]["tiny"] = {"model": "closed", "answer": "letter"}
         plan = studies.plan(raw)
         job = next(job for job in plan.jobs.values() if job.rule == "enumerate_outcomes")

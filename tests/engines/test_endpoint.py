@@ -186,15 +186,60 @@ ENDINGS = [
     ("malformed_call", (200, completion(None, "MALFORMED_FUNCTION_CALL"))),
     ("malformed_call", (200, completion(None, "function_call_filter: MALFORMED_FUNCTION_CALL"))),
     ("malformed_call", (200, completion(None, "tool_calls"))),
+    ("malformed_call", (200, completion(None, "tool_calls", tool_calls=[{"function": {}}]))),
+    ("malformed_call", (200, completion(None, "stop", reasoning_content="It is 7."))),
+    ("filtered", (200, completion([{"type": "refusal", "refusal": "No."}]))),
+    ("cut_off", (200, completion(None, "length", reasoning_content="First I"))),
+    ("cut_off", (200, completion("<think>First I", "length"))),
+    ("cut_off", (200, completion([{"type": "thinking", "thinking": "First I"}], "length"))),
+    ("cut_off", (200, completion("") | {"usage": {"completion_tokens": 5}})),
+    (None, (200, completion("Let me see", "length"))),
+    (None, (200, completion(None, "tool_calls", tool_calls=[{"function": {"name": "wait"}}]))),
 ]
 
 
-def test_a_withheld_reply_is_no_silence_even_from_the_cache(tmp_path):
+def test_a_failure_is_no_silence_and_is_asked_again(tmp_path):
     calls, requests = [], [Request(str(number), 5) for number in range(len(ENDINGS))]
     with serve(lambda request: calls.append(request) or ENDINGS[int(prompt(request))][1]) as url:
         for _ in range(2):
             assert [reply.failure for reply in ask(tmp_path, url, requests)] == [e[0] for e in ENDINGS]
-    assert len(calls) == len(ENDINGS)
+    assert len(calls) == len(ENDINGS) + sum(bool(failure) for failure, _ in ENDINGS)
+
+
+def test_content_may_be_a_list_of_parts(tmp_path):
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": "Three and four."}]}
+    parts = [thought, {"type": "text", "text": "It is "}, {"type": "text", "text": "7"}]
+    with serve(lambda _: (200, completion(parts))) as url:
+        assert ask(tmp_path, url, REQUESTS[:1], retries=0) == [Reply("It is 7", 7, False)]
+
+
+@pytest.mark.parametrize("is_theirs", [False, True])
+def test_the_environments_headers_go_only_to_their_own_server(tmp_path, monkeypatch, is_theirs):
+    for name in ("ORG_ID", "PROJECT_ID", "API_KEY", "ADMIN_KEY"):
+        monkeypatch.setenv(f"OPENAI_{name}", "ambient")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: ambient\nAuthorization: ambient\nAccept: ambient")
+    calls = []
+    with serve(lambda request: calls.append(request) or echo(request)) as url:
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{url}/v1" if is_theirs else "")
+        ask(tmp_path, url, REQUESTS[:1])
+    headers = calls[0].headers
+    if is_theirs:
+        assert headers["X-Gateway"] == headers["OpenAI-Organization"] == "ambient"
+    else:
+        assert "ambient" not in str(headers) and headers["Authorization"] == f"Bearer {KEY}"
+
+
+def test_a_redirect_is_followed_only_within_the_server(tmp_path):
+    def moving(request):
+        targets = {"/old/chat/completions": "/chat/completions", "/away/chat/completions": other}
+        return (307, b"", {"Location": targets[request.path]}) if request.path in targets else echo(request)
+
+    calls = []
+    with serve(lambda request: calls.append(request) or echo(request)) as other, serve(moving) as url:
+        assert ask(tmp_path, f"{url}/old", REQUESTS[:1])[0].text == "prompt 0"
+        with pytest.raises(UserError, match=f"redirects to another server, '{other}'"):
+            ask(tmp_path, f"{url}/away", REQUESTS[:1])
+    assert not calls
 
 
 @pytest.mark.parametrize(

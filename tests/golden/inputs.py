@@ -33,6 +33,7 @@ def write_inputs(folder):
     (folder / "data").mkdir()
     write_sequences(folder / "data")
     write_tasks(folder / "data")
+    write_graded(folder / "data")
 
 
 def write_model(folder):
@@ -83,6 +84,20 @@ def write_sequences(folder):
         ]
         (folder / "qa" / form).mkdir(parents=True)
         pq.write_table(pa.Table.from_pylist(rows), folder / "qa" / form / "train.parquet")
+
+
+def write_graded(folder):
+    """For each grader, replies that the endpoint is told to give, with the right answers."""
+    replies = {
+        "exact": [("The answer is Paris.", "paris"), ("vitamin", "vitamin A"), ("कम", "काम")],
+        "f1": [("in New York", "new york city"), ("北京市", "北京")],
+        "letter": [("Answer: A. No, the answer is B.", "B"), ("A site", "A"), ("donor", "A")],
+        "numeric": [("-$4,250 (3 days)", "-4250"), ("3/4", "4"), ("21", "3 * 7 = 21\n#### 21")],
+    }
+    for name, pairs in replies.items():
+        options = {"options": ["donor", "acceptor"]} if name == "letter" else {}
+        rows = [{"question": f"Say: {reply}", "answer": answer} | options for reply, answer in pairs]
+        write_lines(folder / f"{name}.jsonl", list(map(json.dumps, rows)))
 
 
 def write_tasks(folder):

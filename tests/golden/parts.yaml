@@ -187,6 +187,11 @@ engine.endpoint:
   - selection_file/records/outcomes/real/served/main/sums/test-0.parquet
   - dining_endpoint/records/turns/untrained/served/free.parquet
 
+grader.exact: [selection_graders/records/outcomes/real/served/main/exact/test-0.parquet]
+grader.f1: [selection_graders/records/outcomes/real/served/main/f1/test-0.parquet]
+grader.letter: [selection_graders/records/outcomes/real/served/main/letter/test-0.parquet]
+grader.numeric: [selection_graders/records/outcomes/real/served/main/numeric/test-0.parquet]
+
 tool.composition:
   - selection/records/evidence/sites/composition.parquet
   - selection_genomeqa/records/evidence/qa/composition.parquet

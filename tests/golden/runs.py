@@ -21,6 +21,8 @@ def answer(request):
         return 200, Path("data", Path(request.path).name).read_bytes()
     messages = json.loads(request.body)["messages"]
     drawn = zlib.crc32(json.dumps(messages, sort_keys=True).encode())
+    if said := re.search("Say: (.*)", messages[-1]["content"]):
+        return 200, servers.completion(said[1])
     if asked := re.search(r"What is (\d+) \+ 1", messages[-1]["content"]):
         return 200, servers.completion(str(int(asked[1]) + drawn % 2))
     return 200, servers.completion(["left", "right", "release", "wait", "pardon?"][drawn % 5])

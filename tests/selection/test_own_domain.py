@@ -13,7 +13,6 @@ import studies
 from fullgroup.cli.main import main
 from fullgroup.config.load import validate
 from fullgroup.errors import UserError
-from fullgroup.selection.grading import exact, numeric, token_f1
 from fullgroup.selection.rewards import reward_table
 from fullgroup.store.records import read_rows
 from task_files import by_method, save, table
@@ -125,7 +124,7 @@ def test_questions_with_options_are_read_as_people_write_them(config, rows, suit
         ([["question", "reply"], ["q", "1"]], "no column 'answer'"),
         *(
             ([["question", "answer"], ["q", answer]], "line 2: the grader `numeric` needs one number")
-            for answer in ("1,5", "(2)", "2-", "\u20132", "-$2", "#DIV/0!")
+            for answer in ("1 or 5", "(2)", "2-", "12:30", "none", "#DIV/0!")
         ),
         ([["question", "options", "answer"], ["q", "x, y", "x"]], "2 to 26 different options"),
         ([["id", "question", "answer"], [1, "q", 1], [1, "r", 2]], "line 3: the question 1 is already at"),
@@ -141,25 +140,6 @@ def test_a_tool_for_dna_is_refused(config):
     config["selection"]["library"] = ["double", "motifs"]
     with pytest.raises(UserError, match="selection.library: 'motifs' reads DNA"):
         validate(config)
-
-
-@pytest.mark.parametrize(
-    ("grader", "reply", "answer", "grade"),
-    [
-        (exact, "The Eiffel  Tower.", "eiffel tower", 1),
-        (exact, "-3", "3", 0),
-        (exact, "1.5", "15", 0),
-        (exact, "A", "a.", 1),
-        (exact, "C++", "C", 0),
-        (numeric, "12 * 100 = 1,200.", "1200", 1),
-        (numeric, "It is \u22120.5", "-.5", 1),
-        (numeric, "10-4", "-4", 0),
-        (numeric, "no idea", "0", 0),
-        (token_f1, "in New York", "new york city", 2 / 3),
-    ],
-)
-def test_graders(grader, reply, answer, grade):
-    assert grader(reply, answer) == pytest.approx(grade)
 
 
 def test_parsimony_charges_a_subset_its_share_of_the_cost():

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from fullgroup.selection.baselines import best_subset
 from fullgroup.selection.outcomes import shuffle_evidence
 from fullgroup.selection.questions import Question
-from fullgroup.selection.reasoner_prompts import parse_letter, reasoner_prompt
+from fullgroup.selection.reasoner_prompts import reasoner_prompt
 from fullgroup.selection.rewards import reward_table, unparsed_reward
 from fullgroup.selection.selector_prompts import SelectorPrompt
 
@@ -50,28 +50,6 @@ def test_a_reply_parses_back_to_its_subset(tools, tagged, data):
 )
 def test_tagged_replies(reply, subset):
     assert SelectorPrompt(4, None, True, None).parse(reply) == subset
-
-
-@pytest.mark.parametrize(
-    ("reply", "option"),
-    [
-        ("B", 1),
-        (" b. acceptor", 1),
-        ("**A**", 0),
-        ("(B)", 1),
-        ("The answer is B.", 1),
-        ("The answer is B because the scan says so", 1),
-        ("Answer: Option A", 0),
-        ("B acceptor", 1),
-        ("<think>A or B?</think>\n\nB", 1),
-        ("<think>Option A looks", None),
-        ("A sequence like this is hard to place", None),
-        ("C", None),
-        ("", None),
-    ],
-)
-def test_letters(reply, option):
-    assert parse_letter(reply, ["donor", "acceptor"]) == option
 
 
 def test_the_selector_sees_the_centre_of_a_sequence_or_none_of_it():

@@ -25,6 +25,7 @@ from fullgroup.config.base import (
     without_nulls,
 )
 from fullgroup.config.limits import MAX_MESSAGE, MAX_PHILOSOPHERS, MAX_ROUNDS
+from fullgroup.config.models import THINKING_TOKENS, Model
 from fullgroup.config.training import ArmsSection, Training
 
 REFERENCE_AGENTS = ("silent", "random", "greedy", "ordered", "best_table")
@@ -104,18 +105,24 @@ class Protocol(Section):
     """In `free` mode, the characters that a philosopher may send its neighbours each turn."""
     temperature: NonNegativeFloat = 1
     """The temperature of dev and test episodes; 0 is greedy."""
-    reply_tokens: PositiveInt = 64
-    """In `free` mode, the tokens allowed for a reply."""
-    thinking_tokens: NonNegativeInt = 0
-    """In `free` mode, further tokens allowed for thinking. A model with `thinking` must have some."""
+    reply_tokens: PositiveInt | None = None
+    """In `free` mode, the tokens allowed for a reply. Usually 64."""
+    thinking_tokens: NonNegativeInt | None = None
+    """Further tokens. Usually 4,096 for a thinking model, and for an endpoint without `reply_tokens`."""
     template: str | None = None
     """A Jinja2 file, in place of `resources/prompts/philosopher.j2`."""
 
-    def used(self, mode: str) -> dict[str, Any]:
+    def limit(self, model: Model) -> int:
+        """An endpoint may think unseen."""
+        thinks = model.thinking or (model.endpoint and self.reply_tokens is None)
+        usual = THINKING_TOKENS if thinks else 0
+        return (self.reply_tokens or 64) + (usual if self.thinking_tokens is None else self.thinking_tokens)
+
+    def used(self, mode: str, model: Model) -> dict[str, Any]:
         used = self.pick("reply", "show_meals", "temperature")
         if mode == "menu":
             return used
-        used |= {"max_tokens": self.reply_tokens + self.thinking_tokens}
+        used |= {"max_tokens": self.limit(model)}
         used |= self.pick("message_length") if self.message_length else {}
         return used | ({"temperature": 0.0} if mode == "free_greedy" else {})
 

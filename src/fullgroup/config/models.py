@@ -8,6 +8,9 @@ from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, field_validat
 
 from fullgroup.config.base import KeyProblem, Section
 
+THINKING_TOKENS = 4096
+"""What a model that may think is allowed, where the config sets no limit."""
+
 
 class Endpoint(Section):
     base_url: str
@@ -54,7 +57,9 @@ class Model(Section):
     engine: Literal["auto", "transformers", "vllm", "endpoint"] = "auto"
     """What generates text. `auto` is the endpoint if given, vLLM if installed on a GPU, else transformers."""
     thinking: bool = False
-    """The chat template's `enable_thinking`."""
+    """The chat template's `enable_thinking`. Replies then get room for thinking."""
+    max_failure_rate: float = Field(0.05, ge=0, le=1)
+    """The share of a job's replies that may be filtered, malformed, or cut off with no text."""
     trust_remote_code: bool = False
     """Run Python code from the model's repository."""
     endpoint: Endpoint | None = None

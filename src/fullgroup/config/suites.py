@@ -183,6 +183,7 @@ class Suite(QuestionFile, Grading):
             self._refuse(
                 ("families", "subtasks", "crop", "test_draw"), "`loader: file` does not use this key"
             )
+            self._refuse(["tolerance"] * (self.grader != "numeric"), "only `grader: numeric` uses this key")
             return self
         own = (QuestionFile.model_fields.keys() | Grading.model_fields.keys()) - {"answer_format"}
         self._refuse(sorted(own), "only `loader: file` uses this key")

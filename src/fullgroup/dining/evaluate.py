@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from fullgroup.dining import prompts
-from fullgroup.dining.free_play import Turn, play_free, turn_request
+from fullgroup.dining.free_play import LIMIT_KEY, Turn, play_free, turn_request
 from fullgroup.dining.game import Game
 from fullgroup.dining.records import EpisodeLog, planned_games
 from fullgroup.dining.settings import PlaySettings
 from fullgroup.models.engines.base import Reply
 from fullgroup.models.engines.cached import open_engine
+from fullgroup.models.engines.failures import FailureCount
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.progress import progress_bar
 from fullgroup.store.cache import AnswerCache
@@ -67,7 +68,9 @@ def _play_free(
     games = planned_games(settings.games, protocol.show_meals)
     total = len(adapters) * sum(game.turns for game, _ in games)
     rank = settings.lora_rank if any(adapters.values()) else None
-    with open_engine(model, workspace, rank) as engine, progress_bar("turns", total, "turn") as bar:
+    replies = len(adapters) * sum(game.turns * episodes for game, episodes in games)
+    failures = FailureCount(model.settings, replies, LIMIT_KEY)
+    with open_engine(model, workspace, rank, failures) as engine, progress_bar("turns", total, "turn") as bar:
 
         def speak(game: Game, adapter: Path | None, start: int, turns: list[Turn]) -> list[Reply]:
             requests = [turn_request(protocol, engine, game, turn, log.identity) for turn in turns]

@@ -12,7 +12,8 @@ from fullgroup.dining.settings import ProtocolSettings
 from fullgroup.models.engines.base import Engine, Reply, Request
 from fullgroup.randomness import derive_seed
 
-_CODES = {None: 0, "filtered": FILTERED, "malformed_call": MALFORMED_CALL}
+_CODES = {None: 0, "cut_off": 0, "filtered": FILTERED, "malformed_call": MALFORMED_CALL}
+LIMIT_KEY = "`thinking_tokens` in dining.protocol, or in dining.model_protocols"
 
 
 class Turn(NamedTuple):

@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fullgroup.dining.free_play import Turn, play_free, turn_request
-from fullgroup.dining.game import CALLS, Game
+from fullgroup.dining.free_play import LIMIT_KEY, Turn, play_free, turn_request
+from fullgroup.dining.game import CALLS, FILTERED, MALFORMED_CALL, Game
 from fullgroup.dining.players import SeatedPlayer
 from fullgroup.dining.policy_table import draw_actions, episode_keys, uniforms
 from fullgroup.dining.settings import MixedTableSettings
 from fullgroup.models.engines.base import Reply
 from fullgroup.models.engines.cached import open_engine
+from fullgroup.models.engines.failures import FailureCount
 from fullgroup.models.hub.adapters import ADAPTER_CONFIG, require_adapter
 from fullgroup.progress import progress_bar
 from fullgroup.store.records import Row
@@ -70,11 +71,12 @@ def play_mixed_tables(
     rows: list[Row] = []
     with progress_bar("tables", len(planned), "table") as bar:
         for done, lineup in enumerate(planned, 1):
+            turns = settings.episodes * sum(game.turns for game in lineup.games)
             with ExitStack() as opened:
                 speakers = {
                     name: partial(_from_table, tables[name], name)
                     if name in tables
-                    else opened.enter_context(_generating(named[name], workspace))
+                    else opened.enter_context(_generating(named[name], workspace, turns))
                     for name in dict.fromkeys(lineup.players)
                 }
                 rows += [row for game in lineup.games for row in _play(settings, lineup, game, speakers)]
@@ -112,8 +114,12 @@ def _play(
         "parse_failures": transcript.parse_failures,
         "truncations": transcript.truncations,
     }
+    if any("base_url" in player.model for player in settings.players):  # only an endpoint has these
+        for name, code in (("filtered", FILTERED), ("malformed_calls", MALFORMED_CALL)):
+            columns[name] = np.sum(transcript.failures == code, axis=0)
     for episode, seats in enumerate(seating):
         facts = {name: column[episode].tolist() for name, column in columns.items()}
+        facts["answered_by"] = sorted(transcript.answered_by[episode]) or None
         yield (
             lineup.labels | game.labels | facts | {"mode": settings.mode, "episode": episode, "seats": seats}
         )
@@ -129,13 +135,14 @@ def _from_table(tables: Mapping[Game, np.ndarray], name: str, game: Game, turns:
 
 
 @contextmanager
-def _generating(player: SeatedPlayer, workspace: Workspace) -> Iterator[Speaker]:
+def _generating(player: SeatedPlayer, workspace: Workspace, most_turns: int) -> Iterator[Speaker]:
     name, protocol, rank = player.settings.name, player.settings.protocol, None
     assert player.model is not None and protocol is not None
     if player.adapter:
         require_adapter(player.adapter)
         rank = json.loads((player.adapter / ADAPTER_CONFIG).read_bytes())["r"]
-    with open_engine(player.model, workspace, rank) as engine:
+    failures = FailureCount(player.model.settings, most_turns, LIMIT_KEY)
+    with open_engine(player.model, workspace, rank, failures) as engine:
 
         def speak(game: Game, turns: list[Turn]) -> list[Reply]:
             asked = [turn_request(protocol, engine, game, turn, ("mixed", name)) for turn in turns]

@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from fullgroup.dining.game import ACTIONS, CALLS, NO_CALL
 from fullgroup.models.engines.base import Reply
+from fullgroup.models.engines.thoughts import after_thinking
 
 _WORD = f"({'|'.join(CALLS)})"
-_THOUGHT_OPENS = re.compile(r"<think>|\[THINK\]")
-_THOUGHT_CLOSES = re.compile(r"</think>|\[/THINK\]")
 _NATIVE = re.compile(
     # JSON, as Hermes, Qwen, Llama and older Mistral templates write it
     r"""["']name["']\s*:\s*["'](\w+)["']"""
@@ -56,10 +55,7 @@ def read_message(reply: Reply, thinking: bool, length: int) -> str:
 
 def _after_thinking(reply: Reply, thinking: bool) -> str:
     """What a model weighs while it thinks is no call. Some templates open the thought in the prompt."""
-    *thoughts, text = _THOUGHT_CLOSES.split(reply.text)
-    if thinking and reply.truncated and not thoughts:
-        return ""
-    return _THOUGHT_OPENS.split(text)[0]
+    return after_thinking(reply.text, thinking and reply.truncated)
 
 
 def _names(reply: Reply, text: str) -> Iterator[str]:

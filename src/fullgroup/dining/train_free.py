@@ -16,12 +16,13 @@ from trl.trainer.utils import pad
 from fullgroup.dining import prompts
 from fullgroup.dining.credit import turn_weights
 from fullgroup.dining.curriculum import training_games
-from fullgroup.dining.free_play import Turn, play_free
+from fullgroup.dining.free_play import LIMIT_KEY, Turn, play_free
 from fullgroup.dining.game import Episodes, Game
 from fullgroup.dining.rewards import load_reward
 from fullgroup.dining.settings import PhilosopherSettings
 from fullgroup.errors import UserError
 from fullgroup.models.engines.base import Reply
+from fullgroup.models.engines.failures import FailureCount, with_failure
 from fullgroup.models.prompts.rendering import require_fit
 from fullgroup.randomness import derive_seed
 from fullgroup.training.advantages import group_advantages
@@ -112,7 +113,12 @@ class EpisodeGRPOTrainer(SeededGRPOTrainer):
             return [self._reply(each) for each in said]
 
         thinking, length = self._run.handle.settings.thinking, self._protocol.message_length
-        return play_free(game, speak, len(numbers), thinking, length)[0], spoken
+        episodes = play_free(game, speak, len(numbers), thinking, length)[0]
+        if not self.state.global_step:  # a limit that does not fit; later lengths are what was learnt
+            failures = FailureCount(self._run.handle.settings, len(spoken), LIMIT_KEY)
+            for said in spoken:
+                failures.add(with_failure(self._reply(said), self._run.handle.settings))
+        return episodes, spoken
 
     def _reply(self, said: Spoken) -> Reply:
         ended = said.reply_ids[-1] in self.eos_token_ids

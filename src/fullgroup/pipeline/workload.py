@@ -110,7 +110,7 @@ class Workloads:
         subsets = 2 ** len(asked.tools)
         if choices := job.inputs.get("choices"):  # one file has the four fixed baselines and the random ones
             subsets = min(subsets, len(choices) + 3 + len(self._plan.config.seeds))
-        reply = GENERATED * asked.answering.max_tokens if asked.answering.answer == "letter" else 4 * ENTRY
+        reply = GENERATED * limit if (limit := asked.answering.max_tokens) else 4 * ENTRY
         evidence = EVIDENCE[self._selection.tools.report] * len(asked.tools) / 2
         prompt = self._question(asked.answering.bases) + evidence
         return Workload(questions * subsets * (prompt + reply), questions * subsets)

@@ -60,7 +60,7 @@ def answer_and_grade(
     answers = answer_cases(cases, settings, model, workspace)
     for failure, count in Counter(answer.failure for answer in answers if answer.failure).items():
         log.warning("%d of %d replies are marked %s, and are not right", count, len(answers), failure)
-    grader = load_grader(settings.grading.grader, settings.grading.tolerance)
+    grader = load_grader(settings.grading, settings.decimal)
     labels = settings.model_dump(include={"reasoner", "library", "evidence"})
     for (question, subset), answer in zip(wanted, answers, strict=True):
         row = labels | question.key | {"family": question.family, "subset": subset, "answer": answer.option}

@@ -6,19 +6,17 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from fullgroup.errors import UserError
-from fullgroup.models.engines.base import Failure, Request
+from fullgroup.models.engines.base import Failure, Reply, Request
 from fullgroup.models.engines.cached import open_engine
+from fullgroup.models.engines.failures import FailureCount
+from fullgroup.models.engines.thoughts import after_thinking
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.parts import load_part
 from fullgroup.progress import progress_bar
+from fullgroup.selection.graders.letter import parse_letter
+from fullgroup.selection.graders.statements import finished_answer
 from fullgroup.selection.questions import Question
-from fullgroup.selection.reasoner_prompts import (
-    LEAD_IN,
-    Evidence,
-    after_thinking,
-    parse_letter,
-    reasoner_prompt,
-)
+from fullgroup.selection.reasoner_prompts import LEAD_IN, Evidence, reasoner_prompt
 from fullgroup.selection.settings import ReasonerSettings
 from fullgroup.store.workspace import Workspace
 
@@ -65,19 +63,27 @@ def _generate_answers(
     advance: Callable[[int], None],
 ) -> Iterator[Answer]:
     reasoner = settings.answering
-    with open_engine(model, workspace) as engine:
+    limit = reasoner.limit(model.settings)
+    failures = FailureCount(model.settings, len(cases), f"the reasoner's `max_tokens`, which is {limit:,}")
+    with open_engine(model, workspace, failures=failures) as engine:
         for start in range(0, len(cases), _REQUESTS_AT_ONCE):
             batch = cases[start : start + _REQUESTS_AT_ONCE]
             prompts = [reasoner_prompt(*case, "letter", reasoner.bases, settings.template) for case in batch]
-            replies = engine.generate([Request(prompt, reasoner.max_tokens) for prompt in prompts])
+            replies = engine.generate([Request(prompt, limit) for prompt in prompts])
             for (question, _), reply in zip(batch, replies, strict=True):
-                said = "" if reply.failure else reply.text
-                if question.shape == "free":
-                    option, text = None, after_thinking(said)
-                else:
-                    option, text = parse_letter(said, question.options), None
-                yield Answer(option, reply.input_tokens, reply.failure, reply.answered_by, text=text)
+                yield _read(reply, question)
             advance(len(batch))
+
+
+def _read(reply: Reply, question: Question) -> Answer:
+    """A reply that ran into its limit counts only if it had given its answer by then."""
+    said = "" if reply.failure else after_thinking(reply.text).lstrip()
+    if question.shape == "free":
+        option, text = None, finished_answer(said) if reply.truncated else said.rstrip()
+    else:
+        option, text = parse_letter(said, question.options, reply.truncated), None
+    failure = reply.failure or ("cut_off" if reply.truncated and option is None and not text else None)
+    return Answer(option, reply.input_tokens, failure, reply.answered_by, text=text)
 
 
 def _score_options(

@@ -19,6 +19,7 @@ class ReasonerSettings(BaseModel):
 
 class OutcomeSettings(ReasonerSettings):
     grading: Grading = Grading()
+    decimal: str | None = None
     reasoner: str
     library: str
     evidence: str

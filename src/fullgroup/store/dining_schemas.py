@@ -41,6 +41,9 @@ DINING_KINDS = {
         turns=INT,
         parse_failures=INT,
         truncations=INT,
+        filtered=INT,
+        malformed_calls=INT,
+        answered_by=TEXTS,
     ),
     # `outranks`: the agents that serve meals and score below this one, if it serves none. `meal_drop`: the
     # most that one more meal lowers the score of one of its episodes. `passed` is the whole reward's verdict.

@@ -21,7 +21,7 @@ KINDS = {
     "leakage": kind({"suite": TEXT, "family": TEXT, "split": TEXT, "reason": TEXT}, removed=INT),
     "evidence": kind({**_QUESTION, "tool": TEXT}, entries=TEXTS),
     "verdicts": kind({**_QUESTION, "tool": TEXT}, family=TEXT, options=INT, correct=FLAG),
-    # `failure` is `filtered` or `malformed_call` where an endpoint gave no reply of the model's own.
+    # `failure` is `cut_off`, `filtered` or `malformed_call` where a reply holds no answer for that cause.
     # `grade`, from 0 to 1, is a free-text answer's, which is `correct` at 1.
     "outcomes": kind(
         {"reasoner": TEXT, "library": TEXT, "evidence": TEXT, **_QUESTION, "subset": INT},
@@ -48,6 +48,7 @@ KINDS = {
         mass=REALS,
         operations=REAL,
         seen=FLAG,
+        failure=TEXT,
         entries=INTS,
         familiarity=REAL,
     ),
@@ -74,7 +75,8 @@ LATER_COLUMNS = {
     "outcomes": ("failure", "answered_by", "grade"),
     "questions": ("answers",),
     "rewards": ("costs", "propensities", "candidates"),
-    "choices": ("operations", "seen", "entries", "familiarity"),
+    "choices": ("failure", "operations", "seen", "entries", "familiarity"),
     "turns": ("messages",),
+    "mixed_episodes": ("filtered", "malformed_calls", "answered_by"),
     "episodes": ("filtered", "malformed_calls", "answered_by"),
 }

@@ -55,6 +55,7 @@ class EvalSettings(PromptSettings):
     policy: str
     decoding: list[Literal["argmax", "free"]]
     lora_rank: int
+    thinking_tokens: int | None = None
 
 
 class ExportSettings(PromptSettings):

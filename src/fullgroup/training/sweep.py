@@ -11,6 +11,8 @@ import torch
 from fullgroup.config.policies import load_policy
 from fullgroup.models.engines.base import Request
 from fullgroup.models.engines.cached import open_engine
+from fullgroup.models.engines.failures import FailureCount
+from fullgroup.models.engines.thoughts import after_thinking
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.models.hub.loading import count_parameters, load_config
 from fullgroup.models.prompts.conversation import read_tools
@@ -91,23 +93,25 @@ class Checkpoints:
         requests = [
             Request(
                 row["prompt"],
-                reader.reply_tokens(row),
+                reader.reply_tokens(row) + (self._run.thinking_tokens or 0),
                 tools=read_tools(row.get("tools")),
                 options=row.get("chat_template_kwargs"),
             )
             for row in rows
         ]
-        run = self._run
+        run, failures = self._run, FailureCount(self._model.settings, len(steps) * len(rows))
         with (
-            open_engine(self._model, self._workspace, run.lora_rank) as engine,
+            open_engine(self._model, self._workspace, run.lora_rank, failures) as engine,
             progress_bar(f"generating {run.name}, seed {run.seed}", len(steps), "checkpoint") as bar,
         ):
             for done, step in enumerate(steps, 1):
                 replies = engine.generate(requests, self._weights / f"step-{step}")
                 for row, reply in zip(rows, replies, strict=True):
-                    entry = reader.parse(reply.text, row)
+                    said = after_thinking(reply.text) if run.thinking_tokens else reply.text
+                    entry = None if reply.failure else reader.parse(said, row)
                     counted = reader.unparsed if entry is None else entry
-                    yield self._choice(step, "free", row, counted) | {"parsed": entry is not None}
+                    read = {"parsed": entry is not None, "failure": reply.failure}
+                    yield self._choice(step, "free", row, counted) | read
                 bar.update()
                 self._workspace.note_saved(done, len(steps), "checkpoint")
 

@@ -8,9 +8,10 @@ from fullgroup.analysis.declarations.table import TESTED, Needs, Table, pick, tr
 from fullgroup.config.dining import REFERENCE_AGENTS, Philosopher
 
 _GAME = "agent checkpoint mode philosophers rounds turn_order"
+_REPLIES = "parse_failure_rate truncation_rate filtered_rate malformed_call_rate answered_by"
 _MIXED = (
     "mode philosophers rounds turn_order episodes welfare ci_low ci_high deadlock_rate meals starved "
-    "parse_failure_rate truncation_rate"
+    f"{_REPLIES}"
 )
 
 
@@ -77,7 +78,7 @@ TABLES: list[Table[DiningStudy]] = [
         "Results",
         "Every agent on test episodes, under both rewards.",
         f"{_GAME} seeds episodes paper_reward welfare welfare_low welfare_high deadlock_rate deadlock_low "
-        "deadlock_high meals starved no_call_rate action_entropy parse_failure_rate truncation_rate",
+        f"deadlock_high meals starved no_call_rate action_entropy {_REPLIES}",
         lambda study: study.played(study.everyone, own_rewards=False),
         inference="dining_intervals",
     ),

@@ -150,6 +150,11 @@ def _oracle_by_luck(study: SelectionStudy) -> Needs | None:
     return Needs(outcomes, {"pairs": [pair]}) if study.selection.shuffled_evidence else None
 
 
+def _replies(study: SelectionStudy) -> Needs:
+    writers = [name for name, reasoner in study.selection.reasoners.items() if reasoner.answer == "letter"]
+    return Needs(pick(study.records, "outcomes", reasoner=writers, evidence="real"))
+
+
 TABLES: list[Table[SelectionStudy]] = [
     Table(
         "selection_accuracy",
@@ -158,6 +163,15 @@ TABLES: list[Table[SelectionStudy]] = [
         "suite reasoner method kind decoding accuracy ci_low ci_high tools parse_rate seeds questions",
         lambda study: study.scored(study.methods, every_reasoner=True),
         inference="rates",
+    ),
+    Table(
+        "reasoner_replies",
+        "Replies that are no answers",
+        "Each counts as not right. An endpoint's name for the model that answered stands beside them.",
+        "suite reasoner split replies cut_off_rate filtered_rate malformed_call_rate no_option_rate "
+        "answered_by",
+        _replies,
+        exists_if="a reasoner generates its answers",
     ),
     Table(
         "selection_comparisons",

@@ -112,7 +112,7 @@ TABLES: list[Table[TaskStudy]] = [
         "Results",
         "The reward of the candidate that each method picks, on test prompts. Of a log, its estimate.",
         "task method kind decoding mean_reward ci_low ci_high regret best_rate parse_rate seeds questions "
-        "effective_size",
+        "effective_size cut_off_rate",
         lambda study: Needs(study.tested, {"methods": _methods(study)}),
         inference="means",
     ),

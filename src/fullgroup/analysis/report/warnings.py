@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from fullgroup.analysis.formats import number
 from fullgroup.analysis.report.findings import Tables, distinct, where
 from fullgroup.config.study import Study
+from fullgroup.models.engines.completions import is_same_model
 
 ENOUGH_SEEDS = 3
 ENOUGH_QUESTIONS = 100
@@ -24,6 +25,7 @@ def warnings(tables: Tables, config: Study) -> list[str]:
         *_logs(tables),
         *_decodings(tables, config),
         *_replies(tables),
+        *_failures(tables, config),
         *_substitutes(config),
     ]
 
@@ -117,6 +119,21 @@ def _replies(tables: Tables) -> Iterator[str]:
             yield f"Low parse rate: down to {rate:.0%} for {agent}. A reply that fails is no call."
         if (rate := max(row["truncation_rate"] for row in rows)) > HIGH_TRUNCATION_RATE:
             yield f"Up to {rate:.0%} of {agent}'s replies hit the token limit, and can pass for silence."
+
+
+def _failures(tables: Tables, config: Study) -> Iterator[str]:
+    causes = {"cut_off_rate": "cut off", "filtered_rate": "filtered", "malformed_call_rate": "malformed"}
+    reasoners = config.selection.reasoners if config.selection else {}
+    for table, key in (("reasoner_replies", "reasoner"), ("dining_results", "agent")):
+        for name in distinct(tables.get(table, []), key):
+            rows = where(tables[table], **{key: name})
+            for column, cause in causes.items():
+                if (rate := max(row.get(column) or 0 for row in rows)) > HIGH_TRUNCATION_RATE:
+                    yield f"Up to {rate:.0%} of {name}'s replies were {cause}, and hold no answer."
+            model = config.models.get(reasoners[name].model if key == "reasoner" else name)
+            used = {one for row in rows for one in (row.get("answered_by") or "").split(", ") if one}
+            if model and (others := sorted(one for one in used if not is_same_model(model.source, one))):
+                yield f"{name} asked for {model.source}, and {', '.join(others)} answered."
 
 
 def _substitutes(config: Study) -> Iterator[str]:

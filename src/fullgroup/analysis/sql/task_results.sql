@@ -8,5 +8,10 @@ FROM (
 )
 LEFT JOIN estimates('earned') USING (suite, method, decoding)
 LEFT JOIN effective_sizes('picks') USING (suite, method, decoding)
+LEFT JOIN (
+    SELECT suite, arm AS method, decoding, count(failure) / count(*) AS cut_off_rate
+    FROM choices WHERE split = 'test' AND decoding = 'free'
+    GROUP BY ALL
+) USING (suite, method, decoding)
 JOIN methods USING (method)
 ORDER BY suite, place, decoding

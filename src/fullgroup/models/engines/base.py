@@ -9,7 +9,7 @@ from fullgroup.config.compute import Compute
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.models.prompts.rendering import Prompt
 
-Failure = Literal["filtered", "malformed_call"]
+Failure = Literal["cut_off", "filtered", "malformed_call"]
 
 PROBE_TOOL = {
     "type": "function",
@@ -47,7 +47,7 @@ class Reply:
     tool_calls: Sequence[Mapping[str, Any]] = ()
     """An endpoint's parsed calls, each `{"name": str, "arguments": str}`."""
     failure: Failure | None = None
-    """An endpoint withheld the reply, or could not parse its tool call. Neither is the model's silence."""
+    """Its tokens went on thinking, or an endpoint withheld or garbled it. None is the model's silence."""
     answered_by: str | None = None
     """The model that an endpoint says it used."""
 

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
@@ -14,6 +15,7 @@ from fullgroup.config.models import Model
 from fullgroup.errors import UserError
 from fullgroup.locations import gpu_install
 from fullgroup.models.engines.base import Backend, Engine, Reply, Request
+from fullgroup.models.engines.failures import FailureCount, with_failure
 from fullgroup.models.hub.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS, require_adapter
 from fullgroup.models.hub.devices import NO_COMPILER, has_c_compiler
 from fullgroup.models.hub.handle import ModelHandle
@@ -26,11 +28,18 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def open_engine(model: ModelHandle, workspace: Workspace, lora_rank: int | None = None) -> Iterator[Engine]:
+def open_engine(
+    model: ModelHandle,
+    workspace: Workspace,
+    lora_rank: int | None = None,
+    failures: FailureCount | None = None,
+) -> Iterator[Engine]:
     """It takes adapters of up to `lora_rank`. Answers are saved on the clock, on signals, and at the end."""
-    engine = CachedEngine(model, workspace, lora_rank)
+    engine = CachedEngine(model, workspace, lora_rank, failures)
     try:
         yield engine
+        if failures:
+            failures.finish()
     finally:
         engine.flush()
 
@@ -64,7 +73,14 @@ def request_key(request: Request) -> str:
 
 
 class CachedEngine:
-    def __init__(self, model: ModelHandle, workspace: Workspace, lora_rank: int | None) -> None:
+    def __init__(
+        self,
+        model: ModelHandle,
+        workspace: Workspace,
+        lora_rank: int | None,
+        failures: FailureCount | None = None,
+    ) -> None:
+        self._failures = failures
         self._handle, self._workspace, self._lora_rank = model, workspace, lora_rank
         self.name = choose_engine(model.settings)
         self._kind: type[Backend] = load_part("engine", self.name)
@@ -77,25 +93,36 @@ class CachedEngine:
     def generate(self, requests: Sequence[Request], adapter: Path | None = None) -> list[Reply]:
         cache = self._cache(adapter)
         keys = [request_key(request) for request in requests]
-        missing = {key: one for key, one in zip(keys, requests, strict=True) if not self._knows(cache, key)}
-        if missing:
+        times, replies = Counter(keys), dict[str, Reply]()
+
+        def take(key: str, reply: Reply) -> None:
+            replies[key] = reply
+            if self._failures:
+                self._failures.add(reply, times[key])
+
+        for key in times:
+            if key in cache and (reply := self._usable(cache[key])):
+                take(key, reply)
+        if missing := {key: one for key, one in zip(keys, requests, strict=True) if key not in replies}:
             names = list(missing)
             for index, reply in self._backend.stream(list(missing.values()), adapter):
-                cache[names[index]] = asdict(reply)
+                if self._usable(stored := asdict(reply)):
+                    cache[names[index]] = stored
                 cache.save_if_due()
+                take(names[index], with_failure(reply, self._handle.settings))
         cache.save_if_due()
-        return [_reply(cache[key]) for key in keys]
+        return [replies[key] for key in keys]
 
     def flush(self) -> None:
         if self._open:
             self._open[1].flush()
 
-    def _knows(self, cache: AnswerCache, key: str) -> bool:
-        """An endpoint's blank reply with no `failure` field may have been filtered, so it is asked again."""
-        if key not in cache or self.name != "endpoint":
-            return key in cache
-        reply = cache[key]
-        return bool("failure" in reply or reply["text"].strip() or reply["tool_calls"] or reply["truncated"])
+    def _usable(self, stored: dict[str, Any]) -> Reply | None:
+        """An endpoint's failure is asked again, as is a blank that has no `failure` field."""
+        reply = replace(Reply(**stored), tool_calls=tuple(stored["tool_calls"]))
+        reply = with_failure(reply, self._handle.settings)
+        is_doubtful = not ("failure" in stored or reply.text.strip() or reply.tool_calls)
+        return None if self.name == "endpoint" and (reply.failure or is_doubtful) else reply
 
     def _cache(self, adapter: Path | None) -> AnswerCache:
         if self._open is None or self._open[0] != adapter:
@@ -110,10 +137,6 @@ class CachedEngine:
     def _backend(self) -> Backend:
         log.info("opening %s with the %s engine", self._handle.settings.source, self.name)
         return self._kind(self._handle, self._workspace.compute, self._lora_rank)
-
-
-def _reply(stored: dict[str, Any]) -> Reply:
-    return replace(Reply(**stored), tool_calls=tuple(stored["tool_calls"]))
 
 
 def _adapter_content(adapter: Path) -> list[Any]:

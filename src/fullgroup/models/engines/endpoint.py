@@ -1,12 +1,14 @@
 """Generation by an OpenAI-compatible server. An outage fails the job, and is never taken for an answer."""
 
 import logging
+import os
 import threading
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
+from urllib.parse import urljoin, urlsplit
 
 import openai
 
@@ -23,6 +25,8 @@ log = logging.getLogger(__name__)
 TRANSIENT_STATUSES = (408, 409, 429, *range(500, 600))
 # A prompt that is refused for its content is a filtered reply, and no fault of the settings.
 FILTER_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
+_FRAMING = ("host", "content-length", "transfer-encoding", "x-stainless-raw-response")
+_ELSEWHERE = "x-redirected-to"
 
 
 class EndpointBackend:
@@ -31,13 +35,16 @@ class EndpointBackend:
         self._model, self._endpoint = handle.settings.source, handle.settings.endpoint
         self._key = read_key(self._endpoint)
         self._names_seen: set[str | None] = {None}
+        hooks = [] if _owns_environment(self._endpoint.base_url) else [self._own_headers_only]
         self._client = openai.OpenAI(
             base_url=self._endpoint.base_url,
             # Without a key of its own, the client would send OPENAI_API_KEY to whatever server this is.
             api_key=self._key or "none",
             timeout=self._endpoint.timeout,
             max_retries=self._endpoint.retries,
-            http_client=openai.DefaultHttpxClient(event_hooks={"response": [self._inspect]}),
+            http_client=openai.DefaultHttpxClient(
+                event_hooks={"request": hooks, "response": [self._inspect]}
+            ),
         )
 
     @staticmethod
@@ -85,11 +92,22 @@ class EndpointBackend:
                 return Reply("", 0, truncated=False, failure="filtered")
             halt.set()
             raise UserError(self._explain(error, body)) from None
-        return parse_completion(response.http_response.json())
+        return parse_completion(response.http_response.json(), request.max_tokens)
+
+    def _own_headers_only(self, request: Any) -> None:
+        """The client adds an organisation, a project and any other header that the environment names."""
+        framing = {name: request.headers[name] for name in _FRAMING if name in request.headers}
+        request.headers.clear()
+        request.headers.update(framing | dict.fromkeys(("Accept", "Content-Type"), "application/json"))
+        request.headers.update({"Authorization": f"Bearer {self._key or 'none'}", "User-Agent": "fullgroup"})
 
     def _inspect(self, response: Any) -> None:
         """The client tries again by status alone, and some servers report a failure with HTTP 200."""
         response.read()
+        target = urljoin(str(response.url), response.headers.get("location", ""))
+        if response.has_redirect_location and _origin(target) != _origin(str(response.url)):
+            del response.headers["location"]  # so no header and no prompt follows it to another server
+            response.headers[_ELSEWHERE] = ascii(target.partition("?")[0])
         if response.is_success:
             try:
                 parse_completion(response.json())
@@ -126,12 +144,14 @@ class EndpointBackend:
                 f"{url} gave no answer in {self._endpoint.retries + 1} tries ({cause}); "
                 "the answers so far are saved: run again when it is back"
             )
+        if target := response.headers.get(_ELSEWHERE):
+            return f"{url} redirects to another server, {target}; if you trust it, put it in `base_url`"
         if response.status_code in (401, 403):  # the server's own words often quote a part of the key
             variable = self._endpoint.api_key_env
             fix = f"check the key in {variable}" if variable else "set the endpoint's api_key_env"
             return f"{url} refused access to {self._model} (HTTP {response.status_code}); {fix}"
         fixes = [
-            "change the endpoint's `length_field`"
+            "lower the reply's token limit, or change the endpoint's `length_field`"
             if field == self._endpoint.length_field
             else f"`parameters: {{{field}: null}}` in the endpoint leaves that field out"
             for field in sent
@@ -142,6 +162,16 @@ class EndpointBackend:
     def _quote(self, response: Any) -> str:
         said = response.text.replace(self._key, "[key]") if self._key else response.text
         return f"HTTP {response.status_code}: {' '.join(said.split())[:300]}"
+
+
+def _origin(url: str) -> tuple[str, str]:
+    parts = urlsplit(url.lower())
+    return parts.scheme, parts.netloc.removesuffix(":443" if parts.scheme == "https" else ":80")
+
+
+def _owns_environment(url: str) -> bool:
+    """The `OPENAI_` variables are meant for the server that `OPENAI_BASE_URL` names, or else for OpenAI."""
+    return _origin(url) == _origin(os.environ.get("OPENAI_BASE_URL") or "https://api.openai.com")
 
 
 def _as_completed(futures: Collection[Future[Reply]]) -> Iterator[Future[Reply]]:

@@ -89,6 +89,7 @@ class TransformersBackend(LocalBackend):
         self._switch = AdapterSwitch(model)
 
     def stream(self, requests: Sequence[Request], adapter: Path | None) -> Iterator[tuple[int, Reply]]:
+        requests = list(map(self._codec.fitted, requests))
         drafts = [_Draft(n, one, self._codec.prompt(one), _generator(one)) for n, one in enumerate(requests)]
         model = keep_small_updates(self._switch.load(adapter))
         recurring = [draft for draft in drafts if draft.request.recurs]

@@ -59,7 +59,7 @@ class VllmBackend(LocalBackend):
     def stream(self, requests: Sequence[Request], adapter: Path | None) -> Iterator[tuple[int, Reply]]:
         lora = self._lora(adapter) if adapter else None
         for start in range(0, len(requests), CHUNK):
-            chunk = requests[start : start + CHUNK]
+            chunk = list(map(self._codec.fitted, requests[start : start + CHUNK]))
             prompts = [self._prompt(request) for request in chunk]
             outputs = self._run(prompts, [self._sampling(request) for request in chunk], lora)
             for offset, (prompt, output) in enumerate(zip(prompts, outputs, strict=True)):

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from fullgroup.config.models import THINKING_TOKENS
 from fullgroup.config.selection import SelectorArm
 from fullgroup.config.training import MenuTraining, Training
 from fullgroup.pipeline.plan import Plan, Spec, Wildcards
@@ -79,6 +80,8 @@ def _evaluating(plan: Plan, wildcards: Wildcards, split: str) -> Spec:
     settings = EvalSettings(**dict(run), **used, decoding=decoding, template=_template(plan, run.name))
     if isinstance(arm, SelectorArm):
         settings.prompt, settings.library = _wording(plan, arm), arm.library
+    if "free" in decoding and plan.config.models[str(arm.model)].thinking:
+        settings.thinking_tokens = THINKING_TOKENS
     parts = [f"policy.{arm.policy}", "engine.scorer"]
     return Spec(settings, tags | {"split": split}, parts, generates="free" in decoding)
 

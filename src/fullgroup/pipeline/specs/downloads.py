@@ -34,10 +34,10 @@ def model_use(study: Study, name: str) -> ModelUse:
     if study.dining and ("dining" in sections or name in (*study.dining.untrained, *seated)):
         protocol = study.dining.protocol_of(name)
         calls = protocol.reply == "tool" or (protocol.reply == "auto" and model.endpoint)
-        tokens = protocol.reply_tokens + protocol.thinking_tokens
+        tokens = protocol.limit(model)
         chats.append(Request(_CHAT, tokens, protocol.temperature, tools=[PROBE_TOOL] if calls else None))
     reasoners = study.selection.reasoners.values() if study.selection else ()
-    chats += [Request(_CHAT, reasoner.max_tokens) for reasoner in reasoners if reasoner.model == name]
+    chats += [Request(_CHAT, reasoner.limit(model)) for reasoner in reasoners if reasoner.model == name]
     chats += [Request(_CHAT, 1)] if "selection" in sections else []
     tasks = [task for key, task in study.tasks.items() if f"tasks.{key}" in sections]
     chats += [Request(_CHAT if task.system else _CHAT[1:], 1) for task in tasks if task.chat]

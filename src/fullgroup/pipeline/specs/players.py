@@ -27,13 +27,8 @@ def prompting(config: Study, name: str, mode: str, arm: Philosopher | None = Non
             f"models.{name}.thinking: `menu` mode scores replies that have no thinking in them; let {name!r} "
             "dine in `free` mode only, or add the model again with `thinking: false`"
         )
-    if model.thinking and not protocol.thinking_tokens:
-        raise UserError(
-            f"dining.model_protocols.{name}.thinking_tokens: missing; {name!r} thinks, and a reply that is "
-            "cut short counts as no call"
-        )
     settings = ProtocolSettings(
-        **protocol.used(mode), template=template_text("philosopher", protocol.template)
+        **protocol.used(mode, model), template=template_text("philosopher", protocol.template)
     )
     if protocol.show_order or (protocol.show_order is None and arm and arm.needs_order):
         settings.show_order = True

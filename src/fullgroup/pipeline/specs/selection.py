@@ -1,6 +1,6 @@
 """The settings of the jobs in which reasoners answer questions, and of the selection study's baselines."""
 
-from fullgroup.config.reasoners import GRADERS, Grading, Reasoner
+from fullgroup.config.reasoners import GRADERS, LETTER_TOKENS, Grading, Reasoner
 from fullgroup.config.selection import Selection
 from fullgroup.config.study import Study
 from fullgroup.pipeline.plan import Plan, Spec, Wildcards
@@ -30,7 +30,11 @@ def transfer(plan: Plan, wildcards: Wildcards) -> Spec:
 def _answering(plan: Plan, wildcards: Wildcards, evidence: str, split: str, span: dict[str, int]) -> Spec:
     selection = selection_of(plan.config)
     entry, tools = selection.reasoners[wildcards.reasoner], selection.all_libraries()[wildcards.library]
-    answering = entry.pick("model", "answer", "bases", *(["max_tokens"] if entry.answer == "letter" else []))
+    suite, model = selection.suites[wildcards.suite], plan.config.models[entry.model]
+    is_file, generates = suite.loader == "file", entry.answer == "letter"
+    answering = entry.pick("model", "answer", "bases")
+    if generates:
+        answering["max_tokens"] = entry.limit(model, is_file)
     labels = {
         "reasoner": wildcards.reasoner,
         "library": wildcards.library,
@@ -39,11 +43,16 @@ def _answering(plan: Plan, wildcards: Wildcards, evidence: str, split: str, span
     }
     tags = {"section": "selection", "suite": wildcards.suite} | labels
     settings = OutcomeSettings(**labels, **span, tools=tools, answering=Reasoner(**answering))
-    settings.template, suite = template_text("reasoner", entry.template), selection.suites[wildcards.suite]
-    if suite.loader == "file":
-        settings.grading = Grading(**suite.pick(*Grading.model_fields))
-    grader, generates = [] if suite.grader in GRADERS else [suite.grader], entry.answer == "letter"
-    return Spec(settings, tags, [] if generates else ["engine.scorer"], grader, generates)
+    settings.template = template_text("reasoner", entry.template)
+    if is_file:
+        settings.grading, settings.decimal = Grading(**suite.pick(*Grading.model_fields)), suite.decimal
+    own = [] if suite.grader in GRADERS else [suite.grader]
+    if not generates:
+        return Spec(settings, tags, ["engine.scorer"], own)
+    # A few tokens hold a letter and little else, so the step's own version covers how they are read.
+    is_long = is_file or model.endpoint or model.thinking or answering["max_tokens"] > LETTER_TOKENS
+    graders = [*["letter"] * bool(is_long), *[suite.grader] * (is_file and not own)]
+    return Spec(settings, tags, [f"grader.{name}" for name in graders], own, generates)
 
 
 def baselines(plan: Plan, wildcards: Wildcards) -> Spec:

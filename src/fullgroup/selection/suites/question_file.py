@@ -1,6 +1,5 @@
 """Builds a suite from a file of questions about anything, with options or with free-text answers."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +9,7 @@ from fullgroup.config.suites import SPLITS
 from fullgroup.errors import UserError
 from fullgroup.readers.answers import answer_indices
 from fullgroup.readers.tables import InputRow, InputTable, read_table, refuse_unused
-from fullgroup.selection.grading import numbers
+from fullgroup.selection.graders.numeric import require_numbers
 from fullgroup.selection.questions import Question
 from fullgroup.selection.suites.settings import FileSuiteSettings
 from fullgroup.selection.wording import LETTERS
@@ -27,8 +26,6 @@ USUAL_COLUMNS = {
     "split": ("split",),
 }
 ONE_FAMILY = "all"
-# A spreadsheet's errors, and negative numbers as accountants and word processors write them.
-_MISREAD_NUMBER = re.compile(r"^#\D|^\(.*\)$|\d-$|^[\u2010-\u2015]|^-[^\d.]")
 
 
 @dataclass(frozen=True)
@@ -91,14 +88,11 @@ def read_questions(
             first = found.setdefault(one.id, one)
             if first.question != one.question or (columns["id"] and first is not one):
                 raise UserError(f"{one.where}: the question {one.id} is already at {first.where}")
-            for answer in (is_numeric and one.question.answers) or ():
-                if len(numbers(answer)) != 1 or _MISREAD_NUMBER.search(answer):
-                    raise UserError(
-                        f"{one.where}: the grader `numeric` needs one number, written like -1234.5, and "
-                        f"the answer is {answer!r:.60}"
-                    )
     if file.answer_format != "auto" and not any(one.question.options for one in found.values()):
         raise UserError(f"{paths[0]}: `answer_format` has no effect, since no question has options")
+    if is_numeric:
+        answers = [(one.where, answer) for one in found.values() for answer in one.question.answers or ()]
+        require_numbers(answers, file.decimal)
     return list(found.values())
 
 
@@ -115,7 +109,7 @@ def _questions(
     right = dict(zip(choosing, indices, strict=True))
     for row in table:
         text, own, split = row.text(str(columns["question"])), options[row], split_in(row, columns["split"])
-        accepted = None if own else _accepted(row, answer)
+        accepted = None if own else _accepted(row, answer, file.decimal)
         key = row.text(name) if name else digest([text, own, right.get(row), accepted, split])[:16]
         kind = row.label(family) if family else ONE_FAMILY
         shape = "label" if own else "free"
@@ -140,11 +134,14 @@ def _options(row: InputRow, column: str | None, each: list[str]) -> list[str]:
     return options
 
 
-def _accepted(row: InputRow, column: str) -> list[str]:
-    """Several only as a list: a bar, as in |x|, is text."""
+def _accepted(row: InputRow, column: str, decimal: str | None) -> list[str]:
+    """Several only as a list: a bar, as in |x|, is text. A cell that is a number gets the file's mark."""
     cell = row.value(column)
-    if isinstance(cell, list) or str(cell).lstrip().startswith(('["', "['")):
-        if answers := row.texts(column):
-            return answers
+    is_list = isinstance(cell, list) or str(cell).lstrip().startswith(('["', "['"))
+    cells, texts = (row.items(column), row.texts(column)) if is_list else ([cell], [row.text(column)])
+    if not texts:
         raise row.error(f"{column} is empty")
-    return [row.text(column)]
+    return [
+        text if isinstance(one, str) else text.replace(".", decimal or ".")
+        for one, text in zip(cells, texts, strict=True)
+    ]

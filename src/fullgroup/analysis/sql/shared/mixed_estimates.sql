@@ -15,7 +15,9 @@ JOIN (
         any_value(array_to_string(seats, ', ')) AS seats, avg(deadlock::INT) AS deadlock_rate,
         avg(list_sum(meals)) AS meals, avg(meals[episode % philosophers + 1]) AS guest_meals,
         avg(len(list_filter(meals, lambda m: m = 0))) AS starved,
-        sum(parse_failures) / sum(turns) AS parse_failure_rate, sum(truncations) / sum(turns) AS truncation_rate
+        sum(parse_failures) / sum(turns) AS parse_failure_rate, sum(truncations) / sum(turns) AS truncation_rate,
+        sum(filtered) / sum(turns) AS filtered_rate, sum(malformed_calls) / sum(turns) AS malformed_call_rate,
+        nullif(array_to_string(list_sort(list_distinct(flatten(list(answered_by)))), ', '), '') AS answered_by
     FROM mixed
     GROUP BY ALL
 ) USING (suite);

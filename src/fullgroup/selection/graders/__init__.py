@@ -1,0 +1,1 @@
+"""Reading a reply as a person would, and grading it."""
