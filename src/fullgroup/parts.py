@@ -7,12 +7,14 @@ from pkgutil import resolve_name
 from typing import Any
 
 PARTS = {
+    "engine.encoder": "fullgroup.models.encoders.encoder:Encoder",
     "engine.endpoint": "fullgroup.models.engines.endpoint:EndpointBackend",
     "engine.scorer": "fullgroup.models.scoring.scorer:Scorer",
     "engine.transformers": "fullgroup.models.engines.transformers:TransformersBackend",
     "engine.vllm": "fullgroup.models.engines.vllm:VllmBackend",
     "policy.mean": "fullgroup.policies.mean:Mean",
     "policy.constrained": "fullgroup.policies.constrained:Constrained",
+    "policy.head": "fullgroup.policies.head:Head",
     "policy.sum": "fullgroup.policies.sum:Sum",
     "policy.tfidf": "fullgroup.policies.tfidf:Tfidf",
     "objective.dining_full_group": "fullgroup.dining.objectives:full_group",

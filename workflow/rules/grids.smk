@@ -14,6 +14,7 @@ PICKED = {
         "train_selector train_policy train_philosopher",
     ),
     "checkpoints": ("records/checkpoints/{arm}/seed{seed}.parquet", "select_checkpoint"),
+    "heads": ("records/heads/{arm}/seed{seed}.parquet", ""),
     "choices": (
         "records/choices/{section}/test/{arm}/seed{seed}.parquet",
         "evaluate_selector evaluate_policy",
@@ -45,6 +46,8 @@ def grid_records():
     for arm, seed in (run for run in runs_of(None) if run[0] in GRIDS):
         yield f"{RECORDS}/training/{ARMS[arm].section}/{arm}/seed{seed}.parquet"
         yield f"{RECORDS}/checkpoints/{arm}/seed{seed}.parquet"
+        if getattr(ARMS[arm].settings, "is_head", False):
+            yield f"{RECORDS}/heads/{arm}/seed{seed}.parquet"
         for mode in ARMS[arm].settings.evaluation.modes if ARMS[arm].section == "dining" else ():
             yield f"{RECORDS}/turns/test/{arm}/seed{seed}/{mode}.parquet"
 

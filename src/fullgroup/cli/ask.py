@@ -51,8 +51,9 @@ def run(args: argparse.Namespace) -> int:
 
     if arm.grid:
         name = _picked_point(plan, name)
-    selector = _job(plan, "evaluate_selector", arm=name, seed=seeds[0] if args.seed is None else args.seed)
-    _require_current(plan, selector.inputs["checkpoints"][0])
+    seed = seeds[0] if args.seed is None else args.seed
+    _require_current(plan, plan.record("checkpoints", name, f"seed{seed}"))
+    selector = _job(plan, "train_selector_head" if arm.is_head else "evaluate_selector", arm=name, seed=seed)
     if selection.is_about_dna != bool(args.sequence or args.fasta):
         needs = "give --sequence or --fasta" if selection.is_about_dna else "leave out --sequence and --fasta"
         raise UserError(
@@ -83,18 +84,11 @@ def _answer(
     """With the study's own settings and cache, and no trace in its work folders."""
     from fullgroup.pipeline.job import Job
     from fullgroup.selection.reasoner import answer_cases
-    from fullgroup.selection.selector_prompts import SelectorPrompt
     from fullgroup.selection.settings import ReasonerSettings
     from fullgroup.store.workspace import Workspace
-    from fullgroup.training.checkpoints import selected_step
-    from fullgroup.training.settings import EvalSettings
-    from fullgroup.training.sweep import Checkpoints
 
     workspace = Workspace(scratch, selector.cache, selector.compute)
-    test = Job(selector, EvalSettings)
-    run, step = test.settings, selected_step(test.read("checkpoints"))
-    checkpoints = Checkpoints(run, test.model, workspace, test.input("weights"))
-    choices = list(checkpoints.scored([step], list(map(SelectorPrompt.of(run).row, questions))))
+    choices = _choices(questions, selector, workspace)
     evidence = _evidence(questions, [choice["subset"] for choice in choices], tools, workspace)
     job = Job(reasoner, ReasonerSettings)
     answers = answer_cases(list(zip(questions, evidence, strict=True)), job.settings, job.model, workspace)
@@ -102,9 +96,9 @@ def _answer(
         {
             "id": question.question_id,
             "family": question.family,
-            "arm": run.name,
-            "seed": run.seed,
-            "step": step,
+            "arm": selector.tags["arm"],
+            "seed": selector.tags["seed"],
+            "step": choice["step"],
             "tools": list(found),
             "tools_probability": choice["probabilities"][choice["subset"]],
             "evidence": found,
@@ -114,6 +108,30 @@ def _answer(
         }
         for question, choice, found, answer in zip(questions, choices, evidence, answers, strict=True)
     ]
+
+
+def _choices(
+    questions: list[Question], selector: "PlannedJob", workspace: "Workspace"
+) -> list[dict[str, Any]]:
+    from fullgroup.pipeline.job import Job
+    from fullgroup.policies.calibration import tempered
+    from fullgroup.policies.head_ranker import HeadRanker
+    from fullgroup.selection.selector_prompts import SelectorPrompt
+    from fullgroup.store.records import read_rows
+    from fullgroup.training.checkpoints import selected_step
+    from fullgroup.training.settings import EvalSettings, PromptSettings
+
+    rows = list(map(SelectorPrompt.of(PromptSettings(**selector.settings)).row, questions))
+    if "adapter" in selector.outputs:
+        step = selected_step(read_rows([selector.outputs["checkpoints"]]))
+        head = HeadRanker(Path(selector.outputs["adapter"]), 1, selector.settings["model"])
+        found = (tempered(scored.log_q, 1) for scored in head.scores(rows))
+        return [{"step": step, "subset": int(q.argmax()), "probabilities": q.tolist()} for q in found]
+    from fullgroup.training.sweep import Checkpoints
+
+    test = Job(selector, EvalSettings)
+    checkpoints = Checkpoints(test.settings, test.model, workspace, test.input("weights"))
+    return list(checkpoints.scored([selected_step(test.read("checkpoints"))], rows))
 
 
 def _evidence(

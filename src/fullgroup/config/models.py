@@ -62,6 +62,10 @@ class Model(Section):
     """The share of a job's replies that may be filtered, malformed, or cut off with no text."""
     trust_remote_code: bool = False
     """Run Python code from the model's repository."""
+    prefix: str | None = None
+    """For a head: goes before each prompt. Usually what the model's files say, or `query: ` for E5."""
+    max_tokens: int | None = Field(None, ge=8)
+    """For a head: a longer prompt loses its end. Usually the model's own limit."""
     endpoint: Endpoint | None = None
     """Where a served model answers."""
     billions: PositiveFloat | None = None

@@ -13,7 +13,7 @@ from fullgroup.config.models import Model
 from fullgroup.config.selection import BASELINES, CEILINGS, Selection
 from fullgroup.config.stats import Stats
 from fullgroup.config.tasks import Task
-from fullgroup.config.training import Seeds, Training
+from fullgroup.config.training import MenuTraining, Seeds, Training
 
 RESERVED = {*BASELINES, *CEILINGS, "silent", "greedy", "ordered", "best_table"}
 
@@ -67,6 +67,8 @@ class Study(Section):
             if name in seen:
                 raise KeyProblem(path, f"{seen[name]} has an arm of this name too")
             seen[name] = section
+            if isinstance(arm, MenuTraining) and arm.tune_epochs and not arm.is_head:
+                raise KeyProblem(f"{path}.tune_epochs", "this tunes a head's encoder; set `policy: head`")
             if arm.model is None:
                 raise KeyProblem(f"{path}.model", f"missing; set it here or in {section}.training")
             self._check_model(f"{path}.model", arm.model, needs_weights=True)

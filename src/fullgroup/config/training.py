@@ -16,9 +16,12 @@ from pydantic import (
 from fullgroup.config.base import Distinct, KeyProblem, Name, Section, require_known, without_nulls
 from fullgroup.config.grids import Gridded
 from fullgroup.config.objectives import IMITATION_WEIGHT, MENU_WEIGHT, arm_objectives, find_objective
-from fullgroup.config.policies import DEFAULT_POLICY, PAPERS_POLICY, arm_policies, load_policy
+from fullgroup.config.policies import DEFAULT_POLICY, HEAD_POLICY, PAPERS_POLICY, arm_policies, load_policy
 
 CHECKPOINT_EVERY, MOST_CHECKPOINTS = 25, 25
+HEAD_BATCH_SIZE = 64
+_BY_KIND = ("learning_rate", "entropy_bonus", "steps", "epochs", "batch_size", "decoding", "mode", "search")
+"""What suits a language model harms a head, so these pass from `training` only to arms of its own kind."""
 Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**31)]], Distinct, Field(min_length=1)]
 if TYPE_CHECKING:
     ObjectiveName = str
@@ -79,7 +82,7 @@ class MenuTraining(Training):
     mode: Literal["menu", "free"] = "menu"
     """For `grpo`: draw from the scored menu in FGPO's own loop, or generate replies with TRL."""
     policy: PolicyName = DEFAULT_POLICY
-    """What masked decoding samples from, or the paper's softmax over mean token log-probabilities."""
+    """What masked decoding samples from; the paper's softmax over mean log-probabilities; or a head."""
     stay_on_menu: bool | None = None
     """Also teach the model to generate its choice unmasked. Usually so under `constrained`."""
     menu_weight: NonNegativeFloat = MENU_WEIGHT
@@ -106,6 +109,23 @@ class MenuTraining(Training):
     """Updates before training that teach the reply format, favouring no entry."""
     format_learning_rate: PositiveFloat = 1e-3
     """The learning rate of those updates."""
+    search: Annotated[list[Literal["learning_rate", "entropy_bonus", "steps"]], Distinct] | None = None
+    """For a head: what its job picks on dev. Usually all of these that are not given."""
+    tune_epochs: NonNegativeInt = 0
+    """For a head: epochs that then train its encoder too. Dev decides whether that is kept."""
+    tune_learning_rate: PositiveFloat | None = None
+    """The encoder's peak rate. Usually 1e-4 for embeddings of 384 numbers, and less for longer ones."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_head_searches_for_what_is_not_given(cls, raw: Any) -> Any:
+        if not _is_head(raw):
+            return raw
+        given = {key for key, value in raw.items() if value is not None}
+        given.update(raw["grid"] if isinstance(raw.get("grid"), dict) else ())
+        given.update(["steps"] * ("epochs" in given))
+        free = [key for key in ("learning_rate", "entropy_bonus", "steps") if key not in given]
+        return {"batch_size": HEAD_BATCH_SIZE} | raw | ({} if "search" in given else {"search": free})
 
     @model_validator(mode="after")
     def _mode_and_decoding_exist(self) -> Self:
@@ -114,6 +134,10 @@ class MenuTraining(Training):
             raise KeyProblem(
                 "mode", f"only `objective: {' or '.join(able)}` trains on {replies}, not {self.objective}"
             )
+        if HEAD_POLICY in (policies := self.grid.get("policy", [])) and len(policies) > 1:
+            raise KeyProblem("policy", "a head has other settings than a language model; give it its own arm")
+        if self.is_head and self.mode == "free":
+            raise KeyProblem("mode", "a head generates nothing, so it has only `menu`")
         for decoding in self.decoding:
             require_known("decoding", "decoding", decoding, load_policy(self.policy).decodings)
         return self
@@ -121,6 +145,10 @@ class MenuTraining(Training):
     @property
     def learns(self) -> bool:
         return find_objective(self.objective, self.mode).learns
+
+    @property
+    def is_head(self) -> bool:
+        return self.policy == HEAD_POLICY
 
     def policy_keys(self) -> list[str]:
         """Those that training reads. None for the paper's policy as it is."""
@@ -134,6 +162,11 @@ class MenuTraining(Training):
     def used(self) -> dict[str, Any]:
         """The keys that this objective reads, so that changing any other re-runs nothing."""
         objective = find_objective(self.objective, self.mode)
+        if self.is_head:
+            keys = ["objective", "policy", "search", "batch_size", "train_questions", "tune_epochs"]
+            keys += ["learning_rate", *objective.settings, *["tune_learning_rate"] * bool(self.tune_epochs)]
+            keys += [] if "steps" in (self.search or ()) else ["steps" if self.steps else "epochs"]
+            return self.pick(*{*keys} - {"temperature", *(self.search or ())})
         keys = ["objective", "format_steps", "lora_rank", "lora_alpha", *objective.settings]
         keys += self.policy_keys()
         if self.format_steps:
@@ -171,7 +204,17 @@ class ArmsSection(Section):
             return raw
         defaults = raw["training"] if isinstance(raw.get("training"), dict) else {}
         arms = {
-            name: defaults | arm if isinstance(arm, dict) else arm
+            name: _inherited(defaults, arm) if isinstance(arm, dict) else arm
             for name, arm in without_nulls(raw["arms"]).items()
         }
         return raw | {"arms": arms}
+
+
+def _is_head(raw: Any) -> bool:
+    return isinstance(raw, dict) and raw.get("policy") in (HEAD_POLICY, [HEAD_POLICY])
+
+
+def _inherited(defaults: dict[str, Any], arm: dict[str, Any]) -> dict[str, Any]:
+    is_head = _is_head(defaults | arm)
+    left_out = [*_BY_KIND * (is_head != _is_head(defaults)), *["tune_epochs"] * (not is_head)]
+    return {key: value for key, value in defaults.items() if key not in left_out} | arm

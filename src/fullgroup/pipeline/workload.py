@@ -71,9 +71,16 @@ class Workloads:
                 )
             case "export_adapter":
                 return Workload()
-        arm = self._plan.arms[job.tags["arm"]].settings
-        assert isinstance(arm, MenuTraining)
-        return self._on_menus(job, arm)
+        listed = self._plan.arms[job.tags.get("arm") or job.tags["first_arm"]]
+        assert isinstance(arm := listed.settings, MenuTraining)
+        return self._of_head(job, arm, listed.task) if arm.is_head else self._on_menus(job, arm)
+
+    def _of_head(self, job: PlannedJob, arm: MenuTraining, task: str) -> Workload:
+        prompts, prompt, _ = self._task_menus(task) if task else self._menus(job, arm)
+        if job.rule == "embed_prompts":
+            return Workload(prompt * sum(prompts.values()), sum(prompts.values()))
+        epochs = arm.tune_epochs * (TRAINED * prompts["train"] + prompts["dev"])
+        return Workload(prompt * (epochs + bool(epochs) * sum(prompts.values())))
 
     @property
     def _selection(self) -> Selection:

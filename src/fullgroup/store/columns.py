@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 TEXT, INT, REAL, FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_()
+BYTES = pa.binary()
 TEXTS, INTS, REALS = pa.list_(TEXT), pa.list_(INT), pa.list_(REAL)
 
 

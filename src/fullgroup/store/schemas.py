@@ -1,6 +1,6 @@
 """The columns of each kind of record."""
 
-from fullgroup.store.columns import FLAG, INT, INTS, REAL, REALS, TEXT, TEXTS, kind
+from fullgroup.store.columns import BYTES, FLAG, INT, INTS, REAL, REALS, TEXT, TEXTS, kind
 from fullgroup.store.dining_schemas import DINING_KINDS
 
 _QUESTION = {"suite": TEXT, "split": TEXT, "question_id": TEXT}
@@ -64,6 +64,20 @@ KINDS = {
         grad_norm=REAL,
     ),
     "checkpoints": kind(_CHECKPOINT, dev_score=REAL, selected=FLAG, final=FLAG, peak=FLAG),
+    # `text` is a digest, and `embedding` holds little-endian float32. `cut`: it was over the encoder's limit.
+    "embeddings": kind({"text": TEXT}, embedding=BYTES, tokens=INT, cut=FLAG),
+    "heads": kind(
+        {"arm": TEXT, "seed": INT},
+        learning_rate=REAL,
+        entropy_bonus=REAL,
+        updates=INT,
+        frozen_score=REAL,
+        tuned_score=REAL,
+        is_tuned=FLAG,
+        max_tokens=INT,
+        prompts=INT,
+        cut_prompts=INT,
+    ),
     "grid": kind({"arm": TEXT, "point": TEXT}, seeds=INT, dev_score=REAL, mean_dev_score=REAL, picked=FLAG),
     **DINING_KINDS,
 }

@@ -6,7 +6,7 @@ from typing import Any
 from transformers import TrainingArguments
 
 from fullgroup.config.objectives import IMITATION_WEIGHT, MENU_WEIGHT, loss_objectives
-from fullgroup.config.policies import DEFAULT_POLICY, arm_policies, known_policy, load_policy
+from fullgroup.config.policies import DEFAULT_POLICY, known_policy, load_policy, trainer_policies
 from fullgroup.errors import UserError
 from fullgroup.policies.policy_file import check_temperature
 
@@ -34,7 +34,7 @@ class FGPOConfig(TrainingArguments):
     model_init_kwargs: dict[str, Any] | None = _setting(None, "For from_pretrained, if the model is a name.")
     enable_thinking: bool = _setting(False, "Passed to the chat template.")
     chat_template_kwargs: dict[str, Any] | None = _setting(None, "For the chat template. A row's own win.")
-    policy: str = _setting(DEFAULT_POLICY, f"One of {', '.join(arm_policies())}.")
+    policy: str = _setting(DEFAULT_POLICY, f"One of {', '.join(trainer_policies())}.")
     stay_on_menu: bool | None = _setting(None, "Teach unmasked generation too. If None: by the policy.")
     menu_weight: float = _setting(MENU_WEIGHT, "For stay_on_menu: the weight of the mass on the menu.")
     imitation_weight: float = _setting(
@@ -56,7 +56,7 @@ class FGPOConfig(TrainingArguments):
                 raise UserError(f"{name} must be at least {least}, got {getattr(self, name)!r}")
         if self.sft_target not in ("best", "softmax"):
             raise UserError(f"sft_target must be best or softmax, got {self.sft_target!r}")
-        known_policy(self.policy, arm_policies())
+        known_policy(self.policy, trainer_policies())
         check_temperature(self.temperature)
         super().__post_init__()
         if self.deepspeed or self.fsdp:

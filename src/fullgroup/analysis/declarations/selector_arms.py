@@ -13,7 +13,8 @@ class Arms:
         self._settings = {name: self._effective(arm) for name, arm in self.all.items()}
         kinds: dict[tuple[str, ...], list[str]] = defaultdict(list)
         for name, arm in self.all.items():
-            kinds[arm.library, arm.objective, arm.mode if arm.objective == "grpo" else ""].append(name)
+            way = "head" if arm.is_head else arm.mode if arm.objective == "grpo" else ""
+            kinds[arm.library, arm.objective, way].append(name)
         self.leader_of = {name: self._central(names) for names in kinds.values() for name in names}
         """For each arm, the one that stands for its library and objective, of which the rest are variants."""
         self.leaders = [name for name in self.all if self.leader_of[name] == name]

@@ -139,6 +139,27 @@ def training_tables(prefix: str, tasks_of: Callable[[Of], ContextRows] | None = 
             exists_if="there is a trained arm",
         ),
         Table(
+            f"{prefix}_heads",
+            "Heads",
+            "What dev picked for each head, and how many prompts were longer than its encoder reads.",
+            "arm seed learning_rate entropy_bonus head_updates frozen_score tuned_score is_tuned max_tokens "
+            "prompts cut_prompts",
+            lambda study: Needs(pick(study.records, "heads")),
+            sql="head_settings",
+            new_columns={
+                "learning_rate": Column(float, "The head's first learning rate, which falls to 0."),
+                "entropy_bonus": Column(float, "β, the weight of the policy's entropy."),
+                "head_updates": Column(int, "The update of the frozen head that dev picked."),
+                "frozen_score": Column(float, "The frozen head's dev score."),
+                "tuned_score": Column(float, "The best dev score with a tuned encoder, if it was tuned."),
+                "is_tuned": Column(bool, "The tuned encoder did better on dev, and was kept."),
+                "max_tokens": Column(int, "The most tokens that the encoder reads of a prompt."),
+                "prompts": Column(int, "Different prompts, in all splits."),
+                "cut_prompts": Column(int, "Those of them that lost their end, as they will in service."),
+            },
+            exists_if="an arm has `policy: head`",
+        ),
+        Table(
             f"{prefix}_grid",
             "Grids",
             "Every point of an arm's grid on dev data. Other tables show the picked one as the arm.",

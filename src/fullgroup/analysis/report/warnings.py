@@ -23,6 +23,7 @@ def warnings(tables: Tables, config: Study) -> list[str]:
         *_sample_sizes(tables, config),
         *_look_ups(tables),
         *_logs(tables),
+        *_cut_prompts(tables),
         *_decodings(tables, config),
         *_replies(tables),
         *_failures(tables, config),
@@ -64,6 +65,15 @@ def _look_ups(tables: Tables) -> Iterator[str]:
                     f"A look-up would do: {row['seen_share']:.0%} of the test prompts of {row[key]} stand "
                     "word for word among its training prompts, so the results say little about new ones."
                 )
+
+
+def _cut_prompts(tables: Tables) -> Iterator[str]:
+    heads = [*tables.get("selection_heads", []), *tables.get("task_heads", [])]
+    for row in {row["arm"]: row for row in heads if row["cut_prompts"]}.values():
+        yield (
+            f"Long prompts: {row['arm']} reads only the first {row['max_tokens']:,} tokens of "
+            f"{row['cut_prompts']:,} of its {row['prompts']:,} prompts. Its model's `max_tokens` sets that."
+        )
 
 
 def _logs(tables: Tables) -> Iterator[str]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from fullgroup.config.base import Section
 from fullgroup.config.compute import Compute
 from fullgroup.config.models import Model
+from fullgroup.models.encoders.spec import EncoderSpec
 from fullgroup.models.engines.base import Request
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.parts import load_part
@@ -16,12 +17,19 @@ class ModelUse(Section):
     model: Model
     replies: bool = True
     """False for an encoder."""
+    embeds: bool = False
+    """Only heads read it."""
     chats: list[Request] = []
     """A tiny request for each way in which the study chats with it, with the real ones' fields."""
 
 
 def check_model(handle: ModelHandle, use: ModelUse) -> str | None:
     """Gives the name under which an endpoint answered."""
+    if use.embeds:
+        from fullgroup.models.encoders.tokens import TextTokenizer  # it needs tokenizers
+
+        TextTokenizer(handle.folder, EncoderSpec.of(handle.folder, use.model))(["the answer is left 2"])
+        return None
     if (endpoint := use.model.endpoint) is None:
         from fullgroup.models.engines.tokenizer_check import check_tokenizer  # it needs transformers
 

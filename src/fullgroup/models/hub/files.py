@@ -16,6 +16,8 @@ from fullgroup.store.fingerprint import digest, file_digest
 # In order of preference. Repositories often hold the same weights in several formats.
 WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 SMALL = (".json", ".txt", ".model", ".jinja", ".tiktoken", ".py")
+POOLING = "1_Pooling/config.json"
+"""Where sentence-transformers says how an encoder's tokens become one embedding."""
 VERIFIED = ".verified.json"
 DIGESTS = Path(".snakemake/fullgroup/digests")
 LARGE_BYTES = 2**24
@@ -27,7 +29,7 @@ def model_files(source: str, names: Collection[str], locate: Callable[[str], Pat
         adapter = "; it is a LoRA adapter, so name its base model" if "adapter_config.json" in names else ""
         raise UserError(f"{source} has no config.json, so it is not a transformers model{adapter}")
     small = [name for name in names if name.endswith(SMALL) and "/" not in name and name[0] != "."]
-    small = [name for name in small if not name.endswith(".index.json")]
+    small = [name for name in small if not name.endswith(".index.json")] + [POOLING] * (POOLING in names)
     for single in WEIGHTS:
         if single in names:
             return sorted([*small, single])
@@ -40,7 +42,8 @@ def model_files(source: str, names: Collection[str], locate: Callable[[str], Pat
 
 
 def local_files(folder: Path) -> list[str]:
-    names = [path.name for path in folder.iterdir() if path.is_file()]
+    paths = [*folder.iterdir(), folder / POOLING]
+    names = [path.relative_to(folder).as_posix() for path in paths if path.is_file()]
     return model_files(str(folder), names, folder.joinpath)
 
 

@@ -26,11 +26,11 @@ def training(plan: Plan, wildcards: Wildcards) -> Spec:
     assert isinstance(arm, MenuTraining)
     learns = arm.learns
     settings = TrainSettings(name=run.name, seed=run.seed, arm=TrainedArm(**arm.used()))
-    settings.template, task = _template(plan, run.name), plan.config.tasks.get(plan.arms[run.name].task)
+    settings.template, task = template_of(plan, run.name), plan.config.tasks.get(plan.arms[run.name].task)
     if task and task.is_logged:
         settings.max_weight = task.max_weight
     if isinstance(arm, SelectorArm):
-        settings.prompt = _wording(plan, arm)
+        settings.prompt = wording_of(plan, arm)
         settings.reward = SubsetReward(**selection_of(plan.config).reward_of(arm)) if learns else None
     processes = plan.config.compute.processes if learns else 1
     return Spec(settings, tags, settings.arm.parts(), generates=arm.mode == "free", processes=processes)
@@ -58,10 +58,10 @@ def adapter(plan: Plan, wildcards: Wildcards) -> Spec:
         base=str(base.resolve()) if base.is_dir() else None,
         temperature=arm.temperature,
         policy=arm.policy if isinstance(arm, MenuTraining) else "sum",
-        template=_template(plan, run.name),
+        template=template_of(plan, run.name),
     )
     if isinstance(arm, SelectorArm):
-        settings.prompt = _wording(plan, arm)
+        settings.prompt = wording_of(plan, arm)
         settings.tool_names = list(selection_of(plan.config).all_libraries()[arm.library])
     elif isinstance(arm, MenuTraining):
         task = plan.config.tasks[str(tags["task"])]
@@ -77,9 +77,9 @@ def _evaluating(plan: Plan, wildcards: Wildcards, split: str) -> Spec:
     assert isinstance(arm, MenuTraining)
     decoding = arm.decoding[:1] if split == "dev" else DECODINGS
     used = arm.pick("policy", "temperature", "lora_rank")
-    settings = EvalSettings(**dict(run), **used, decoding=decoding, template=_template(plan, run.name))
+    settings = EvalSettings(**dict(run), **used, decoding=decoding, template=template_of(plan, run.name))
     if isinstance(arm, SelectorArm):
-        settings.prompt, settings.library = _wording(plan, arm), arm.library
+        settings.prompt, settings.library = wording_of(plan, arm), arm.library
     if "free" in decoding and plan.config.models[str(arm.model)].thinking:
         settings.thinking_tokens = THINKING_TOKENS
     parts = [f"policy.{arm.policy}", "engine.scorer"]
@@ -95,7 +95,7 @@ def _run(plan: Plan, wildcards: Wildcards) -> tuple[Run, Training, dict[str, obj
     return run, arm.settings, tags
 
 
-def _template(plan: Plan, name: str) -> str:
+def template_of(plan: Plan, name: str) -> str:
     arm, config = plan.arms[name], plan.config
     if isinstance(arm.settings, SelectorArm):
         return template_text("selector", arm.settings.template)
@@ -105,7 +105,7 @@ def _template(plan: Plan, name: str) -> str:
     return template_text("philosopher", config.dining.protocol_of(str(arm.settings.model)).template)
 
 
-def _wording(plan: Plan, arm: SelectorArm) -> SelectorWording:
+def wording_of(plan: Plan, arm: SelectorArm) -> SelectorWording:
     selection = selection_of(plan.config)
     tools = selection.all_libraries()[arm.library]
     described = [", ".join(filter(None, [tool, selection.tools.description(tool)])) for tool in tools]

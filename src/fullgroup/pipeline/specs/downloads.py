@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from fullgroup.config.study import Study
+from fullgroup.config.training import MenuTraining
 from fullgroup.errors import UserError
 from fullgroup.models.engines.base import PROBE_TOOL, Request
 from fullgroup.models.engines.checks import ModelUse
@@ -29,7 +30,8 @@ def model_download(plan: Plan, wildcards: Wildcards) -> Spec:
 
 def model_use(study: Study, name: str) -> ModelUse:
     model, chats = study.models[name], []
-    sections = {section for section, _, arm in study.arms() if arm.model == name}
+    arms = [(section, arm) for section, _, arm in study.arms() if arm.model == name]
+    sections = {section for section, arm in arms if not (isinstance(arm, MenuTraining) and arm.is_head)}
     seated = [agent for _, agent in study.dining.agents_named()] if study.dining else []
     if study.dining and ("dining" in sections or name in (*study.dining.untrained, *seated)):
         protocol = study.dining.protocol_of(name)
@@ -41,4 +43,5 @@ def model_use(study: Study, name: str) -> ModelUse:
     chats += [Request(_CHAT, 1)] if "selection" in sections else []
     tasks = [task for key, task in study.tasks.items() if f"tasks.{key}" in sections]
     chats += [Request(_CHAT if task.system else _CHAT[1:], 1) for task in tasks if task.chat]
-    return ModelUse(model=model, replies=bool(chats or tasks), chats=chats)
+    replies = bool(chats or tasks)
+    return ModelUse(model=model, replies=replies, embeds=bool(arms) and not replies, chats=chats)

@@ -1,0 +1,1 @@
+SELECT *, updates AS head_updates FROM heads ORDER BY arm, seed

@@ -1,0 +1,1 @@
+"""Training a head on prompts' embeddings, and then its encoder."""

@@ -1,0 +1,146 @@
+"""One run of a head: the search, the tuning if it is asked for, and the test of what dev keeps."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+
+from fullgroup.models.encoders.embeddings import Embeddings
+from fullgroup.models.encoders.spec import EncoderSpec, count_parameters
+from fullgroup.models.encoders.text import prompt_text, systems_differ
+from fullgroup.models.hub.handle import ModelHandle
+from fullgroup.policies.calibration import with_dev
+from fullgroup.policies.head_files import HeadFile, LinearHead, add_encoder, directions
+from fullgroup.store.atomic import atomic
+from fullgroup.store.records import Row
+from fullgroup.store.workspace import Workspace
+from fullgroup.training.checkpoints import checkpoint_rows, selected_step
+from fullgroup.training.heads.menus import HeadMenus
+from fullgroup.training.heads.problem import Problem
+from fullgroup.training.heads.search import Fitted, search
+from fullgroup.training.settings import TrainSettings
+
+if TYPE_CHECKING:
+    from fullgroup.training.heads.tuning import Tuning
+
+log = logging.getLogger(__name__)
+
+_PROMPTS_OF_A_MEAN = 40
+"""A tuned encoder embeds only so many training prompts again for each entry's mean."""
+
+
+@dataclass(frozen=True)
+class Records:
+    training: list[Row]
+    checkpoints: list[Row]
+    heads: list[Row]
+    choices: Iterator[Row]
+    """On test."""
+
+
+def fit_head(
+    run: TrainSettings, menus: HeadMenus, record: Path, model: ModelHandle, workspace: Workspace, folder: Path
+) -> Records:
+    """From the `record` of embeddings to a `folder` that `Policy` loads."""
+    arm, spec, embeddings = run.arm, EncoderSpec.of(model.folder, model.settings), Embeddings(record)
+    reads_system = systems_differ(row["prompt"] for row in menus.train)
+    menus = replace(menus, train=menus.train[: arm.train_questions])
+    train, dev, test = (
+        [prompt_text(row["prompt"], reads_system) for row in rows]
+        for rows in (menus.train, menus.dev, menus.test)
+    )
+    embed, vectors = embeddings.embed, embeddings.embed(train)
+    problem = Problem(menus, vectors, arm, run.seed)
+    fitted = search(problem, *(problem.features(torch.from_numpy(own)) for own in (vectors, embed(dev))))
+    picked = _picked(fitted)
+    rows = np.arange(len(train))
+    chosen = problem.chosen(fitted.weights, vectors, rows)
+
+    tuning = None
+    if arm.tune_epochs and arm.learns and problem.is_perfect(picked["frozen_score"]):
+        log.info("no policy can do better on dev, so the encoder is not tuned")
+    elif arm.tune_epochs and arm.learns:
+        from fullgroup.training.heads.tuning import Tuning  # which imports transformers
+
+        tuning = Tuning(problem, fitted, model, spec, workspace)
+        fitted = _tuned(tuning, fitted, train, dev, picked)
+    if tuning and picked["is_tuned"]:
+        rows = np.concatenate([rows[chosen == entry][:_PROMPTS_OF_A_MEAN] for entry in np.unique(chosen)])
+        embed, vectors = tuning.embed, tuning.embed([train[row] for row in rows])
+        chosen = problem.chosen(fitted.weights, vectors, rows)
+
+    base = {"source": model.settings.source, "revision": model.revision} if model.origin == "hub" else {}
+    about = HeadFile(
+        entries=problem.entries, encoder=spec, reads_system=reads_system, base=base, picked=picked
+    )
+    head = LinearHead(about, *problem.folded(fitted.weights), _means(vectors, chosen, len(problem.entries)))
+    log_q, familiarity = zip(*head.scores(menus.dev, embed(dev)), strict=True)
+    rewards = None if run.prompt else [row["rewards"] for row in menus.dev]
+    with atomic(folder) as temporary:
+        head.write(temporary)
+        with_dev(menus.saved, fitted.scores[fitted.step][0], log_q, rewards, familiarity).write(temporary)
+        if tuning and picked["is_tuned"]:
+            tuning.save_encoder(temporary)
+        add_encoder(model, temporary, weights=not picked["is_tuned"])
+
+    checkpoints = checkpoint_rows(run.name, run.seed, fitted.scores, fitted.log)
+    assert selected_step(checkpoints) == fitted.step
+    who = {"arm": run.name, "seed": run.seed}
+    lengths = {
+        "max_tokens": spec.max_tokens,
+        "prompts": len(embeddings.cut),
+        "cut_prompts": sum(embeddings.cut),
+    }
+    operations = 2.0 * (count_parameters(model.folder) * embeddings.tokens(test) + head.weight.size)
+    choices = _choices(run, fitted.step, head, menus.test, embed(test), operations)
+    return Records([who | row for row in fitted.log], checkpoints, [who | picked | lengths], choices)
+
+
+def _picked(fitted: Fitted) -> Row:
+    rate, bonus, score = fitted.learning_rate, fitted.entropy_bonus, fitted.scores[fitted.step][0]
+    log.info(
+        "dev picks the rate %g, the bonus %g and update %d, which score %.4f", rate, bonus, fitted.step, score
+    )
+    found = {"learning_rate": rate, "entropy_bonus": bonus, "updates": fitted.step}
+    return found | {"frozen_score": score, "tuned_score": None, "is_tuned": False}
+
+
+def _tuned(tuning: "Tuning", frozen: Fitted, train: Sequence[str], dev: Sequence[str], picked: Row) -> Fitted:
+    """Its updates are numbered on from the search's. A tie keeps the frozen head. `picked` learns of it."""
+    progress, before = tuning.run(train, dev), max(frozen.scores)
+    scores = {before + step: (score, -np.inf, tie) for step, (score, tie) in progress.scores.items()}
+    step = max(scores, key=scores.__getitem__)
+    picked.update(tuned_score=scores[step][0], is_tuned=scores[step][0] > picked["frozen_score"])
+    log.info(
+        "tuned, it scores %.4f, and is %s", scores[step][0], "kept" if picked["is_tuned"] else "not kept"
+    )
+    history = frozen.log + [row | {"step": before + row["step"]} for row in progress.log]
+    both = replace(frozen, scores=frozen.scores | scores, log=history)
+    return replace(both, weights=tuning.weights, step=step) if picked["is_tuned"] else both
+
+
+def _means(vectors: np.ndarray, chosen: np.ndarray, entries: int) -> np.ndarray:
+    """One prompt's worth of the overall mean stands in where an entry has few prompts, or none."""
+    units = torch.from_numpy(directions(vectors))
+    sums = units.mean(0).repeat(entries, 1).index_add_(0, torch.from_numpy(chosen), units)
+    return directions(sums.numpy())
+
+
+def _choices(
+    run: TrainSettings,
+    step: int,
+    head: LinearHead,
+    rows: Sequence[Row],
+    vectors: np.ndarray,
+    operations: np.ndarray,
+) -> Iterator[Row]:
+    who = {"arm": run.name, "seed": run.seed, "step": step, "decoding": "argmax", "library": run.library}
+    for row, (log_q, familiarity), cost in zip(rows, head.scores(rows, vectors), operations, strict=True):
+        q = np.exp(log_q)
+        found = {"subset": int(log_q.argmax()), "probabilities": q, "mass": q if run.library else None}
+        asked = {column: row[column] for column in ("suite", "split", "question_id")}
+        yield who | asked | found | {"familiarity": familiarity, "operations": cost}
