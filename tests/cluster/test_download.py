@@ -10,12 +10,19 @@ from types import SimpleNamespace
 import pytest
 from huggingface_hub import constants
 
+import model_jobs
 import tiny
 from fullgroup.errors import UserError
+from fullgroup.models.engines.base import PROBE_TOOL
 from fullgroup.models.hub import files
 from fullgroup.models.hub.download import restore_weights
-from fullgroup.models.hub.loading import load_model
+from fullgroup.models.hub.files import folder_revision
+from fullgroup.models.hub.loading import load_model, load_tokenizer
+from fullgroup.models.hub.pretrained import find_tokenizer
+from fullgroup.models.prompts.rendering import Renderer
 from fullgroup.pipeline.job import load_script
+from fullgroup.policies.adapter_folder import save_adapter
+from fullgroup.policies.policy_file import PolicyFile
 from model_jobs import download_job, model_job, model_plan
 from servers import serve
 
@@ -63,6 +70,17 @@ def hub(sharded, monkeypatch):
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
         yield state
+
+
+def test_a_template_for_tools_is_fetched_and_goes_with_an_adapter(tmp_path, hub):
+    hub.files["additional_chat_templates/tool_use.jinja"] = b"with {{ tools | length }} tool"
+    handle = model_job(tmp_path, MODEL).model
+    save_adapter(model_jobs.save_adapter(tmp_path / "step", 0), handle, PolicyFile(), tmp_path / "adapter")
+    for tokenizer in (load_tokenizer(handle), find_tokenizer(None, tmp_path / "adapter", {}, "tokenizer")):
+        assert Renderer(tokenizer).text([{"role": "user", "content": "a"}], [PROBE_TOOL]) == "with 1 tool"
+    before = folder_revision(handle.folder)
+    (handle.folder / "additional_chat_templates/tool_use.jinja").write_text("edited")
+    assert folder_revision(handle.folder) != before
 
 
 def test_one_format_is_fetched_once_and_a_branch_stays_pinned(tmp_path, hub):

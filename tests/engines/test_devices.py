@@ -16,9 +16,10 @@ import studies
 import tiny_study
 from fullgroup.config.models import Model
 from fullgroup.errors import UserError
-from fullgroup.models.engines import cached, vllm
+from fullgroup.models.engines import choice, vllm
 from fullgroup.models.hub import devices
 from fullgroup.models.hub.devices import VISIBLE, claim_gpus
+from fullgroup.pipeline import compiler
 from fullgroup.pipeline.run import run_job
 from fullgroup.store.records import read_rows
 
@@ -105,16 +106,48 @@ def test_vllm_needs_no_nvcc_and_gives_way_without_any_compiler(machine, monkeypa
     machine()
     monkeypatch.setattr(devices.sysconfig, "get_path", lambda name: tmp_path)
     (header := tmp_path / "Python.h").touch()
-    monkeypatch.setattr(cached, "find_spec", lambda name: True)
-    assert cached.choose_engine(Model(source="a")) == "transformers"
+    monkeypatch.setattr(choice, "find_spec", lambda name: True)
+    assert choice.choose_engine(Model(source="a")) == "transformers"
     with pytest.raises(UserError, match="need gcc or clang"):
         vllm.prepare_vllm()
     os.environ["CC"] = "cc"
-    assert cached.choose_engine(Model(source="a")) == "vllm"
+    assert choice.choose_engine(Model(source="a")) == "vllm"
     vllm.prepare_vllm()
     assert os.environ["VLLM_USE_FLASHINFER_SAMPLER"] == "0"
     header.unlink()
-    assert cached.choose_engine(Model(source="a")) == "transformers"
+    assert choice.choose_engine(Model(source="a")) == "transformers"
+
+
+def test_adapters_in_float32_are_not_given_to_vllm_on_a_gpu(machine, monkeypatch, tiny_model):
+    config = tiny_study.config(tiny_model, ["dining"])
+    config["models"]["tiny"] |= {"engine": "vllm", "dtype": "float32"}
+    with pytest.raises(UserError, match="only in 16 bits"):
+        studies.plan(config)
+    machine()
+    for name in ("find_spec", "has_c_compiler"):
+        monkeypatch.setattr(choice, name, lambda *_: True)
+    chosen = [
+        choice.choose_engine(Model(source="a", dtype=dtype), with_adapters)
+        for dtype, with_adapters in [("float32", True), ("float32", False), ("bfloat16", True)]
+    ]
+    assert chosen == ["transformers", "vllm", "vllm"]
+
+
+def test_a_job_on_trl_is_not_queued_for_a_gpu_without_a_compiler(tiny_model, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    config = tiny_study.config(tiny_model, ["selection"])
+    config["selection"]["arms"]["dpo"] = {"objective": "dpo"}
+    plan = studies.plan(config)
+    dpo, fgpo = (plan.job(plan.record("training", "selection", arm, "seed0")) for arm in ("dpo", "fgpo"))
+    monkeypatch.setattr(compiler, "find_spec", lambda name: True)
+    monkeypatch.setattr(compiler, "has_c_compiler", lambda: False)
+    with pytest.raises(UserError, match="made by TRL on a GPU"):
+        compiler.require_compiler(dpo, slurm_gpus=4)
+    compiler.require_compiler(dpo, slurm_gpus=0)
+    compiler.require_compiler(fgpo, slurm_gpus=4)
+    assert not capsys.readouterr().err
+    compiler.require_compiler(next(job for job in plan.jobs.values() if job.generates), slurm_gpus=4)
+    assert "will generate with transformers" in capsys.readouterr().err
 
 
 def test_torch_compiles_no_kernel_of_its_own(machine):

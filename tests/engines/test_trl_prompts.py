@@ -7,6 +7,7 @@ import tiny
 import tiny_study
 from fullgroup.training.run import TrainingRun
 from fullgroup.training.trl_arms import grpo_trainer
+from fullgroup.training.trl_grpo import Sample
 
 
 def test_a_rows_template_arguments_and_prefill_reach_generation(tmp_path, tiny_model, monkeypatch):
@@ -28,7 +29,9 @@ def test_a_rows_template_arguments_and_prefill_reach_generation(tmp_path, tiny_m
     trainer = grpo_trainer(
         run, arm, run.model(), [row | {"chat_template_kwargs": {"greeting": "fork"}}], 1, lambda *_: 0
     )
-    trainer.generate_seeded = lambda prompts, _: seen.update(map(tuple, prompts)) or [[5, 2]] * len(prompts)
+    trainer.generate_seeded = lambda prompts, _: (
+        seen.update(map(tuple, prompts)) or [Sample([5, 2])] * len(prompts)
+    )
     trainer.train()
     shown = "fork<|im_start|>user\nwhich<|im_end|>\n<|im_start|>assistant\nThe answer is"
     assert [tiny.tokenizer().decode(ids) for ids in seen] == [shown]

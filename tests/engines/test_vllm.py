@@ -15,7 +15,7 @@ from safetensors.torch import load_file, save_file
 import studies
 import tiny_study
 from fullgroup.models.engines.base import Request
-from fullgroup.store.records import read_rows
+from fullgroup.store.records import read_provenance, read_rows
 from model_jobs import engine_of, model_job, save_adapter
 from real_vllm import in_vllm, needs_vllm, serving
 from servers import endpoint_study, no_backoff, serve
@@ -88,6 +88,10 @@ def test_trl_generates_with_vllm_and_keeps_its_weights_in_step(tmp_path, tiny_mo
     assert len(set(seen["seeds"])) == len(seen["seeds"]) >= 16
     assert seen["moved"] > 0.01
     assert seen["apart"] < 1e-4
+    assert seen["ratios"] == pytest.approx(
+        [1, 1], abs=1e-3
+    )  # the correction is on, with the right tokens' odds
+    assert read_provenance(job.name)["ran"]["engine"] == "vllm"
 
 
 def test_mistrals_and_internlms_tokenizers_load_right_beside_vllm(tmp_path):

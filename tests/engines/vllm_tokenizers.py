@@ -15,6 +15,7 @@ from fullgroup.models.engines.base import Request
 from fullgroup.models.engines.checks import ModelUse, check_model
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.models.hub.loading import load_tokenizer
+from fullgroup.models.hub.pretrained import find_tokenizer
 
 TEXT = "Which splice site is ACGTTGCA?\n  Answer: B 42"
 TEMPLATE = "{% for m in messages %}OPEN{{ m.content }}CLOSE{% endfor %}"
@@ -33,7 +34,12 @@ def checked(folder):
     model = Model(source=str(folder), trust_remote_code=True)
     handle = ModelHandle(model, folder, "")
     check_model(handle, ModelUse(model=model, chats=[Request([{"role": "user", "content": "a"}], 1)]))
-    return load_tokenizer(handle)
+    tokenizer, librarys = (
+        load_tokenizer(handle),
+        find_tokenizer(None, folder, {"trust_remote_code": True}, ""),
+    )
+    assert (librarys.get_vocab(), librarys.chat_template) == (tokenizer.get_vocab(), tokenizer.chat_template)
+    return tokenizer
 
 
 def mistral(folder):

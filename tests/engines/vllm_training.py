@@ -23,6 +23,12 @@ def build_and_remember(run):
     return models[-1]
 
 
+def fit_and_remember(run, *arguments, fit=TrainingRun.fit):
+    history = fit(run, *arguments)
+    seen["ratios"] = [entry["sampling/importance_sampling_ratio/max"] for entry in history if "loss" in entry]
+    return history
+
+
 @torch.no_grad()
 def generate_and_compare(llm, prompts, sampling_params, **rest):
     seen["seeds"] += [params.seed for params in sampling_params]
@@ -46,6 +52,7 @@ def nudge(optimizer, *_):
 
 if __name__ == "__main__":
     LLM.generate, TrainingRun.model = generate_and_compare, build_and_remember
+    TrainingRun.fit = fit_and_remember
     LLM.__init__ = partialmethod(LLM.__init__, enforce_eager=True, kv_cache_memory_bytes=2**27)  # for a CPU
     register_optimizer_step_post_hook(nudge)
     job = pickle.loads(Path(sys.argv[1]).read_bytes())

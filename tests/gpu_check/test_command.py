@@ -46,7 +46,7 @@ def test_the_cpu_form_passes_with_only_torch_transformers_and_accelerate(tmp_pat
     assert "No GPU" in done.stdout and "skipped peft: needs the package peft" in done.stdout
     report = json.loads((tmp_path / "report.json").read_text())
     assert (report["passed"], report["card"], report["shapes"]) == (True, None, "tiny")
-    assert [check["status"] for check in report["checks"]] == ["passed"] * 8 + ["skipped"]
+    assert [check["status"] for check in report["checks"]] == ["passed"] * 9 + ["skipped"]
 
 
 @pytest.fixture

@@ -68,6 +68,14 @@ def test_a_mask_that_is_the_square_of_the_length(monkeypatch):
     assert failing(cost.long_prompt) == ["the scorer's memory over that"]
 
 
+def test_an_attention_that_plans_for_each_length(monkeypatch):
+    torch.backends.cuda.enable_cudnn_sdp(True)
+    with monkeypatch.context() as patch:
+        patch.setattr(scoring, "avoid_cudnn_attention", lambda: None)
+        assert failing(cost.lengths) == ["cuDNN's attention is on"]
+    assert not failing(cost.lengths)
+
+
 def test_passes_that_all_keep_their_activations(monkeypatch):
     monkeypatch.setattr(scoring, "checkpoint", lambda score, *each, **_: score(*each))
     assert failing(cost.memory_7b) == ["activations of four budgets over those of one"]

@@ -4,7 +4,7 @@ import shutil
 
 from fullgroup.pipeline.job import Job
 from fullgroup.store.atomic import atomic
-from fullgroup.store.records import read_record
+from fullgroup.store.records import read_provenance, read_record
 from fullgroup.training.grids import renamed
 from fullgroup.training.settings import GridSettings
 
@@ -17,4 +17,5 @@ def main(job: Job[GridSettings]) -> None:
         with atomic(job.outputs[kind]) as folder:
             shutil.copytree(source, folder, ignore=shutil.ignore_patterns(".*"))
     else:
-        job.write(kind, renamed(read_record(source), grid.name), point=point)
+        ran = {key: value for key, value in read_provenance(source).items() if key == "ran"}
+        job.write(kind, renamed(read_record(source), grid.name), point=point, **ran)

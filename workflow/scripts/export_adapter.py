@@ -36,5 +36,6 @@ def main(job: Job[ExportSettings]) -> None:
         from fullgroup.dining.prompt_format import philosopher_format  # which imports torch
 
         saved, familiarity = policy_file(philosopher_format(arm, base)), None
+    saved.generates = job.runtime["generates"]
     checkpoint = job.input("weights") / f"step-{selected['step']}"
     save_adapter(checkpoint, base, saved, job.outputs["adapter"], arm.template, familiarity)

@@ -3,7 +3,8 @@
 from pydantic import BaseModel
 
 from fullgroup.models.engines.base import Request
-from fullgroup.models.engines.cached import open_engine
+from fullgroup.models.engines.choice import choose_engine
+from fullgroup.parts import load_part
 from fullgroup.pipeline.job import Job
 
 
@@ -13,5 +14,7 @@ class Settings(BaseModel):
 
 def main(job: Job[Settings]) -> None:
     request = Request("Say a word.", 4)  # a task's model may have no chat template
-    with open_engine(job.model, job.workspace, job.settings.lora_rank) as engine:
-        engine.generate([request], job.outputs["weights"] / "step-1")
+    # Not through `open_engine`, which would give so small a change to transformers, and never try vLLM.
+    kind = load_part("engine", choose_engine(job.model.settings, with_adapters=True))
+    engine = kind(job.model, job.workspace.compute, job.settings.lora_rank)
+    list(engine.stream([request], job.outputs["weights"] / "step-1"))

@@ -295,6 +295,11 @@ class Philosopher(Training):
         }
 
     @property
+    def generates(self) -> bool:
+        """It is taught to generate its calls, and not only their odds against each other."""
+        return self.mode == "free" or not self.renormalise
+
+    @property
     def needs_order(self) -> bool:
         return len(self.trained_on()["turn_orders"]) > 1 or not self.renormalise
 

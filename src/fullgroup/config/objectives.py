@@ -45,6 +45,12 @@ class Objective:
         """Its name in code.lock."""
         return f"objective.{self.name}" + "_free" * (self.mode == "free")
 
+    def teaches_generation(self, stays_on_menu: bool, menu_weight: float, imitation_weight: float) -> bool:
+        """Whether training makes an unmasked reply name the entry that the policy chooses."""
+        if self.loss is None or self.needs_scores:
+            return bool(self.target) or self.mode == "free"
+        return stays_on_menu and bool(menu_weight or (imitation_weight and self.knows_best))
+
     def code(self) -> list[str]:
         """The import paths that it loads."""
         return [path for path in (self.trainer, self.loss, self.entries, self.target) if path]

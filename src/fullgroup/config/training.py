@@ -150,10 +150,20 @@ class MenuTraining(Training):
     def is_head(self) -> bool:
         return self.policy == HEAD_POLICY
 
+    @property
+    def stays_on_menu(self) -> bool:
+        return load_policy(self.policy).stays_on_menu if self.stay_on_menu is None else self.stay_on_menu
+
+    @property
+    def generates(self) -> bool:
+        """It is taught to generate its choice."""
+        objective = find_objective(self.objective, self.mode)
+        return objective.teaches_generation(self.stays_on_menu, self.menu_weight, self.imitation_weight)
+
     def policy_keys(self) -> list[str]:
         """Those that training reads. None for the paper's policy as it is."""
         objective = find_objective(self.objective, self.mode)
-        stays = load_policy(self.policy).stays_on_menu if self.stay_on_menu is None else self.stay_on_menu
+        stays = self.stays_on_menu
         if objective.loss is None or not (stays or self.policy != PAPERS_POLICY):
             return []
         weights = ["menu_weight", *["imitation_weight"] * objective.knows_best]

@@ -35,6 +35,7 @@ class Spoken:
     turn: Turn
     prompt_ids: list[int]
     reply_ids: list[int]
+    log_probabilities: list[float] | None = None
 
 
 class EpisodeGRPOTrainer(SeededGRPOTrainer):
@@ -64,7 +65,8 @@ class EpisodeGRPOTrainer(SeededGRPOTrainer):
             "num_generations": 2,
             "per_device_train_batch_size": size,
             "gradient_accumulation_steps": passes,
-            "vllm_importance_sampling_correction": False,
+            # Over a long reply, rounding alone would take a whole sequence's ratio near 0.
+            "vllm_importance_sampling_mode": "token_truncate",
         }
         model = run.model()
         require_fit(model.config, prompts.longest_prompt(run.renderer, self._games, protocol))
@@ -108,7 +110,8 @@ class EpisodeGRPOTrainer(SeededGRPOTrainer):
         def speak(turns: list[Turn]) -> list[Reply]:
             prompt_ids = [render(turn.observation, turn.heard) for turn in turns]
             seeds = [derive_seed(*identity, numbers[turn.episode], turn.turn) for turn in turns]
-            said = list(map(Spoken, turns, prompt_ids, self.generate_seeded(prompt_ids, seeds)))
+            drawn = zip(turns, prompt_ids, self.generate_seeded(prompt_ids, seeds), strict=True)
+            said = [Spoken(turn, prompt, *sample) for turn, prompt, sample in drawn]
             spoken.extend(said)
             return [self._reply(each) for each in said]
 
@@ -135,13 +138,17 @@ class EpisodeGRPOTrainer(SeededGRPOTrainer):
         reply_ids, reply_mask = self._padded([said.reply_ids for said in rows], "right")
         # TRL takes the mean over rows, and the weights are meant for a sum.
         advantages = torch.tensor(weights + [0.0] * filler, dtype=torch.float32) * len(rows)
-        return {
+        inputs = {
             "prompt_ids": prompt_ids,
             "prompt_mask": prompt_mask,
             "completion_ids": reply_ids,
             "completion_mask": reply_mask,
             "advantages": advantages.to(self.accelerator.device),
         }
+        if self.use_vllm:
+            drawn = pad([torch.tensor(said.log_probabilities) for said in rows], 0, "right")
+            inputs["sampling_per_token_logps"] = drawn.to(self.accelerator.device)
+        return inputs
 
     def _padded(self, sequences: Sequence[list[int]], side: str) -> tuple[torch.Tensor, torch.Tensor]:
         ids = [torch.tensor(sequence) for sequence in sequences]

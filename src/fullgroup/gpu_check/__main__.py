@@ -16,7 +16,7 @@ from fullgroup.gpu_check.report import Measurement, Outcome, Report
 from fullgroup.models.hub.devices import VISIBLE, claim_gpus, driver_version
 
 REQUIRED = ("torch", "transformers")
-CHECKS = "scores small_updates long_prompt memory_7b memory_14b speed constrained menus peft"
+CHECKS = "scores small_updates long_prompt memory_7b memory_14b speed lengths constrained menus peft"
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -97,6 +97,7 @@ def _measure(name: str, budget: int | None) -> list[Measurement]:
         "memory_7b": cost.memory_7b,
         "memory_14b": cost.memory_14b,
         "speed": cost.speed,
+        "lengths": cost.lengths,
         "constrained": policies.constrained,
         "menus": policies.menus,
         "peft": agreement.peft_layers,

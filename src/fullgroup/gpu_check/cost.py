@@ -95,6 +95,25 @@ def speed(machine: Machine) -> list[Measurement]:
     ]
 
 
+def lengths(machine: Machine) -> list[Measurement]:
+    """A study's passes have hundreds of lengths, so a kernel that prepares for each one would hold it up."""
+    shape = machine.shallow
+    model = whole_model(machine, shape)
+    step = updater(model)
+
+    def seconds(length: int) -> float:
+        menus = [random_menu(shape, length)]
+        return machine.seconds(lambda: step([packed_scores(model, menus, LARGEST_BUDGET).mean()]))
+
+    seconds(199)
+    first, again = (sum(map(seconds, range(200, 296 if machine.gpu else 216, 8))) for _ in range(2))
+    return [
+        Measurement("cuDNN's attention is on", int(torch.backends.cuda.cudnn_sdp_enabled()), most=0),
+        Measurement("seconds of updates on new lengths", first),
+        Measurement("that over the same lengths again", first / again, most=2 if machine.gpu else None),
+    ]
+
+
 def update_cost(machine: Machine, model: Any, repeats: int) -> Callable[[Losses], tuple[float, int]]:
     """Measures updates down some losses, after one to warm up: their median seconds, and the tokens fed."""
     step, fed = updater(model), list[int]()

@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar, get_args
 from pydantic import BaseModel
 
 from fullgroup.config.models import Model
+from fullgroup.models.hub.conditions import what_ran
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.pipeline.attempts import PROGRESS
 from fullgroup.pipeline.planned import PlannedJob
@@ -53,6 +54,10 @@ class Job(Generic[Settings]):
             provenance["commit"] = commit
         if "model" in self.inputs:
             provenance["model_revision"] = self.model.revision
+        engines = self.workspace.engines if "workspace" in vars(self) else set()
+        if self.planned.loads_weights or engines:
+            dtype = self.runtime["model"]["dtype"] if self.planned.loads_weights else None
+            provenance["ran"] = what_ran(dtype, engines)
         write_record(self.outputs[kind], kind, rows, provenance | facts)
 
     @cached_property

@@ -19,6 +19,7 @@ from fullgroup.models.engines.keys import require_keys
 from fullgroup.models.hub.download import restore_weights
 from fullgroup.pipeline import attempts, previous, queue
 from fullgroup.pipeline.binding import Binding
+from fullgroup.pipeline.compiler import require_compiler
 from fullgroup.pipeline.plan import model_name
 from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.pipeline.provenance import Provenance
@@ -120,6 +121,8 @@ class Supervisor:
             self._restore_weights(job.name)
         elif "model" in job.inputs and (forced or not (whole and self._study.is_settled(job))):
             require_keys([self._plan.config.models[model_name(job.inputs)]])
+            on_slurm = self._workflow.executor_plugin.name == "slurm"
+            require_compiler(job, self._study.site.gpus_per_node if on_slurm else None)
             self._restore_weights(job.inputs["model"][0])
 
     def _restore_weights(self, manifest: str) -> None:

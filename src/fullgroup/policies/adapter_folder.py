@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from fullgroup.models.hub.adapters import require_adapter
+from fullgroup.models.hub.files import TEMPLATES
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.models.prompts.templates import TEMPLATE_FILE
 from fullgroup.policies.familiarity import Familiarity
@@ -13,7 +14,7 @@ from fullgroup.store.atomic import atomic
 
 _TOKENIZER = (
     *("tokenizer*", "tokenization_*.py", "*.model", "*.tiktoken", "vocab.*", "merges.txt"),
-    *("special_tokens_map.json", "added_tokens.json", "chat_template.*"),
+    *("special_tokens_map.json", "added_tokens.json", "chat_template.*", TEMPLATES),
 )
 
 
@@ -31,7 +32,8 @@ def save_adapter(
     with atomic(folder) as temporary, base.reading():
         shutil.copytree(checkpoint, temporary)
         for file in {file for pattern in _TOKENIZER for file in base.folder.glob(pattern)}:
-            shutil.copyfile(file, temporary / file.name)
+            (copy := temporary / file.relative_to(base.folder)).parent.mkdir(exist_ok=True)
+            shutil.copyfile(file, copy)
         saved.write(temporary)
         if familiarity:
             familiarity.write(temporary)

@@ -16,17 +16,17 @@ SERVED_NAME = "policy"
 _SHOWN_CANDIDATES = 200
 
 
-def serve_command(folder: Path, adapter: Any = None) -> list[str]:
-    """`adapter` is PEFT's config, unless the model was merged."""
+def serve_command(folder: Path, dtype: str, adapter: Any = None) -> list[str]:
+    """`adapter` is PEFT's config, unless the model was merged. Left to itself, vLLM takes float32 down."""
     place = str(folder) if folder.is_absolute() else f"./{folder}"
     if adapter is None:
-        return ["vllm", "serve", place, "--served-model-name", SERVED_NAME]
+        return ["vllm", "serve", place, "--served-model-name", SERVED_NAME, "--dtype", dtype]
     return [
         *("vllm", "serve", adapter.base_model_name_or_path),
         *(("--revision", adapter.revision) if adapter.revision else ()),
         *("--enable-lora", "--max-lora-rank", str(vllm_rank(adapter.r))),
         *("--lora-modules", json.dumps({"name": SERVED_NAME, "path": place})),
-        *("--tokenizer", place, "--generation-config", place),
+        *("--tokenizer", place, "--generation-config", place, "--dtype", dtype),
     ]
 
 
@@ -47,7 +47,7 @@ def template_frame(prompt_format: PromptFormat) -> tuple[list[Any], str, str] | 
     return (start, before, after) if is_fixed else None
 
 
-def model_card(folder: Path, saved: PolicyFile, adapter: Any, merged: bool) -> str:
+def model_card(folder: Path, saved: PolicyFile, adapter: Any, merged: bool, command: list[str]) -> str:
     prompt_format, base = saved.prompt_format, adapter and adapter.base_model_name_or_path
     about = {"library_name": "transformers" if merged else "peft", "pipeline_tag": "text-generation"}
     about |= {"base_model": base} if base and not Path(base).is_absolute() else {}
@@ -81,13 +81,13 @@ It comes under its base model's licence. Its policy is `{saved.policy}`: {descri
 ## Serving
 
 ```bash
-{shlex.join(serve_command(folder, None if merged else adapter))}
+{shlex.join(command)}
 curl localhost:8000/v1/{route} -H 'Content-Type: application/json' \\
   -d {shlex.quote(json.dumps({"model": SERVED_NAME} | asked))}
 ```
 
-Decoding is greedy, and the chat template adds any system message that training had. To rule out a reply that
-is off the menu, add `"structured_outputs": {{"choice": [...]}}` with the candidates.
+Decoding is as in its tests, and the chat template adds any system message that training had.
+To rule out a reply that is off the menu, add `"structured_outputs": {{"choice": [...]}}` with the candidates.
 {worded}
 ## Probabilities
 

@@ -123,6 +123,8 @@ class PolicyFile(BaseModel):
     format: int = _FORMAT
     policy: Annotated[str, AfterValidator(known_policy)] = DEFAULT_POLICY
     temperature: PositiveFloat = 1.0
+    generates: bool | None = None
+    """It was taught to generate its choice. Where a file does not say, the policy's default counts."""
     prompt_format: PromptFormat = Field(
         default=PromptFormat(),
         validation_alias=AliasChoices("prompt_format", "asking"),

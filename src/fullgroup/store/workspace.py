@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,8 @@ class Workspace:
     compute: Compute = Compute()
     progress: Path | None = None
     """The file from which `fullgroup status` learns how far the work has come."""
+    engines: set[str] = field(default_factory=set)
+    """Those whose replies the work has used."""
 
     @cached_property
     def clock(self) -> SaveClock:

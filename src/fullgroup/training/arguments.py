@@ -1,5 +1,6 @@
 """Settings of `FGPOTrainer`."""
 
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,19 +10,24 @@ from fullgroup.config.objectives import IMITATION_WEIGHT, MENU_WEIGHT, loss_obje
 from fullgroup.config.policies import DEFAULT_POLICY, known_policy, load_policy, trainer_policies
 from fullgroup.errors import UserError
 from fullgroup.policies.policy_file import check_temperature
+from fullgroup.training.secrets import hidden, redacted
+
+GROUP_TIMEOUT = 12 * 3600
+"""Processes meet only after whole rollouts, or after one has computed all rewards."""
 
 
 def _setting(default: Any, text: str) -> Any:
     return field(default=default, metadata={"help": text})
 
 
-@dataclass
+@dataclass(repr=False)  # the inherited one hides `hub_token`
 class FGPOConfig(TrainingArguments):
     """`transformers.TrainingArguments`, with the paper's defaults and the settings of the menu objectives."""
 
     learning_rate: float = _setting(1e-5, "AdamW's peak learning rate.")
     lr_scheduler_type: str = _setting("cosine", "How the learning rate falls.")
     logging_steps: float = _setting(10, "Updates between log entries.")
+    ddp_timeout: int = _setting(GROUP_TIMEOUT, "Seconds that a process waits for the others.")
 
     objective: str = _setting("fgpo", f"One of {', '.join(loss_objectives())}.")
     entropy_bonus: float = _setting(0.03, "The weight of the policy's entropy, in units of reward.")
@@ -45,6 +51,15 @@ class FGPOConfig(TrainingArguments):
     @property
     def stays_on_menu(self) -> bool:
         return load_policy(self.policy).stays_on_menu if self.stay_on_menu is None else self.stay_on_menu
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, hidden(value) if name == "model_init_kwargs" and value else value)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What trackers are sent."""
+        plain = copy(self)  # transformers rewrites the dicts that it is given
+        vars(plain)["model_init_kwargs"] = self.model_init_kwargs and redacted(self.model_init_kwargs)
+        return TrainingArguments.to_dict(plain)
 
     def __post_init__(self) -> None:
         if self.objective not in (known := loss_objectives()):

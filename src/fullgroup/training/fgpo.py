@@ -15,7 +15,13 @@ from fullgroup.config.objectives import find_objective
 from fullgroup.config.policies import load_policy
 from fullgroup.errors import UserError
 from fullgroup.models.hub.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS, require_whole
-from fullgroup.models.hub.pretrained import find_tokenizer, load_pretrained, renderer_for
+from fullgroup.models.hub.pretrained import (
+    find_file,
+    find_tokenizer,
+    hub_options,
+    load_pretrained,
+    renderer_for,
+)
 from fullgroup.models.scoring.adapter_check import warn_if_adapter_changes_nothing
 from fullgroup.policies.model_policy import attach_policy, detach_policy
 from fullgroup.policies.policy_file import POLICY_FILE, PolicyFile, PromptFormat
@@ -31,10 +37,12 @@ from fullgroup.training.examples import (
     typical_span,
     warn_about_scale,
 )
+from fullgroup.training.float32 import with_float32_weights
 from fullgroup.training.loop import MenuTrainer, Metrics, mean_metrics
 from fullgroup.training.order import batch_at
 from fullgroup.training.reward_function import FunctionRewards, RewardFunction
 from fullgroup.training.rows import Stream, all_rows, named_sets, training_rows
+from fullgroup.training.secrets import revealed
 from fullgroup.training.trainable import active_adapter, trainable_model
 from fullgroup.training.visits import MenuLosses
 
@@ -71,10 +79,12 @@ class FGPOTrainer(MenuTrainer):
         if not (reward_func is None or callable(reward_func)):
             raise UserError(f"reward_func must be one function, got {reward_func!r:.60}")
         rows = None if train_dataset is None else training_rows(train_dataset, args.max_steps > 0)
-        options = args.model_init_kwargs or {}
+        args.model_init_kwargs = args.model_init_kwargs  # hides a token that was added to the dict since
+        options = revealed(args.model_init_kwargs or {})
         source = model if isinstance(model, str | Path) else None
         if source is not None:
-            dtype = torch.bfloat16 if args.bf16 else torch.float32
+            has_adapter = peft_config or find_file(str(source), ADAPTER_CONFIG, **hub_options(options))
+            dtype = torch.bfloat16 if args.bf16 and has_adapter else torch.float32
             model = load_pretrained(source, {"dtype": dtype} | options, trainable=True)
         if processing_class is None:
             processing_class = find_tokenizer(model, source, options, "processing_class")
@@ -82,7 +92,7 @@ class FGPOTrainer(MenuTrainer):
             set_seed(args.seed)
         self._stream = rows if isinstance(rows, Stream) else None
         super().__init__(
-            trainable_model(model, peft_config),
+            with_float32_weights(trainable_model(model, peft_config), args.bf16 or args.fp16),
             args,
             train_dataset=range(args.max_steps) if self._stream else rows,
             eval_dataset=eval_dataset,
@@ -199,11 +209,19 @@ class FGPOTrainer(MenuTrainer):
     def _policy_file(self) -> PolicyFile:
         args, common = self.args, self._prompt_format or PromptFormat()
         prompt_format = common.with_arguments(args.enable_thinking, args.chat_template_kwargs)
-        return PolicyFile(policy=args.policy, temperature=args.temperature, prompt_format=prompt_format)
+        weights = args.menu_weight, args.imitation_weight
+        generates = find_objective(args.objective).teaches_generation(args.stays_on_menu, *weights)
+        return PolicyFile(
+            policy=args.policy, temperature=args.temperature, generates=generates, prompt_format=prompt_format
+        )
 
     def _save(self, output_dir: str | None = None, state_dict: dict | None = None) -> None:
         folder = Path(output_dir or self.args.output_dir)
-        super()._save(str(folder), state_dict)
+        token, self.args.hub_token = self.args.hub_token, None  # the arguments are pickled
+        try:
+            super()._save(str(folder), state_dict)
+        finally:
+            self.args.hub_token = token
         self._policy_file().write(folder)
         if self._adapter:
             self._adapter.complete(folder)

@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from fullgroup.policies.model_policy import detach_policy
 from fullgroup.store.atomic import atomic
 from fullgroup.store.records import Row
 from fullgroup.store.workspace import Workspace
+from fullgroup.training.arguments import GROUP_TIMEOUT
 from fullgroup.training.checkpoints import checkpoint_steps
 from fullgroup.training.resuming import Resumable, last_saved, save_checkpoint
 
@@ -61,7 +63,7 @@ class TrainingRun:
         self.workspace, self._weights = workspace, weights
         self.renderer = Renderer(load_tokenizer(self.handle), self.handle.settings.thinking)
         self._use_cpu = not torch.cuda.is_available()
-        self._group = PartialState(cpu=self._use_cpu)
+        self._group = PartialState(cpu=self._use_cpu, timeout=timedelta(seconds=GROUP_TIMEOUT))
         self.processes: int = self._group.num_processes
         self._adapters = workspace.state / "adapters"
 
@@ -71,7 +73,7 @@ class TrainingRun:
 
     def model(self) -> Any:
         """The base model with a fresh adapter, which is the same for every arm of this seed."""
-        base = load_model(self.handle, for_training=True)
+        base = load_model(self.handle, on_cpu=True)
         set_seed(self.seed)
         lora = LoraConfig(
             r=self.arm.lora_rank,
@@ -98,6 +100,7 @@ class TrainingRun:
             "bf16": resolve_dtype(self.handle.settings.dtype) == torch.bfloat16,
             "gradient_checkpointing": self.workspace.compute.gradient_checkpointing,
             "gradient_checkpointing_kwargs": {"use_reentrant": False},
+            "ddp_timeout": GROUP_TIMEOUT,
             "ddp_find_unused_parameters": False,
             "dataloader_pin_memory": False,
             "logging_steps": 1,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from accelerate.utils import gather_object
@@ -14,7 +14,7 @@ from trl.generation import vllm_generation
 from trl.models import unwrap_model_for_generation
 
 from fullgroup.models.engines.base import Request
-from fullgroup.models.engines.cached import choose_engine
+from fullgroup.models.engines.choice import choose_engine
 from fullgroup.models.engines.generation import generate_batch
 from fullgroup.models.engines.transformers import SeededNoise
 from fullgroup.models.engines.vllm import HF_FORMATS, prepare_vllm
@@ -40,13 +40,16 @@ def grpo_arguments(run: TrainingRun, steps: int, max_tokens: int) -> dict[str, A
         "chat_template_kwargs": {"enable_thinking": run.handle.settings.thinking},
         "trust_remote_code": run.handle.settings.trust_remote_code,
     }
-    if choose_engine(run.handle.settings) != "vllm":
+    run.workspace.engines.add(engine := choose_engine(run.handle.settings))
+    if engine != "vllm":
         return arguments
     prepare_vllm()
     context = getattr(run.model_config.get_text_config(), "max_position_embeddings", None)
     return arguments | {
         "use_vllm": True,
         "vllm_mode": "colocate",
+        # vLLM gets the adapter merged into its weights, which in 16 bits rounds much of a small update away.
+        "vllm_importance_sampling_correction": True,
         "vllm_gpu_memory_utilization": _vllm_share(run),
         "vllm_max_model_length": min(filter(None, [run.workspace.compute.vllm_context, context])),
         # Asleep, vLLM gives its memory back for the update. Only CUDA can do that.
@@ -81,6 +84,18 @@ def _vllm_in(dtype: torch.dtype) -> Iterator[None]:
             vllm_generation.LLM = engine
 
 
+class Sample(NamedTuple):
+    tokens: list[int]
+    """With the end token."""
+    log_probabilities: list[float] | None = None
+    """By which each was drawn, where that was not from the trainer's own model."""
+
+
+def _sample(output: Any) -> Sample:
+    tokens = list(output.token_ids)
+    return Sample(tokens, [step[token].logprob for token, step in zip(tokens, output.logprobs, strict=True)])
+
+
 class SeededGRPOTrainer(GRPOTrainer):
     """Seeds each reply from the run's seed, the update, and the reply's place in the whole update.
 
@@ -98,8 +113,8 @@ class SeededGRPOTrainer(GRPOTrainer):
             engine = self.vllm_generation.llm
             engine.generate = partial(self._generate_with_vllm, engine.generate)
 
-    def generate_seeded(self, prompts: list[list[int]], seeds: list[int]) -> list[list[int]]:
-        """Each prompt's reply, end token included. A process may call this any number of times an update."""
+    def generate_seeded(self, prompts: list[list[int]], seeds: list[int]) -> list[Sample]:
+        """Each prompt's reply. A process may call this any number of times an update."""
         self._require_fit(prompts)
         if self.use_vllm:
             from vllm import SamplingParams
@@ -110,22 +125,23 @@ class SeededGRPOTrainer(GRPOTrainer):
                 temperature=self.temperature,
                 max_tokens=self.max_completion_length,
                 stop_token_ids=self.eos_token_ids,
+                logprobs=0,
             )
             requests = [{"prompt_token_ids": prompt} for prompt in prompts]
             outputs = self.vllm_generation.llm.generate(requests, sampling_params=params, use_tqdm=False)
-            return [list(output.outputs[0].token_ids) for output in outputs]
+            return [_sample(output.outputs[0]) for output in outputs]
         size = self.args.per_device_train_batch_size
         replies = []
         with unwrap_model_for_generation(self.model_wrapped, self.accelerator) as model, torch.no_grad():
             for start in range(0, len(prompts), size):
                 part = slice(start, start + size)
                 replies += self._generate_with_transformers(model, prompts[part], seeds[part])
-        return replies
+        return [Sample(reply) for reply in replies]
 
     def _generate_single_turn(self, prompt_ids: list[list[int]], *rest: Any, **keywords: Any) -> Any:
         seeds = self._next_seeds(len(prompt_ids))
         if not self.use_vllm:
-            return self.generate_seeded(prompt_ids, seeds), None, None
+            return [sample.tokens for sample in self.generate_seeded(prompt_ids, seeds)], None, None
         # TRL's own path also returns vLLM's log-probabilities, which its importance weights need.
         self._require_fit(prompt_ids)
         self._seeds = seeds

@@ -1,27 +1,21 @@
 """The engine that jobs use: answers come from the cache, and a model is loaded only for what is missing."""
 
-import json
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from fullgroup.config.models import Model
-from fullgroup.errors import UserError
-from fullgroup.locations import gpu_install
 from fullgroup.models.engines.base import Backend, Engine, Reply, Request
+from fullgroup.models.engines.choice import adapter_content, choose_engine, engine_for_adapter
 from fullgroup.models.engines.failures import FailureCount, with_failure
-from fullgroup.models.hub.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS, require_adapter
-from fullgroup.models.hub.devices import NO_COMPILER, has_c_compiler
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.parts import load_part
 from fullgroup.store.cache import AnswerCache
-from fullgroup.store.fingerprint import digest, file_digest
+from fullgroup.store.fingerprint import digest
 from fullgroup.store.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -44,27 +38,6 @@ def open_engine(
         engine.flush()
 
 
-def choose_engine(model: Model) -> str:
-    if model.endpoint:
-        return "endpoint"
-    if model.engine == "vllm" and not find_spec("vllm"):
-        raise UserError(f"{model.source} has `engine: vllm`, and vLLM is not installed; {gpu_install()}")
-    if model.engine != "auto":
-        return model.engine
-    import torch
-
-    if not torch.cuda.is_available():
-        engine, why = "transformers", "there is no GPU"
-    elif not find_spec("vllm"):
-        engine, why = "transformers", f"vLLM is not installed; to have it, {gpu_install()}"
-    elif not has_c_compiler():
-        engine, why = "transformers", NO_COMPILER
-    else:
-        engine, why = "vllm", "there is a GPU, and vLLM is installed"
-    log.info("engine auto took %s for %s: %s", engine, model.source, why)
-    return engine
-
-
 def request_key(request: Request) -> str:
     """A greedy reply does not depend on the seed, so equal greedy requests share one key."""
     seed = int(request.seed) if request.temperature else None
@@ -82,9 +55,12 @@ class CachedEngine:
     ) -> None:
         self._failures = failures
         self._handle, self._workspace, self._lora_rank = model, workspace, lora_rank
-        self.name = choose_engine(model.settings)
-        self._kind: type[Backend] = load_part("engine", self.name)
+        self.name = choose_engine(model.settings, with_adapters=lora_rank is not None)
         self._open: tuple[Path | None, AnswerCache] | None = None
+
+    @property
+    def _kind(self) -> type[Backend]:
+        return load_part("engine", self.name)
 
     @cached_property
     def supports_tools(self) -> bool:
@@ -127,8 +103,12 @@ class CachedEngine:
     def _cache(self, adapter: Path | None) -> AnswerCache:
         if self._open is None or self._open[0] != adapter:
             self.flush()
+            if adapter and self.name == "vllm":
+                # One engine has all of a run's checkpoints. The first has changed least.
+                self.name = engine_for_adapter(self._handle, self._workspace, adapter, self._open is None)
+            self._workspace.engines.add(self.name)
             identity = self._kind.identity(self._handle)
-            identity |= {"engine": self.name, "adapter": adapter and _adapter_content(adapter)}
+            identity |= {"engine": self.name, "adapter": adapter and adapter_content(adapter)}
             cache = self._workspace.answers(f"engine.{self.name}", identity, self._handle.require_unchanged)
             self._open = adapter, cache
         return self._open[1]
@@ -137,11 +117,3 @@ class CachedEngine:
     def _backend(self) -> Backend:
         log.info("opening %s with the %s engine", self._handle.settings.source, self.name)
         return self._kind(self._handle, self._workspace.compute, self._lora_rank)
-
-
-def _adapter_content(adapter: Path) -> list[Any]:
-    """The weights and their scale. PEFT's config file also holds paths and sets, which vary by run."""
-    require_adapter(adapter)
-    config = json.loads((adapter / ADAPTER_CONFIG).read_text())
-    scale = [config.get(key) for key in ("r", "lora_alpha", "use_rslora", "alpha_pattern")]
-    return [file_digest(adapter / ADAPTER_WEIGHTS), scale]

@@ -13,7 +13,7 @@ from fullgroup.errors import UserError
 from fullgroup.models.engines.base import Reply, Request
 from fullgroup.models.engines.tokens import Codec, LocalBackend
 from fullgroup.models.hub.adapters import ADAPTER_WEIGHTS, vllm_rank
-from fullgroup.models.hub.devices import NO_COMPILER, has_c_compiler
+from fullgroup.models.hub.devices import GET_COMPILER, NO_COMPILER, has_c_compiler
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.models.hub.loading import resolve_dtype
 
@@ -29,9 +29,7 @@ def prepare_vllm() -> None:
     os.environ.setdefault("VLLM_USE_FLASHINFER_SAMPLER", "0")
     os.environ.setdefault("VLLM_ALLREDUCE_USE_FLASHINFER", "0")
     if torch.cuda.is_available() and not has_c_compiler():
-        raise UserError(
-            f"{NO_COMPILER}; load a compiler's module, set CC, or give the model `engine: transformers`"
-        )
+        raise UserError(f"{NO_COMPILER}; {GET_COMPILER}, or give the model `engine: transformers`")
 
 
 class VllmBackend(LocalBackend):

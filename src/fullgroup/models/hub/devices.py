@@ -12,7 +12,9 @@ from fullgroup.locations import gpu_install
 VISIBLE = "CUDA_VISIBLE_DEVICES"
 OLDEST_DRIVER = {"12": 525, "13": 580}
 """By CUDA's major version."""
-NO_COMPILER = "vLLM's Triton kernels need gcc or clang and Python's headers, and this node lacks one of them"
+NO_COMPILER = "Triton's kernels need gcc or clang and Python's headers, and this machine lacks one of them"
+NO_FLOAT32_LORA = "vLLM runs adapters on a GPU only in 16 bits"
+GET_COMPILER = "load a compiler's module or set CC, and use a Python that has Python.h, such as conda's"
 
 
 def claim_gpus(wanted: int, at_most: int | None = None) -> None:
@@ -40,6 +42,26 @@ def claim_gpus(wanted: int, at_most: int | None = None) -> None:
         raise UserError(f"this job has a GPU that it cannot use: {fault}{way_out}")
     if found < wanted:
         raise UserError(f"this job asked for {wanted} GPUs and sees {found} ({_visible()})")
+    avoid_cudnn_attention()
+
+
+def dtype_name(setting: str) -> str:
+    """What a model's `dtype` means on this machine."""
+    if setting != "auto":
+        return setting
+    import torch
+
+    return "bfloat16" if torch.cuda.is_available() and torch.cuda.is_bf16_supported() else "float32"
+
+
+def avoid_cudnn_attention() -> None:
+    """It builds a plan for each new length, in about a second.
+
+    Off for the whole process, since a layer that is recomputed on the way back must take the same kernel.
+    """
+    import torch
+
+    torch.backends.cuda.enable_cudnn_sdp(False)
 
 
 def driver_version() -> str | None:

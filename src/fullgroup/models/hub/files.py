@@ -1,6 +1,7 @@
 """Which files make up a model, and whether they are whole. Imports no torch."""
 
 import json
+import re
 import sys
 import zipfile
 from collections.abc import Callable, Collection
@@ -18,6 +19,8 @@ WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 SMALL = (".json", ".txt", ".model", ".jinja", ".tiktoken", ".py")
 POOLING = "1_Pooling/config.json"
 """Where sentence-transformers says how an encoder's tokens become one embedding."""
+TEMPLATES = "additional_chat_templates/*.jinja"
+"""Such as one for tools."""
 VERIFIED = ".verified.json"
 DIGESTS = Path(".snakemake/fullgroup/digests")
 LARGE_BYTES = 2**24
@@ -30,6 +33,7 @@ def model_files(source: str, names: Collection[str], locate: Callable[[str], Pat
         raise UserError(f"{source} has no config.json, so it is not a transformers model{adapter}")
     small = [name for name in names if name.endswith(SMALL) and "/" not in name and name[0] != "."]
     small = [name for name in small if not name.endswith(".index.json")] + [POOLING] * (POOLING in names)
+    small += [name for name in names if re.fullmatch(TEMPLATES.replace("*", r"[\w-][\w.-]*"), name)]
     for single in WEIGHTS:
         if single in names:
             return sorted([*small, single])
@@ -42,7 +46,7 @@ def model_files(source: str, names: Collection[str], locate: Callable[[str], Pat
 
 
 def local_files(folder: Path) -> list[str]:
-    paths = [*folder.iterdir(), folder / POOLING]
+    paths = [*folder.iterdir(), folder / POOLING, *folder.glob(TEMPLATES)]
     names = [path.relative_to(folder).as_posix() for path in paths if path.is_file()]
     return model_files(str(folder), names, folder.joinpath)
 

@@ -1,21 +1,19 @@
 """Loads weights and tokenizers from a folder, never from the network."""
 
-from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, TokenizersBackend
-from transformers.models.auto.tokenization_auto import get_tokenizer_config
+from transformers import AutoConfig, AutoModelForCausalLM
 from transformers.utils import logging as transformers_logging
 
+from fullgroup.models.hub.devices import avoid_cudnn_attention, dtype_name
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.models.hub.onednn import speed_up
+from fullgroup.models.hub.tokenizer import read_tokenizer
 
 
 def resolve_dtype(name: str) -> torch.dtype:
-    if name != "auto":
-        return getattr(torch, name)
-    return torch.bfloat16 if torch.cuda.is_available() and torch.cuda.is_bf16_supported() else torch.float32
+    return getattr(torch, dtype_name(name))
 
 
 def load_config(handle: ModelHandle) -> Any:
@@ -25,31 +23,21 @@ def load_config(handle: ModelHandle) -> Any:
 
 def load_tokenizer(handle: ModelHandle) -> Any:
     with handle.reading():
-        # With mistral-common installed, as vLLM has it, Mistral's would come without its chat template.
-        tokenizer = AutoTokenizer.from_pretrained(handle.folder, mistral_format=False, **_source(handle))
-        if _misplaces_tokens(tokenizer, handle.folder):
-            tokenizer = TokenizersBackend.from_pretrained(handle.folder, local_files_only=True)
+        tokenizer = read_tokenizer(handle.folder, **_source(handle))
     if tokenizer.pad_token is None:
         tokenizer.pad_token = tokenizer.eos_token
     return tokenizer
 
 
-def _misplaces_tokens(tokenizer: Any, folder: Path) -> bool:
-    """InternLM's chat tokens rename unused SentencePiece ids. Only transformers' generic class does that."""
-    declared = get_tokenizer_config(folder, local_files_only=True).get("added_tokens_decoder", {})
-    return (folder / "tokenizer.model").exists() and any(
-        tokenizer.convert_tokens_to_ids(token["content"]) != int(number) for number, token in declared.items()
-    )
-
-
-def load_model(handle: ModelHandle, for_training: bool = False) -> Any:
-    """For inference the model spreads over the visible GPUs; a trainer places its own copy."""
+def load_model(handle: ModelHandle, on_cpu: bool = False) -> Any:
+    """It spreads over the visible GPUs, unless it is to stay `on_cpu`, as until a trainer places it."""
     transformers_logging.disable_progress_bar()
+    avoid_cudnn_attention()
     with handle.reading():
         model = AutoModelForCausalLM.from_pretrained(
             handle.folder,
             dtype=resolve_dtype(handle.settings.dtype),
-            device_map="auto" if torch.cuda.is_available() and not for_training else None,
+            device_map="auto" if torch.cuda.is_available() and not on_cpu else None,
             **_source(handle),
         )
     return speed_up(model.eval())

@@ -8,11 +8,12 @@ from typing import Any
 
 import torch
 from peft import PeftConfig, PeftModel, load_peft_weights
-from transformers import AutoModelForCausalLM, AutoTokenizer, ProcessorMixin
+from transformers import AutoModelForCausalLM, ProcessorMixin
 from transformers.utils import cached_file
 
 from fullgroup.errors import UserError
 from fullgroup.models.hub.adapters import ADAPTER_CONFIG, require_whole
+from fullgroup.models.hub.tokenizer import read_tokenizer
 from fullgroup.models.prompts.rendering import Renderer
 
 _HUB_OPTIONS = ("revision", "token", "cache_dir", "local_files_only", "subfolder")
@@ -87,12 +88,12 @@ def find_tokenizer(model: Any, source: str | Path | None, options: Mapping[str, 
     """The one that was saved with an adapter, which may have more tokens, or else the base model's."""
     hub, trust = hub_options(options), options.get("trust_remote_code")
     if source is not None and find_file(str(source), "tokenizer_config.json", **hub):
-        return AutoTokenizer.from_pretrained(source, trust_remote_code=trust, **hub)
+        return read_tokenizer(source, trust, **hub)
     if not (name := model.config.name_or_path):
         raise UserError(f"this model was not loaded by name, so give its tokenizer as {argument}")
     if source is not None and isinstance(model, PeftModel):
         hub |= {"revision": model.active_peft_config.revision, "subfolder": ""}
-    return AutoTokenizer.from_pretrained(name, trust_remote_code=trust, **hub)
+    return read_tokenizer(name, trust, **hub)
 
 
 def renderer_for(model: Any, tokenizer: Any, thinking: bool, options: Mapping[str, Any] | None) -> Renderer:

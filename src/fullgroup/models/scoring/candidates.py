@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
+from fullgroup.models.hub.devices import avoid_cudnn_attention
 from fullgroup.models.scoring.adapter_scope import AdapterScope, adapter_scope, methods
 from fullgroup.models.scoring.budget import resolve_budget
 from fullgroup.models.scoring.heap import keep_freed_memory
@@ -69,6 +70,7 @@ def prepare(
     keep_small_updates(model)
     if model.get_input_embeddings().weight.is_cpu:
         keep_freed_memory()
+    avoid_cudnn_attention()
     return budget
 
 

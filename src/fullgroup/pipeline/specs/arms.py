@@ -2,9 +2,12 @@
 
 from pathlib import Path
 
+from fullgroup.config.dining import Philosopher
 from fullgroup.config.models import THINKING_TOKENS
 from fullgroup.config.selection import SelectorArm
 from fullgroup.config.training import MenuTraining, Training
+from fullgroup.errors import UserError
+from fullgroup.models.hub.devices import NO_FLOAT32_LORA
 from fullgroup.pipeline.plan import Plan, Spec, Wildcards
 from fullgroup.pipeline.specs.selection import selection_of
 from fullgroup.pipeline.specs.tasks import task_tags
@@ -52,6 +55,7 @@ def checkpoint_choice(plan: Plan, wildcards: Wildcards) -> Spec:
 def adapter(plan: Plan, wildcards: Wildcards) -> Spec:
     """It names a local base model by its absolute path, and so is written again when that moves."""
     run, arm, tags = _run(plan, wildcards)
+    assert isinstance(arm, MenuTraining | Philosopher)
     base = Path(plan.config.models[str(arm.model)].source).expanduser()
     settings = ExportSettings(
         **dict(run),
@@ -69,7 +73,7 @@ def adapter(plan: Plan, wildcards: Wildcards) -> Spec:
         settings.trim = task.chat if task.trim is None else task.trim
     elif dining := plan.config.dining:
         settings.reply = dining.protocol_of(str(arm.model)).reply
-    return Spec(settings, tags, [f"policy.{settings.policy}"])
+    return Spec(settings, tags, [f"policy.{settings.policy}"], runtime={"generates": arm.generates})
 
 
 def _evaluating(plan: Plan, wildcards: Wildcards, split: str) -> Spec:
@@ -88,6 +92,12 @@ def _evaluating(plan: Plan, wildcards: Wildcards, split: str) -> Spec:
 
 def _run(plan: Plan, wildcards: Wildcards) -> tuple[Run, Training, dict[str, object]]:
     run, arm = Run(name=wildcards.arm, seed=wildcards.seed), plan.arms[wildcards.arm]
+    model = plan.config.models[str(arm.settings.model)]
+    if (model.engine, model.dtype) == ("vllm", "float32"):
+        raise UserError(
+            f"models.{arm.settings.model}: the arm {run.name} trains an adapter, and {NO_FLOAT32_LORA}; "
+            "set `engine: auto`, or `dtype: auto`, which is float32 on a CPU"
+        )
     tags = task_tags(arm.task) if arm.task else {"section": arm.section}
     tags |= {"arm": run.name, "seed": run.seed}
     if isinstance(arm.settings, SelectorArm):
