@@ -53,7 +53,7 @@ def source(tmp_path_factory):
     folder = tmp_path_factory.mktemp("source")
     for name in ("src", *SHIPPED):
         shutil.copytree(studies.REPO / name, folder / name, ignore=skipped)
-    for name in ("pyproject.toml", "hatch.toml", "README.md", ".gitignore"):
+    for name in ("pyproject.toml", "hatch.toml", "code.lock", "README.md", ".gitignore"):
         shutil.copy(studies.REPO / name, folder)
     (folder / "resources/models").mkdir()
     (folder / "resources/models/weights.bin").write_text("large")
