@@ -155,8 +155,10 @@ def test_what_a_template_leaves_out_is_reported():
     renderer = Renderer(tiny.tokenizer())
     with pytest.warns(UserWarning, match="does not see the row's tools"):
         renderer.row_menu(CONVERSATIONS[1] | {"candidates": ["left"]})
-    with pytest.warns(UserWarning, match="leaves out the prompt's tool calls"):
-        renderer.row_menu(CONVERSATIONS[2] | {"candidates": ["left"]})
+    with pytest.raises(UserError, match="they differ between rows"):
+        renderer.row_menu(CONVERSATIONS[1] | {"candidates": ["left"], "tools": [{"name": "other"}]})
+    with pytest.raises(UserError, match="leaves out the prompt's tool calls"):
+        renderer.row_menu(CONVERSATIONS[2] | {"candidates": ["left"], "tools": None})
     with pytest.raises(UserError, match="cannot write the candidate"):
         renderer.row_menu(CONVERSATIONS[1])
 

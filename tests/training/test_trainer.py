@@ -186,6 +186,20 @@ def test_rewards_on_the_wrong_scale_give_a_warning(tiny_model, tmp_path, scale, 
         trainer(str(tiny_model), tmp_path, rows)
 
 
+@pytest.mark.filterwarnings("ignore:rewards within a menu")
+@pytest.mark.parametrize("scale", [0.001, 1000])
+def test_the_default_bonus_follows_rewards_of_any_scale(tiny_model, tmp_path, scale):
+    rows = [row | {"rewards": [reward * scale for reward in row["rewards"]]} for row in ROWS]
+    run = trainer(str(tiny_model), tmp_path, rows, {"max_steps": 30})
+    run.train()
+    best = sum(max(row["rewards"]) for row in rows) / len(rows)
+    found = run.evaluate(rows)
+    assert found["eval_reward"] > 0.9 * best and run.args.entropy_bonus == 0.03
+    assert -found["eval_loss"] == pytest.approx(
+        found["eval_reward"] + 0.03 * scale * found["eval_entropy"], rel=1e-5
+    )
+
+
 @pytest.mark.parametrize("objective", ["fgpo", "grpo"])
 def test_a_non_finite_loss_stops_before_the_step(tmp_path, objective):
     model = tiny.model()

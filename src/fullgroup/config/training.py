@@ -15,7 +15,13 @@ from pydantic import (
 
 from fullgroup.config.base import Distinct, KeyProblem, Name, Section, require_known, without_nulls
 from fullgroup.config.grids import Gridded
-from fullgroup.config.objectives import IMITATION_WEIGHT, MENU_WEIGHT, arm_objectives, find_objective
+from fullgroup.config.objectives import (
+    ENTROPY_BONUS,
+    IMITATION_WEIGHT,
+    MENU_WEIGHT,
+    arm_objectives,
+    find_objective,
+)
 from fullgroup.config.policies import DEFAULT_POLICY, HEAD_POLICY, PAPERS_POLICY, arm_policies, load_policy
 
 CHECKPOINT_EVERY, MOST_CHECKPOINTS = 25, 25
@@ -54,7 +60,7 @@ class Training(Gridded):
     """Updates between checkpoints; the last is always one. At 25, a long run spaces out 25 at most."""
     group_size: int = Field(6, ge=2)
     """GRPO's G: samples in a group."""
-    entropy_bonus: NonNegativeFloat = 0.03
+    entropy_bonus: NonNegativeFloat = ENTROPY_BONUS
     """β, the weight of the policy's entropy. Menu objectives only."""
     temperature: PositiveFloat = 1
     """τ of the menu's softmax, or the sampling temperature in `free` mode."""

@@ -40,7 +40,7 @@ def _repeated_candidate(row: Mapping[str, Any], menu: TokenMenu) -> str | None:
     for index, tokens in enumerate(menu[1]):
         if first.setdefault(tuple(tokens), index) != index:
             candidate = plain(row["candidates"])[index]
-            return f"the candidate {candidate!r:.60} is repeated, so it counts more than once in the policy"
+            return f"the candidate {candidate!r:.60} is repeated, so the policy counts it as several entries"
     return None
 
 

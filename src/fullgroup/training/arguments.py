@@ -6,7 +6,7 @@ from typing import Any
 
 from transformers import TrainingArguments
 
-from fullgroup.config.objectives import IMITATION_WEIGHT, MENU_WEIGHT, loss_objectives
+from fullgroup.config.objectives import ENTROPY_BONUS, IMITATION_WEIGHT, MENU_WEIGHT, loss_objectives
 from fullgroup.config.policies import DEFAULT_POLICY, known_policy, load_policy, trainer_policies
 from fullgroup.errors import UserError
 from fullgroup.policies.policy_file import check_temperature
@@ -30,7 +30,7 @@ class FGPOConfig(TrainingArguments):
     ddp_timeout: int = _setting(GROUP_TIMEOUT, "Seconds that a process waits for the others.")
 
     objective: str = _setting("fgpo", f"One of {', '.join(loss_objectives())}.")
-    entropy_bonus: float = _setting(0.03, "The weight of the policy's entropy, in units of reward.")
+    entropy_bonus: float = _setting(ENTROPY_BONUS, "The weight of the policy's entropy, in units of reward.")
     temperature: float = _setting(1.0, "The temperature of the softmax over a menu.")
     num_generations: int = _setting(6, "For grpo: entries drawn from the policy for each prompt.")
     k: int = _setting(4, "For k_subset: entries drawn uniformly at each visit.")

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from fullgroup.config.objectives import ENTROPY_BONUS, Objective
 from fullgroup.errors import UserError
 from fullgroup.models.prompts.conversation import is_missing, plain
 from fullgroup.models.prompts.rendering import TokenMenu
@@ -81,15 +82,21 @@ def typical_span(examples: Sequence[Example]) -> float | None:
     return statistics.median(spans) if spans else None
 
 
-def warn_about_scale(typical: float | None, entropy_bonus: float) -> None:
-    """The bonus is in units of reward: the optimum is softmax(reward / bonus)."""
+def bonus_scale(typical: float | None, entropy_bonus: float, objective: Objective) -> float:
+    """The factor that takes the default bonus to the rewards' scale, where that is far from the paper's.
+
+    The bonus is in units of reward: the optimum is softmax(reward / bonus).
+    """
     if typical is None:
         warnings.warn("every menu's rewards are all equal, so there is nothing to learn", stacklevel=3)
-        return
-    if entropy_bonus and not entropy_bonus <= typical <= 1000 * entropy_bonus:
-        effect = "drowns the rewards" if typical < entropy_bonus else "has no effect"
-        warnings.warn(
-            f"rewards within a menu typically span {typical:.3g}, so entropy_bonus={entropy_bonus:g} "
-            f"{effect}; rescale the rewards to span about 1, or set entropy_bonus near {0.03 * typical:.2g}",
-            stacklevel=3,
-        )
+        return 1
+    if objective.scale_free or not entropy_bonus or entropy_bonus <= typical <= 1000 * entropy_bonus:
+        return 1
+    effect = "drowns the rewards" if typical < entropy_bonus else "has no effect"
+    is_default, fitting = entropy_bonus == ENTROPY_BONUS, f"{ENTROPY_BONUS * typical:.2g}"
+    warnings.warn(
+        f"rewards within a menu typically span {typical:.3g}, so entropy_bonus={entropy_bonus:g} {effect}; "
+        + (f"{fitting} is used instead" if is_default else f"set it near {fitting}"),
+        stacklevel=3,
+    )
+    return typical if is_default else 1

@@ -31,11 +31,11 @@ from fullgroup.training.adapter_files import AdapterFiles
 from fullgroup.training.arguments import FGPOConfig
 from fullgroup.training.examples import (
     Example,
+    bonus_scale,
     column_rewards,
     in_batches,
     pack_menu,
     typical_span,
-    warn_about_scale,
 )
 from fullgroup.training.float32 import with_float32_weights
 from fullgroup.training.loop import MenuTrainer, Metrics, mean_metrics
@@ -113,8 +113,9 @@ class FGPOTrainer(MenuTrainer):
         self._prompt_format = PromptFormat.common(() if first is None else first)
         self._eval_sets = {} if eval_dataset is None else self._prepare_eval(eval_dataset)
         self._span = typical_span(self._examples)
-        if self._examples and "entropy_bonus" in find_objective(args.objective).settings:
-            warn_about_scale(self._span, args.entropy_bonus)
+        self._bonus_scale = 1.0
+        if self._examples and "entropy_bonus" in (objective := find_objective(args.objective)).settings:
+            self._bonus_scale = bonus_scale(self._span, args.entropy_bonus, objective)
 
     def _prepare(self, rows: Sequence[Row]) -> list[Example]:
         menus = list(map(pack_menu, self._policy.encode(enumerate(rows), self._renderer, self.model.config)))
@@ -179,7 +180,8 @@ class FGPOTrainer(MenuTrainer):
         return summed
 
     def _losses(self, objective: str, args: FGPOConfig) -> MenuLosses:
-        steps = self.state.global_step, self.state.max_steps
+        steps, args = (self.state.global_step, self.state.max_steps), copy(args)
+        args.entropy_bonus *= self._bonus_scale
         return MenuLosses(
             self.model, args, find_objective(objective), self.token_budget, *steps, self._span or 1
         )

@@ -23,6 +23,7 @@ Tools = Sequence[Mapping[str, Any]] | None
 TokenMenu = tuple[list[int], list[list[int]]]
 """A prompt's tokens, and each candidate's."""
 
+_WRITE_THEM = "put them in the text instead, or use a model whose chat template shows them"
 _MARK = "REPLY"
 
 
@@ -42,7 +43,8 @@ class Renderer:
         self.tokenizer = tokenizer
         self._options = {"enable_thinking": thinking, **(options or {})}
         self._eos: Any = model_eos if tokenizer.eos_token_id is None else tokenizer.eos_token_id
-        self._tools_checked = False
+        self._first_tools: tuple[Any, bool] | None = None
+        """Those of the first row that had any, and whether the model sees them."""
         # Rows mostly share their menu and the last tokens of their prompt.
         self._after = lru_cache(maxsize=8)(self._encode_after)
 
@@ -76,7 +78,7 @@ class Renderer:
         prompt, candidates = read_prompt(row["prompt"]), read_candidates(row["candidates"])
         options: dict[str, Any] = {"tools": tools} if (tools := read_tools(row.get("tools"))) else {}
         options |= read_template_arguments(row.get("chat_template_kwargs"))
-        self._warn_if_unseen(prompt, options)
+        self._require_seen(prompt, options)
         ids = self.ids(prompt, options=options)
         stop = self._stop(prompt, ids)
         replies = [(c, stop) if isinstance(c, str) else self._written(prompt, c, options) for c in candidates]
@@ -184,19 +186,27 @@ class Renderer:
         last = self._encode([text.rstrip()])[0][-1:]
         return text, last[0] if last and last[0] in self._special else self.end_of_turn
 
-    def _warn_if_unseen(self, prompt: Prompt, options: dict[str, Any]) -> None:
-        if options.get("tools") and not self._tools_checked:
-            self._tools_checked = True
-            if self.text(prompt, options=options) == self.text(prompt, options=options | {"tools": None}):
-                cause = "the prompt is a text" if isinstance(prompt, str) else "its chat template has none"
-                warnings.warn(f"the model does not see the row's tools, since {cause}", stacklevel=2)
+    def _require_seen(self, prompt: Prompt, options: dict[str, Any]) -> None:
+        """What tells one row from another must reach the model. Tools that all rows share need not."""
+        if tools := options.get("tools"):
+            cause = "the prompt is a text" if isinstance(prompt, str) else "its chat template has none"
+            unseen = f"the model does not see the row's tools, since {cause}"
+            if self._first_tools is None:
+                bare = self.text(prompt, options=options | {"tools": None})
+                self._first_tools = tools, self.text(prompt, options=options) != bare
+                if not self._first_tools[1]:
+                    warnings.warn(unseen, stacklevel=2)
+            elif not self._first_tools[1] and tools != self._first_tools[0]:
+                raise UserError(f"{unseen}, and they differ between rows; {_WRITE_THEM}")
         if not isinstance(prompt, str) and _called(prompt):
             silent = [{key: value for key, value in m.items() if key != "tool_calls"} for m in prompt]
+            is_lost = False
             with suppress(UserError):  # a template that misses the calls has read them
-                if self._render(prompt, options) == self._render(silent, options):
-                    warnings.warn(
-                        "the model's chat template leaves out the prompt's tool calls", stacklevel=2
-                    )
+                is_lost = self._render(prompt, options) == self._render(silent, options)
+            if is_lost:
+                raise UserError(
+                    f"the model's chat template leaves out the prompt's tool calls; {_WRITE_THEM}"
+                )
 
     def _render(self, messages: Messages, options: Mapping[str, Any]) -> str:
         if not self.tokenizer.chat_template:
