@@ -5,6 +5,7 @@ import shutil
 import studies
 import tiny
 import tiny_study
+from fullgroup.pipeline.job import Job, NoSettings
 from fullgroup.training.run import TrainingRun
 from fullgroup.training.trl_arms import grpo_trainer
 from fullgroup.training.trl_grpo import Sample
@@ -23,6 +24,7 @@ def test_a_rows_template_arguments_and_prefill_reach_generation(tmp_path, tiny_m
     )
     studies.run_here(plan, *job.inputs["model"])
     job.inputs = {"model": job.inputs["model"]}
+    job = Job(job, NoSettings)
     chat = [{"role": "user", "content": "which"}, {"role": "assistant", "content": "The answer is"}]
     row = {"prompt": chat, "candidates": [" left", " right"], "rewards": [0, 1]}
     run, seen = TrainingRun("trl", 0, arm, job.model, job.workspace, tmp_path / "weights"), set()
