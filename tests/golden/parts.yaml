@@ -12,6 +12,7 @@ step.build_questions:
   - selection_genomeqa/records/questions/sites.parquet
   - selection_genomeqa/records/questions/qa.parquet
   - selection_file/records/questions/sums.parquet
+step.cluster_questions: [selection_grouped/records/clusters/selection/sums.parquet]
 step.run_tool:
   - selection/records/evidence/sites/composition.parquet
   - selection/records/verdicts/sites/expert.parquet

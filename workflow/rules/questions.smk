@@ -55,6 +55,29 @@ rule build_questions:
         question_building.command
 
 
+question_clustering = study.step(DATA, cluster_questions=question_settings.questions)
+
+
+rule cluster_questions:
+    """Which test questions of a file share a value of `group_by`."""
+    input:
+        unpack(suite_data),
+        questions=f"{RECORDS}/questions/{{suite}}.parquet",
+        provenance=question_clustering.provenance,
+    output:
+        clusters=f"{RECORDS}/clusters/selection/{{suite}}.parquet",
+    log:
+        f"{LOGS}/cluster_questions/{{suite}}.log",
+    benchmark:
+        f"{BENCHMARKS}/cluster_questions/{{suite}}.tsv"
+    localrule: True
+    params:
+        settings=question_clustering.settings,
+        files=question_clustering.files,
+    shell:
+        question_clustering.command
+
+
 tool_run = study.step(INFERENCE, run_tool=question_settings.tool_run)
 
 

@@ -35,6 +35,9 @@ def selection_records():
                 else:
                     for suite in SELECTION.suites_with("test"):
                         yield f"{RECORDS}/outcomes/chosen/{reasoner}/{library}/{suite}.parquet"
+    for suite in SELECTION.suites_with("test"):
+        if SELECTION.suites[suite].group_by:
+            yield f"{RECORDS}/clusters/selection/{suite}.parquet"
     if SELECTION.shuffled_evidence:
         yield from outcome_table("test", evidence="shuffled")
 

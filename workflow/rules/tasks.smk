@@ -11,6 +11,8 @@ def task_records():
     """All that the tasks end with."""
     for name, task in sorted(study.config.tasks.items()):
         yield f"{RECORDS}/choices/tasks/baselines/{name}.parquet"
+        if task.group_by or task.is_logged:
+            yield f"{RECORDS}/clusters/tasks/{name}.parquet"
         if task.has_tfidf:
             yield f"{RECORDS}/choices/tasks/tfidf/{name}.parquet"
     yield from (f"{RECORDS}/choices/tasks/test/{arm}/seed{seed}.parquet" for arm, seed in runs_of("tasks"))
@@ -37,6 +39,28 @@ rule build_menus:
         files=menu_building.files,
     shell:
         menu_building.command
+
+
+menu_clustering = study.step(DATA, script="build_menus", cluster_menus=task_settings.menus)
+
+
+rule cluster_menus:
+    """Which test prompts are no independent draws. It is a job of its own, so that it re-runs no training."""
+    input:
+        unpack(lambda wildcards: downloaded(study.config.tasks[wildcards.task].source)),
+        provenance=menu_clustering.provenance,
+    output:
+        clusters=f"{RECORDS}/clusters/tasks/{{task}}.parquet",
+    log:
+        f"{LOGS}/cluster_menus/{{task}}.log",
+    benchmark:
+        f"{BENCHMARKS}/cluster_menus/{{task}}.tsv"
+    localrule: True
+    params:
+        settings=menu_clustering.settings,
+        files=menu_clustering.files,
+    shell:
+        menu_clustering.command
 
 
 use rule choose_baselines as choose_task_baselines with:

@@ -12,6 +12,7 @@ from fullgroup.store.fingerprint import file_digest
 from fullgroup.tasks.build import menu_rows, reward_rows, split_menus
 from fullgroup.tasks.loading import File, load_files, load_menus
 from fullgroup.tasks.settings import TaskDataSettings
+from fullgroup.tasks.splits import cluster_rows
 
 log = logging.getLogger("fullgroup.tasks")
 
@@ -27,6 +28,9 @@ def main(job: Job[TaskDataSettings]) -> None:
     else:
         raise UserError(f"{path} changed after the run was planned; start snakemake again")
     menus, splits = split_menus(loaded, task)
+    if "clusters" in job.outputs:
+        job.write("clusters", cluster_rows(name, (menu for menu in menus if splits[menu.id] == "test")))
+        return
     job.write("menus", menu_rows(name, menus, splits))
     own_ids = name if any(menu.has_own_id for menu in menus) else None
     job.write("rewards", reward_rows(name, menus, splits, task.has_costs), own_ids=own_ids)

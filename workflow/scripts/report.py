@@ -14,5 +14,5 @@ def main(job: Job[ReportSettings]) -> None:
     tables = {path.stem: read_csv(path) for path in inputs.pop("tables")}
     figures = {path.stem: path for path in inputs.pop("figures")}
     best = {path.name: best_results(path) for path in inputs.pop("best")}
-    headers = [read_provenance(path) for paths in inputs.values() for path in paths]  # a record of each model
+    headers = [read_provenance(path) for paths in inputs.values() for path in paths]
     write_text(job.outputs["html"], report_page(job.settings, tables, figures, headers, best))

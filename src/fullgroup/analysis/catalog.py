@@ -7,6 +7,8 @@ from fullgroup.analysis.declarations import dining, selection, tasks
 from fullgroup.analysis.declarations.table import Table
 
 SECTIONS = {"selection": "Tool selection", "dining": "Dining philosophers", "tasks": "Your tasks"}
+KEY_FIELD = "Subject"
+"""In a figure's metadata: the key to names that no font could draw."""
 TABLES: dict[str, Table[Any]] = {}
 COLUMNS = dict(SHARED_COLUMNS)
 """With those that tables add."""

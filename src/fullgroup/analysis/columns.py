@@ -39,6 +39,7 @@ _TEXT = {
     "task": "One of your own tasks.",
     "test": "The test behind p_value, or why there is none.",
     "tool": "A tool of the library.",
+    "unlike": "The dtypes or engines, if the runs that are compared did not all have the same.",
     "turn_order": "Seats act one after another, or all at once.",
 }
 _COUNTS = {
@@ -47,8 +48,8 @@ _COUNTS = {
     "group_size": "G, the samples in a group.",
     "k": "Subsets that an update sees for each question.",
     "on_demand_calls": "Reasoner calls with no table: updates × batch size × rewards for each question.",
-    "only_against": "Questions that only the other method got right.",
-    "only_method": "Questions that only this method got right.",
+    "only_against": "Questions that only the other method got right; with `group_by`, groups that it leads.",
+    "only_method": "The same for this method.",
     "philosophers": "Seats at the table.",
     "questions": "Test questions, or prompts, for each seed.",
     "removed": "Sequences or questions that were removed.",

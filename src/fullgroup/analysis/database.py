@@ -30,6 +30,8 @@ def query(
     with _connect() as database:
         for name, rows in context.items():
             database.execute(f"CREATE TABLE {name} AS {_values(rows)}")
+        if "clusters" in words and "clusters" not in records:
+            database.execute("CREATE TABLE clusters (suite VARCHAR, question_id VARCHAR, cluster BIGINT)")
         for kind, paths in records.items():
             _attach(database, kind, paths, [_verify(path, kind, words) for path in paths])
             _reject_duplicates(database, kind, paths)

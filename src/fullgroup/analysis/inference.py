@@ -2,10 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from math import inf
 from typing import Any
 
+import numpy as np
+
 from fullgroup.analysis import statistics
-from fullgroup.analysis.bootstrap import Items, SeedMeans, Spread, bootstrap
+from fullgroup.analysis.bootstrap import SeedMeans, Spread, Units, bootstrap
+from fullgroup.analysis.intervals import RATE, Bounds, Interval, interval, widened
 from fullgroup.analysis.statistics import Moments
 from fullgroup.config.stats import Stats
 from fullgroup.store.records import Row
@@ -14,47 +18,40 @@ Sample = Mapping[str, Any]
 """The struct that `sql/shared/estimates.sql` makes."""
 
 
-def items_of(sample: Sample) -> Items:
-    return Items(sample["values"], sample["counts"])
+def units_of(sample: Sample) -> Units:
+    return Units(sample["values"], sample["counts"], sample["sizes"])
 
 
 def seeds_of(sample: Sample) -> SeedMeans:
-    """The noise of a seed's mean is the residual mean square of the seeds × items table, over its items."""
-    means, items = sample["seed_means"], items_of(sample).moments
+    """The noise of a seed's mean comes from the residuals of the seeds × units table of summed scores."""
+    means, units = sample["seed_means"], units_of(sample)
     seeds = len(means)
-    if min(seeds, items.size) == 1:
+    if min(seeds, units.count) == 1:
         return SeedMeans(means, 0.0)
+    leads = np.array(means) - units.mean
     residual = (
         sample["squares"]
-        - items.size * sum(mean**2 for mean in means)
-        - seeds * (items.size - 1) * items.variance
+        - seeds * (units.counts @ (units.sizes * units.values) ** 2)
+        - 2 * (leads @ sample["seed_moments"])
+        + (leads @ leads) * (units.counts @ units.sizes**2)
     )
-    return SeedMeans(means, max(0.0, residual) / ((seeds - 1) * (items.size - 1)) / items.size)
+    noise = max(0.0, float(residual)) / (seeds - 1) / units.items**2
+    return SeedMeans(means, noise * units.effective / (units.effective - 1))
 
 
-def _spread(items: list[Sample], seeds: list[Sample]) -> Spread:
-    return bootstrap([*map(items_of, items)], [*map(seeds_of, seeds)])
+def _spread(units: list[Sample], seeds: list[Sample]) -> Spread:
+    return bootstrap([*map(units_of, units)], [*map(seeds_of, seeds)])
 
 
-def _rate_interval(row: Row, stats: Stats, rate: float, sample: Sample) -> tuple[float, float]:
-    if row["seeds"] == 1:
-        return statistics.wilson(rate, row["questions"], stats.confidence)
-    spread = _spread([sample], [sample])
-    # With nothing to resample, as when no seed ever fails, more seeds are not counted as more evidence.
-    size = row["questions"] * (row["seeds"] if spread.error else 1)
-    return spread.rate_interval(rate, size, stats.confidence)
+def _interval(
+    mean: float, sample: Sample, bounds: Bounds | None, stats: Stats, known: float | None = None
+) -> Interval:
+    return interval(mean, units_of(sample), seeds_of(sample), bounds, stats.confidence, known)
 
 
-def _mean_interval(row: Row, stats: Stats) -> tuple[float | None, float | None]:
-    if (row["questions"] or 1) == 1:
-        return None, None
-    spread = _spread([row["sample"]], [row["sample"]])
-    if (size := row.get("effective_size")) is not None:  # a log has only so many rewards of this method's
-        if size < 2 or spread.error < 1e-12:
-            return None, None
-        spread = Spread(spread.error * (size / (size - 1)) ** 0.5, min(spread.freedom, size - 1))
-    low, high = spread.interval(row["mean"], stats.confidence)
-    return (max(low, 0.0), min(high, 1.0)) if row.get("reward") == "welfare" else (low, high)
+def _bounds(row: Row) -> Bounds | None:
+    """A task's rows bring their own. Those of the game's other rewards are not known."""
+    return RATE if row.get("reward") == "welfare" else row.get("bounds")
 
 
 def _adjust(rows: list[Row], family: tuple[str, ...], p_value: str = "p_value") -> None:
@@ -68,29 +65,40 @@ def _adjust(rows: list[Row], family: tuple[str, ...], p_value: str = "p_value") 
 
 def rates(rows: list[Row], stats: Stats) -> None:
     for row in rows:
-        row["ci_low"], row["ci_high"] = _rate_interval(row, stats, row["mean"], row["sample"])
+        row["ci_low"], row["ci_high"] = _interval(row["mean"], row["sample"], RATE, stats)
 
 
 def means(rows: list[Row], stats: Stats) -> None:
-    for row in rows:
-        row["ci_low"], row["ci_high"] = _mean_interval(row, stats)
+    for row in (row for row in rows if row["mean"] is not None):
+        found = _interval(row["mean"], row["sample"], _bounds(row), stats, row.get("effective_size"))
+        row["ci_low"], row["ci_high"] = found
 
 
 def _differences(rows: list[Row], stats: Stats, of_rates: bool) -> None:
     for row in rows:
-        sides = [row["sample"], row["against_sample"]]
-        spread = _spread([row["gaps"]], sides)
+        sides, gaps = [row["sample"], row["against_sample"]], units_of(row["gaps"])
+        if gaps.count == 1 < gaps.items:
+            row["test"], row["p_value"] = "undefined: the test split is one group", None
+            continue
+        lowest, highest = RATE if of_rates else row["bounds"]
+        observed = _spread([row["gaps"]], sides)
+        spread = widened(observed, gaps, highest - lowest, stats.confidence)
         if spread.error:  # an interval of no width would claim certainty
-            low, high = spread.interval(row["difference"], stats.confidence)
-            row["ci_low"], row["ci_high"] = (max(low, -1.0), min(high, 1.0)) if of_rates else (low, high)
-        is_binary = of_rates and set(row["gaps"]["values"]) <= {-1, 0, 1}
+            ends = spread.interval(row["difference"], stats.confidence)
+            row["ci_low"], row["ci_high"] = _within(ends, highest - lowest)
+        is_binary = of_rates and gaps.count == gaps.items and set(gaps.values) <= {-1, 0, 1}
         if is_binary and all(len(side["seed_means"]) == 1 for side in sides):
-            gaps = dict(zip(row["gaps"]["values"], row["gaps"]["counts"], strict=True))
-            row["test"], row["p_value"] = "McNemar", statistics.mcnemar(gaps.get(1, 0), gaps.get(-1, 0))
+            wins, losses = (int(gaps.counts[gaps.values == gap].sum()) for gap in (1, -1))
+            row["test"], row["p_value"] = "McNemar", statistics.mcnemar(wins, losses)
+        elif observed.error:
+            row["test"], row["p_value"] = "bootstrap", spread.p_value(row["difference"])
         else:
-            row["test"] = "bootstrap" if spread.error else "undefined: the difference never varies"
-            row["p_value"] = spread.p_value(row["difference"])
+            row["test"], row["p_value"] = "undefined: the difference never varies", None
     _adjust(rows, ("suite", "reasoner"))
+
+
+def _within(ends: Bounds, most: float) -> Bounds:
+    return max(ends[0], -most), min(ends[1], most)
 
 
 def rate_differences(rows: list[Row], stats: Stats) -> None:
@@ -109,8 +117,8 @@ def mcnemar_tests(rows: list[Row], stats: Stats) -> None:
 
 def dining_intervals(rows: list[Row], stats: Stats) -> None:
     for row in rows:
-        row["welfare_low"], row["welfare_high"] = _mean_interval(row, stats)
-        deadlocks = _rate_interval(row, stats, row["deadlock_rate"], row["deadlock_sample"])
+        row["welfare_low"], row["welfare_high"] = _interval(row["mean"], row["sample"], RATE, stats)
+        deadlocks = _interval(row["deadlock_rate"], row["deadlock_sample"], RATE, stats)
         row["deadlock_low"], row["deadlock_high"] = deadlocks
 
 
@@ -125,7 +133,8 @@ def dining_tests(rows: list[Row], stats: Stats) -> None:
             continue
         sides = [row["sample"], row["against_sample"]]
         spread = _spread(sides, sides)
-        row["ci_low"], row["ci_high"] = spread.interval(row["difference"], stats.confidence)
+        ends = spread.interval(row["difference"], stats.confidence)
+        row["ci_low"], row["ci_high"] = _within(ends, 1.0 if _bounds(row) else inf)
         row["welch_t"], row["welch_df"], row["p_welch"] = statistics.welch(ours, base)
         row["hedges_g"], row["g_low"], row["g_high"] = statistics.hedges_g(ours, base, stats.confidence)
         seeded = any(len(side["seed_means"]) > 1 for side in sides)

@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 from fullgroup.analysis.catalog import TABLES
+from fullgroup.analysis.conditions import mark_unlike
 from fullgroup.analysis.database import query
 from fullgroup.analysis.settings import TableSettings
 from fullgroup.analysis.sources import runnable, statements
@@ -18,6 +19,8 @@ def table_rows(settings: TableSettings, records: dict[str, list[str]]) -> list[R
     if digest(statements(table)) != settings.sql:
         raise UserError("the table's SQL changed after the run was planned; start snakemake again")
     rows = _query(runnable(table.file), records, settings)
+    if "unlike" in table.columns:
+        mark_unlike(rows, records)
     if table.inference:
         from fullgroup.analysis import inference  # SciPy is slow to import
 

@@ -9,4 +9,4 @@ class Stats(Section):
     confidence: float = Field(0.95, gt=0, lt=1)
     """The level of every interval; tests reject at one minus this."""
     resamples: int = Field(2000, ge=100)
-    """Bootstrap resamples."""
+    """Has no effect: the variance over all possible resamples is computed exactly."""

@@ -19,7 +19,7 @@ MANIFEST = "pack.json"
 # Questions, references, evidence and menus are left out: they hold source sequences and users' text.
 PACKED_KINDS = frozenset(
     ("outcomes", "choices", "training", "checkpoints", "verdicts", "leakage", "rewards", "heads")
-    + ("episodes", "turns", "audit", "episode_rewards", "grid", "mixed_episodes")
+    + ("episodes", "turns", "audit", "episode_rewards", "grid", "mixed_episodes", "clusters")
 )
 
 

@@ -52,6 +52,8 @@ KINDS = {
         entries=INTS,
         familiarity=REAL,
     ),
+    # Test prompts that are no independent draws: those of one `cluster` share a value of `group_by`.
+    "clusters": kind({"suite": TEXT, "question_id": TEXT}, cluster=INT),
     "training": kind(
         _CHECKPOINT,
         loss=REAL,

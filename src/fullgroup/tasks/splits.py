@@ -1,7 +1,7 @@
 """Train, dev and test splits that do not depend on the order of the file's rows."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -11,6 +11,7 @@ from fullgroup.errors import UserError
 from fullgroup.randomness import derive_seed
 from fullgroup.readers.tables import InputRow
 from fullgroup.store.fingerprint import digest
+from fullgroup.store.records import Row
 
 log = logging.getLogger(__name__)
 
@@ -107,3 +108,11 @@ def _check_given(menus: Sequence[SplitItem]) -> None:
                 f"{menu.where}: the group {menu.group!r} is in {menu.split} here, and in {other.split} at "
                 f"{other.where}; correct the split column, or drop group_by"
             )
+
+
+def cluster_rows(suite: str, tested: Iterable[SplitItem]) -> Iterator[Row]:
+    """Rows of `clusters`: by group, or else by prompt. They are packed, so a cluster is only a number."""
+    numbers: dict[str, int] = {}
+    for item in tested:
+        cluster = numbers.setdefault(item.group or digest(item.prompt), len(numbers))
+        yield {"suite": suite, "question_id": item.id, "cluster": cluster}

@@ -11,7 +11,7 @@ from fullgroup.store.pack import Record
 
 ContextRows = Sequence[Mapping[str, object]]
 """Rows of settings, which the SQL joins to the records."""
-TESTED = "difference ci_low ci_high test p_value p_holm"
+TESTED = "difference ci_low ci_high test p_value p_holm unlike"
 
 
 class Pair(TypedDict):
@@ -85,8 +85,17 @@ class Table(Generic[Of]):
 
 
 def needs_of(tables: Sequence[Table[Of]], study: Of) -> list[Needs]:
-    found = ((table.name, table.reads(study)) for table in tables)
-    return [replace(needs, name=name) for name, needs in found if needs and needs.records]
+    found = ((table, table.reads(study)) for table in tables)
+    return [_completed(table, needs, study) for table, needs in found if needs and needs.records]
+
+
+def _completed(table: Table[Of], needs: Needs, study: Of) -> Needs:
+    """Intervals need the test's clusters, and a comparison what its arms were trained in."""
+    more = pick(study.records, "clusters") if table.sql.inference else []
+    if "unlike" in table.columns:
+        arms = {record.tags.get("arm", record.tags.get("agent")) for record in needs.records}
+        more += pick(study.records, "training", arm=arms.intersection(study.trained))
+    return replace(needs, name=table.name, records=needs.records + more)
 
 
 def pick(records: Sequence[Record], kind: str, **wanted: object) -> list[Record]:

@@ -1,16 +1,20 @@
 """Draws a figure by its name, and saves it."""
 
+import logging
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import matplotlib
 from matplotlib.figure import Figure
 
-from fullgroup.analysis.catalog import FIGURES
+from fullgroup.analysis.catalog import FIGURES, KEY_FIELD
 from fullgroup.analysis.figures import dining, episode, selection, tasks, training
 from fullgroup.analysis.figures.drawing import STYLE
+from fullgroup.analysis.figures.names import readable
 from fullgroup.store.atomic import atomic
 from fullgroup.store.records import Row
+
+log = logging.getLogger(__name__)
 
 DRAWINGS: dict[str, Callable[[list[Row]], Figure]] = {
     "selection_accuracy": selection.accuracy,
@@ -50,11 +54,17 @@ def save_figure(name: str, rows: list[Row], confidence: float, paths: Mapping[st
     with matplotlib.rc_context():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(STYLE)
+        rows, matplotlib.rcParams["font.family"], keys = readable(rows)
         figure = DRAWINGS[name](rows)
         note = f", with {confidence * 100:g}% intervals" if declared.intervals else ""
+        key = "; ".join(f"{number} {text}" for text, number in keys.items())
+        if key:
+            note += "\nNo font here has the names in [ ]; the report has their key"
+            log.warning("no installed font has these names, so the figure shows their numbers: %s", key)
+        metadata = {suffix: own | {KEY_FIELD: key or None} for suffix, own in _METADATA.items()}
         figure.suptitle(declared.title + note, x=0.005, ha="left", fontweight="bold")
         dpi = min(130, _MOST_PIXELS // max(figure.get_size_inches()))
         for suffix, path in paths.items():
             with atomic(path) as temporary:
-                figure.savefig(temporary, format=suffix, dpi=dpi, metadata=_METADATA[suffix])
+                figure.savefig(temporary, format=suffix, dpi=dpi, metadata=metadata[suffix])
             figure.set_layout_engine("none")  # laid out once, for both files

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import jinja2
 import yaml
 from markupsafe import Markup, escape
+from PIL import Image
 
 from fullgroup.analysis import formats
-from fullgroup.analysis.catalog import FIGURES, SECTIONS, TABLES
+from fullgroup.analysis.catalog import FIGURES, KEY_FIELD, SECTIONS, TABLES
 from fullgroup.analysis.report import provenance
 from fullgroup.analysis.report.findings import Tables, findings, headlines
 from fullgroup.analysis.report.warnings import warnings
@@ -31,6 +32,7 @@ _MAIN = ("selection_accuracy", "dining_results", "task_results")
 class Picture(NamedTuple):
     title: str
     data: str
+    key: str
 
 
 class Block(NamedTuple):
@@ -55,7 +57,7 @@ def report_page(
     headers: list[Row],
     best: dict[str, Row],
 ) -> str:
-    """`headers` is the provenance of a record of each model. `best` has each task's `results.json`."""
+    """`headers` is the provenance of the records that models made. `best` has each task's `results.json`."""
     if digest(templates()) != settings.templates:
         raise UserError("the report's templates changed after the run was planned; start snakemake again")
     config = validate(settings.config)
@@ -73,7 +75,7 @@ def report_page(
         sections={key: title for key, title in SECTIONS.items() if any(b.section == key for b in blocks)},
         headlines=headlines(tables, config),
         findings=findings(tables, config),
-        warnings=warnings(tables, config),
+        warnings=warnings(tables, config, headers),
         blocks=blocks,
         best=best,
         turns=tables.get("dining_episode", []),
@@ -89,11 +91,16 @@ def _names_as_code(sentence: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(sentence))))
 
 
+def _key(figure: Path) -> str:
+    with Image.open(figure) as image:
+        return str(image.info.get(KEY_FIELD, ""))
+
+
 def _block(name: str, rows: list[Row], figures: dict[str, Path], confidence: float) -> Block:
     table = TABLES[name]
     columns, shared = formats.without_constants(formats.shown(table.columns, rows[:MOST_ROWS], confidence))
     pictures = [
-        Picture(FIGURES[figure].title, base64.b64encode(path.read_bytes()).decode())
+        Picture(FIGURES[figure].title, base64.b64encode(path.read_bytes()).decode(), _key(path))
         for figure, path in figures.items()
         if FIGURES[figure].table == name
     ]

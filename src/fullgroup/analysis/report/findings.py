@@ -68,6 +68,11 @@ def distinct(rows: list[Row], column: str) -> list[Any]:
 
 
 def verdict(row: Row, confidence: float, points: bool = False) -> str:
+    caveat = f" The runs are not alike: {row['unlike']}." if row.get("unlike") else ""
+    return _claim(row, confidence, points) + caveat
+
+
+def _claim(row: Row, confidence: float, points: bool) -> str:
     """Only a corrected test may claim a difference. With `points`, scores are rates, worded in percent."""
 
     def amount(value: float) -> str:

@@ -1,11 +1,14 @@
 """What a reader should know before trusting the findings."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
+from fullgroup.analysis.conditions import FACTS
 from fullgroup.analysis.formats import number
 from fullgroup.analysis.report.findings import Tables, distinct, where
 from fullgroup.config.study import Study
 from fullgroup.models.engines.completions import is_same_model
+from fullgroup.store.records import Row
 
 ENOUGH_SEEDS = 3
 ENOUGH_QUESTIONS = 100
@@ -17,8 +20,9 @@ DECODING_GAP = 0.02
 """Of accuracy; or in a task, of the way from a random choice to the oracle."""
 
 
-def warnings(tables: Tables, config: Study) -> list[str]:
+def warnings(tables: Tables, config: Study, headers: Sequence[Row] = ()) -> list[str]:
     return [
+        *_conditions(headers),
         *_audits(tables, config),
         *_sample_sizes(tables, config),
         *_look_ups(tables),
@@ -29,6 +33,24 @@ def warnings(tables: Tables, config: Study) -> list[str]:
         *_failures(tables, config),
         *_substitutes(config),
     ]
+
+
+def _conditions(headers: Sequence[Row]) -> Iterator[str]:
+    """Jobs of one rule and model that ran differently, as when a study moves from a CPU to a GPU."""
+    found: dict[tuple[str, str, str], set[str]] = defaultdict(set)
+    for header in (header for header in headers if header.get("ran") and "model" in header["settings"]):
+        model = header["settings"]["model"]
+        # Only a job that generates names an engine in its settings, and some objectives train without one.
+        is_generating = "engine" in model and header["kind"] != "training"
+        for fact in filter(header["ran"].get, FACTS if is_generating else ["dtype"]):
+            found[model["source"], header["rule"], fact].add(header["ran"][fact])
+    for (source, rule, fact), values in sorted(found.items()):
+        if len(values) > 1:
+            yield (
+                f"Unlike runs: the jobs `{rule}` of {source} differ in their {fact} "
+                f"({', '.join(sorted(values))}), so a difference in their results may come from that. "
+                f"To make them alike, set the model's `{fact}`."
+            )
 
 
 def _audits(tables: Tables, config: Study) -> Iterator[str]:
@@ -48,7 +70,8 @@ def _sample_sizes(tables: Tables, config: Study) -> Iterator[str]:
     if few := [name for name, arm in trained if len(config.seeds_of(arm)) < ENOUGH_SEEDS]:
         yield (
             f"Few seeds (under {ENOUGH_SEEDS}): {', '.join(few)}. With one seed, intervals and tests "
-            "describe that one run, and say nothing of how another would turn out."
+            "describe that one run, and say nothing of how another would turn out. With two that really "
+            "differ, an interval covers about nine times in ten."
         )
     for table, key in (("selection_accuracy", "suite"), ("task_results", "task")):
         sizes = {row[key]: row["questions"] for row in tables.get(table, []) if row["questions"]}

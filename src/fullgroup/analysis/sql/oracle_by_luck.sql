@@ -1,8 +1,8 @@
 CREATE TABLE oracles AS
 SELECT
-    suite, reasoner, evidence AS method, '' AS decoding, 0 AS seed, question_id,
+    suite, reasoner, evidence AS method, '' AS decoding, 0 AS seed, question_id, unit_of(cluster, question_id) AS unit,
     max(mark) AS score, max(mark) FILTER (subset = 0) AS unaided
-FROM graded
+FROM graded LEFT JOIN clusters USING (suite, question_id)
 WHERE split = 'test'
 GROUP BY ALL;
 

@@ -13,5 +13,6 @@ LEFT JOIN (
     FROM choices WHERE split = 'test' AND decoding = 'free'
     GROUP BY ALL
 ) USING (suite, method, decoding)
+JOIN reward_bounds USING (suite)
 JOIN methods USING (method)
 ORDER BY suite, place, decoding

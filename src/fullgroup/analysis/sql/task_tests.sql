@@ -1,1 +1,1 @@
-SELECT *, suite AS task FROM contrasts('earned') ORDER BY suite, pair
+SELECT *, suite AS task FROM contrasts('earned') JOIN reward_bounds USING (suite) ORDER BY suite, pair

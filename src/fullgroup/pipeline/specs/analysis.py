@@ -53,7 +53,8 @@ class Results:
             if figure.table in self.tables and figure.varying not in self.tables[figure.table].constant
         ]
         self.model_records = list({record.model: record for record in self.records if record.model}.values())
-        """One for each model, from which the report takes its revision."""
+        """From these the report takes each model's revision, and what it ran in."""
+        self.model_records += [one for needs in self.tables.values() for one in needs.records if one.model]
 
     def inputs(self, records: Iterable[Record], optional: Iterable[str] = ()) -> Files:
         """A pack's files may be tracked, so they count by checksum, and not by time as inputs would."""

@@ -6,7 +6,7 @@ SELECT
 FROM (SELECT DISTINCT mode, philosophers, rounds, turn_order FROM played);
 
 CREATE TABLE episode_scores AS
-SELECT suite, reward AS reasoner, agent AS method, checkpoint AS decoding, seed, episode AS question_id, value AS score
+SELECT suite, reward AS reasoner, agent AS method, checkpoint AS decoding, seed, episode AS unit, value AS score
 FROM (
     SELECT agent, checkpoint, seed, mode, philosophers, rounds, turn_order, episode, reward, value
     FROM episode_rewards JOIN labels USING (agent, seed, step)

@@ -1,31 +1,51 @@
 -- What the bootstrap needs to know of each method, from rows with one score for each seed and question.
-CREATE MACRO question_means(scores) AS TABLE
-SELECT suite, reasoner, method, decoding, question_id, avg(score) AS value
+-- A row's `unit` is its cluster, or else its question.
+CREATE MACRO unit_means(scores) AS TABLE
+SELECT suite, reasoner, method, decoding, unit, avg(score) AS value, count(*) AS volume
 FROM query_table(scores)
 GROUP BY ALL;
 
 CREATE MACRO estimates(scores) AS TABLE
-WITH by_question AS (
-    SELECT suite, reasoner, method, decoding, list(value ORDER BY value) AS "values", list(n ORDER BY value) AS counts
-    FROM (SELECT suite, reasoner, method, decoding, value, count(*) AS n FROM question_means(scores) GROUP BY ALL)
-    GROUP BY ALL
-), by_seed AS (
+WITH by_seed AS (
     SELECT
         suite, reasoner, method, decoding,
-        list(total / n ORDER BY seed) AS seed_means, sum(total) / sum(n) AS mean,
-        sum(squares) AS squares, sum(n) AS n, count(*) AS seeds
+        list(total / n ORDER BY seed) AS seed_means, list(moment ORDER BY seed) AS seed_moments,
+        sum(total ORDER BY seed) / sum(n) AS mean, sum(squares ORDER BY seed) AS squares, count(*) AS seeds,
+        min(n) AS questions, min(units) AS units, min(n) = max(n) AS is_even
     FROM (
-        SELECT suite, reasoner, method, decoding, seed, sum(score) AS total, sum(score * score) AS squares, count(*) AS n
-        FROM query_table(scores)
+        -- Sums in an order of their own, so that they do not depend on the units' names.
+        SELECT
+            suite, reasoner, method, decoding, seed, sum(copies) AS units, sum(copies * size) AS n,
+            sum(copies * score ORDER BY score, size) AS total,
+            sum(copies * score * size ORDER BY score, size) AS moment,
+            sum(copies * score * score ORDER BY score, size) AS squares
+        FROM (
+            SELECT * EXCLUDE unit, count(*) AS copies
+            FROM (
+                SELECT suite, reasoner, method, decoding, seed, unit, sum(score) AS score, count(*) AS size
+                FROM query_table(scores)
+                GROUP BY ALL
+            )
+            GROUP BY ALL
+        )
         GROUP BY ALL
     )
     GROUP BY ALL
+), by_unit AS (
+    SELECT
+        suite, reasoner, method, decoding, list(value ORDER BY value, volume) AS "values",
+        list(n ORDER BY value, volume) AS counts, list(volume ORDER BY value, volume) AS volume
+    FROM (SELECT * EXCLUDE unit, count(*) AS n FROM unit_means(scores) GROUP BY ALL)
+    GROUP BY ALL
 )
 SELECT
-    suite, reasoner, method, decoding, mean, seeds,
+    suite, reasoner, method, decoding, mean, seeds, units,
     CASE
-        WHEN n = seeds * list_sum(counts) THEN list_sum(counts)
+        WHEN is_even AND units = list_sum(counts) THEN questions
         ELSE error(format('the seeds of {} were not all tested on the same questions of {}', method, suite))
     END AS questions,
-    {'values': "values", 'counts': counts, 'seed_means': seed_means, 'squares': squares} AS sample
-FROM by_question JOIN by_seed USING (suite, reasoner, method, decoding);
+    {
+        'values': "values", 'counts': counts, 'sizes': [n // seeds FOR n IN volume],
+        'seed_means': seed_means, 'seed_moments': seed_moments, 'squares': squares
+    } AS sample
+FROM by_unit JOIN by_seed USING (suite, reasoner, method, decoding);

@@ -14,7 +14,7 @@ FROM test_rewards WHERE NOT is_logged;
 
 CREATE MACRO looked_up(made) AS TABLE
 SELECT
-    suite, '' AS reasoner, method, decoding, seed, question_id, parsed, is_logged,
+    suite, '' AS reasoner, method, decoding, seed, unit_of(cluster, question_id) AS unit, parsed, is_logged,
     CASE
         WHEN rewards IS NULL OR entry > len(rewards)
             THEN error(format('no reward for prompt {} and candidate {}, which {} chose', question_id, entry - 1, method))
@@ -25,7 +25,7 @@ SELECT
     if(entry IS NULL, lowest, rewards[entry]) AS reward,
     costs[coalesce(entry, list_position(rewards, list_min(rewards)))] AS cost,
     if(is_logged, NULL, list_max(rewards)) AS best
-FROM query_table(made) LEFT JOIN test_rewards USING (suite, question_id);
+FROM query_table(made) LEFT JOIN test_rewards USING (suite, question_id) LEFT JOIN clusters USING (suite, question_id);
 
 -- A log's `score` is its self-normalised estimate, linearised: the scores' mean is that estimate, and their
 -- spread gives its standard error. A method that some seed never shares a choice with the log has none.

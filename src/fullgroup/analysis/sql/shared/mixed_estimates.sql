@@ -2,7 +2,7 @@
 CREATE TABLE mixed AS
 SELECT
     *, dense_rank() OVER (ORDER BY turn_order DESC, rounds, philosophers, lineup, host, guest) AS suite,
-    '' AS reasoner, '' AS method, '' AS decoding, 0 AS seed, episode AS question_id,
+    '' AS reasoner, '' AS method, '' AS decoding, 0 AS seed, episode AS unit,
     if(deadlock, 0, list_avg([sqrt(m / ((rounds + 1) // 3)) FOR m IN list_sort(meals)])) AS score
 FROM mixed_episodes;
 

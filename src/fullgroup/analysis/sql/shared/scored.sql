@@ -8,8 +8,9 @@ CREATE TABLE scored AS
 SELECT
     suite::suite_name AS suite, reasoner::reasoner_name AS reasoner,
     method::method_name AS method, decoding::decoding_name AS decoding,
-    seed::INT AS seed, hash(question_id) AS question_id, score, bit_count(subset) AS tools, parsed
-FROM answers;
+    seed::INT AS seed, hash(question_id) AS question_id, unit_of(cluster, question_id) AS unit,
+    score, bit_count(subset) AS tools, parsed
+FROM answers LEFT JOIN clusters USING (suite, question_id);
 
 CREATE VIEW tools_used AS
 SELECT suite, reasoner, method, decoding, avg(tools) AS tools, avg(parsed::INT) AS parse_rate
