@@ -8,31 +8,26 @@ from fullgroup.store.records import write_record
 CPU, GPU = {"dtype": "float32", "engine": "transformers"}, {"dtype": "bfloat16", "engine": "vllm"}
 
 
-def unlike(folder, kind, runs, decoding="free"):
-    paths = [str(folder / f"{kind}{n}") for n in range(len(runs))]
+def unlike(folder, runs, decoding="free"):
+    paths = [folder / str(n) for n in range(len(runs))]
     for path, (arm, ran) in zip(paths, runs, strict=True):
-        ways = [{"decoding": way} for way in ("argmax", "free")] if kind == "choices" else [{}]
-        write_record(folder / path, kind, [{"arm": arm} | way for way in ways], {"ran": ran} if ran else {})
+        choices = [{"arm": arm, "decoding": way} for way in ("argmax", "free")]
+        write_record(path, "choices", choices, {"ran": ran} if ran else {})
     rows = [{"method": "a", "against": "b", "decoding": decoding}]
-    mark_unlike(rows, {kind: paths})
+    mark_unlike(rows, {"choices": paths})
     return rows[0]["unlike"]
 
 
 def test_a_comparison_names_what_differs(tmp_path):
     moved = [("a", CPU), ("b", GPU)]
-    dtypes = "tested in float32 against bfloat16"
-    assert unlike(tmp_path, "choices", moved) == f"{dtypes}; tested on transformers against vllm"
-    assert unlike(tmp_path, "choices", moved, "argmax") == dtypes
-    assert unlike(tmp_path, "training", moved) == "trained in float32 against bfloat16"
-    assert (
-        unlike(tmp_path, "training", [("a", CPU), ("a", GPU), ("b", None)])
-        == "trained in bfloat16 and float32"
-    )
+    assert unlike(tmp_path, moved) == "float32 against bfloat16; transformers against vllm"
+    assert unlike(tmp_path, moved, "argmax") == "float32 against bfloat16"
+    assert unlike(tmp_path, [("a", CPU), ("a", GPU), ("b", None)], "argmax") == "bfloat16 and float32"
 
 
 def test_equal_and_unknown_conditions_are_no_difference(tmp_path):
-    assert unlike(tmp_path, "choices", [("a", CPU), ("b", CPU), ("c", GPU)]) is None
-    assert unlike(tmp_path, "choices", [("a", CPU), ("b", None)]) is None
+    assert unlike(tmp_path, [("a", CPU), ("b", CPU), ("c", GPU)]) is None
+    assert unlike(tmp_path, [("a", CPU), ("b", None)]) is None
 
 
 def test_the_report_says_so_in_the_finding_and_among_its_warnings():
@@ -41,9 +36,9 @@ def test_the_report_says_so_in_the_finding_and_among_its_warnings():
         "difference": 0.1,
         "p_holm": 0.01,
         "ci_low": None,
-        "unlike": "trained in x against y",
+        "unlike": "x against y",
     }
-    assert verdict(test, 0.95).endswith("The runs are not alike: trained in x against y.")
+    assert verdict(test, 0.95).endswith("The runs are not alike: x against y.")
     job = {"kind": "outcomes", "rule": "enumerate_outcomes", "settings": {"model": {"source": "m"}}}
     (warning,) = _conditions([job | {"ran": CPU}, job | {"ran": GPU}, job])
     assert "dtype (bfloat16, float32)" in warning

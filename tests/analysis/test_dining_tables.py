@@ -84,7 +84,7 @@ def holds(row, **expected):
 
 def test_results(table):
     row = table("results", agent="taught", checkpoint="selected")
-    low, high = proportion_confint(1, 4, method="wilson")
+    low, high = proportion_confint(1, 4, 0.1, "beta")[0], proportion_confint(1, 4, method="wilson")[1]
     assert holds(row, episodes=4, paper_reward=(3 * PAPER["fed"] + PAPER["stuck"]) / 4, welfare=0.75)
     assert holds(row, deadlock_rate=0.25, deadlock_low=low, deadlock_high=high, meals=19 / 4, starved=0.5)
     assert holds(row, action_entropy=-sum(n / 60 * log(n / 60) for n in (27, 24, 9)), parse_failure_rate=None)

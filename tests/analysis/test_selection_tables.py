@@ -120,7 +120,8 @@ def test_accuracy(study):
         "oracle": (0.8, 0.4, 1),
     }
     intervals = study.table("selection_accuracy", "method", "ci_low", "ci_high", reasoner="small")
-    assert intervals["exact"] == proportion_confint(4, 5, method="wilson")
+    # With one failure, the upper end is the exact one-sided bound.
+    assert intervals["exact"] == (proportion_confint(4, 5, method="wilson")[0], 0.95 ** (1 / 5))
 
     transferred = study.table("selection_accuracy", "method", "accuracy", reasoner="large")
     assert transferred["exact"] == 0.2 and "oracle" not in transferred

@@ -39,7 +39,7 @@ _TEXT = {
     "task": "One of your own tasks.",
     "test": "The test behind p_value, or why there is none.",
     "tool": "A tool of the library.",
-    "unlike": "The dtypes or engines, if the runs that are compared did not all have the same.",
+    "unlike": "The dtypes or engines, if the two sides were not all tested with the same.",
     "turn_order": "Seats act one after another, or all at once.",
 }
 _COUNTS = {

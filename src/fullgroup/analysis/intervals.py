@@ -22,8 +22,12 @@ def mean_interval(
     bounds: Bounds,
     confidence: float = 0.95,
     groups: Sequence[Hashable] | None = None,
+    known: float | None = None,
 ) -> Interval:
-    """Of one policy's mean reward. `bounds` are the menus' lowest and highest, and `groups` each prompt's."""
+    """Of one policy's mean reward. `bounds` are the menus' lowest and highest, and `groups` each prompt's.
+
+    For a log, `rewards` are its linearised scores, and `known` its effective sample size.
+    """
     by_group = defaultdict(list)
     for group, reward in zip(range(len(rewards)) if groups is None else groups, rewards, strict=True):
         by_group[group].append(reward)
@@ -31,7 +35,7 @@ def mean_interval(
         return None, None
     own, mean = by_group.values(), fmean(rewards)
     units = Units([*map(fmean, own)], [1] * len(own), [*map(len, own)])
-    return interval(mean, units, SeedMeans([mean], 0.0), bounds, confidence)
+    return interval(mean, units, SeedMeans([mean], 0.0), bounds, confidence, known)
 
 
 def interval(
@@ -58,12 +62,8 @@ def interval(
         return None, None
     rate = min(max((mean - lowest) / span, 0.0), 1.0)
     low = high = rate
-    if (
-        len(seeds.means) == 1
-        and units.count == units.items
-        and set(units.values) <= set(bounds)
-        and not known
-    ):
+    is_one_draw_each = len(seeds.means) == 1 and units.count == units.items and not known
+    if is_one_draw_each and set(units.values) <= set(bounds):
         low, high = _flips_interval(rate, units.count, confidence)
     elif spread.error and 0 < rate < 1:
         flips = rate * (1 - rate) / (spread.error / span) ** 2

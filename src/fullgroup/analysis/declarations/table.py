@@ -86,16 +86,12 @@ class Table(Generic[Of]):
 
 def needs_of(tables: Sequence[Table[Of]], study: Of) -> list[Needs]:
     found = ((table, table.reads(study)) for table in tables)
-    return [_completed(table, needs, study) for table, needs in found if needs and needs.records]
-
-
-def _completed(table: Table[Of], needs: Needs, study: Of) -> Needs:
-    """Intervals need the test's clusters, and a comparison what its arms were trained in."""
-    more = pick(study.records, "clusters") if table.sql.inference else []
-    if "unlike" in table.columns:
-        arms = {record.tags.get("arm", record.tags.get("agent")) for record in needs.records}
-        more += pick(study.records, "training", arm=arms.intersection(study.trained))
-    return replace(needs, name=table.name, records=needs.records + more)
+    clusters = pick(study.records, "clusters")  # which every interval and test needs
+    return [
+        replace(needs, name=table.name, records=needs.records + (clusters if table.sql.inference else []))
+        for table, needs in found
+        if needs and needs.records
+    ]
 
 
 def pick(records: Sequence[Record], kind: str, **wanted: object) -> list[Record]:

@@ -33,7 +33,7 @@ def _fonts() -> Iterator[tuple[str, str]]:
     """Each family with its upright file. `Last Resort` has a placeholder for every letter."""
     installed = {font.name for font in font_manager.fontManager.ttflist if "Last Resort" not in font.name}
     for family in [_USUAL, *sorted(installed - {_USUAL})]:
-        yield family, font_manager.findfont(font_manager.FontProperties([family]))
+        yield family, font_manager.findfont(font_manager.FontProperties(family=[family]))
 
 
 @cache
