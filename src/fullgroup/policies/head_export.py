@@ -91,7 +91,10 @@ def _tokenizer(source: Path, spec: EncoderSpec) -> tuple[Any, EncoderSpec]:
 
 
 def _with_prefix(backend: Tokenizer, prefix: str) -> Tokenizer | None:
-    """None if the prefix's last token would join a text's first."""
+    """None if the prefix's last token would join a text's first, as where a space is part of a word."""
+    apart, together = backend.encode_batch(["a", "a a"], add_special_tokens=False)
+    if not prefix.endswith(" ") or together.ids != 2 * apart.ids:
+        return None
     whole, own = backend.encode(prefix + _PROBES[0]), backend.encode(_PROBES[0], add_special_tokens=False).ids
     end = max(at for at, text in enumerate(whole.sequence_ids) if text is not None) + 1
     around = {"before": slice(max(end - len(own), 0)), "after": slice(end, None)}

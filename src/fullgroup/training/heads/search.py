@@ -19,7 +19,7 @@ from fullgroup.training.checkpoints import DevScores
 from fullgroup.training.heads.problem import Problem
 from fullgroup.training.order import batch_at
 
-RATES = (0.01, 0.04, 0.16)
+RATES = (0.02, 0.05, 0.15)
 BONUSES = (0.01, 0.03, 0.1, 0.3)
 """In units of the loss."""
 _EPOCHS, _FEWEST_UPDATES, _MOST_UPDATES = 6, 600, 6000
