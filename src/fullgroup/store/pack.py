@@ -85,6 +85,9 @@ def read_pack(folder: Path) -> Pack:
     if faults := [fault for record in records if (fault := _fault(folder, record))]:
         more = f"\n... and {len(faults) - 20} more" if len(faults) > 20 else ""
         raise UserError("\n".join(faults[:20]) + more)
+    for suite in (manifest["config"].get("selection") or {}).get("suites", {}).values():
+        if suite.get("grader") != "numeric":  # earlier packs state one for every suite
+            suite.pop("tolerance", None)
     return Pack(folder, name_policies(manifest["config"]), records)
 
 
