@@ -227,8 +227,9 @@ def test_a_quoted_cell_is_one_cell_though_its_lines_look_like_rows(tmp_path, cap
     table = read(tmp_path, "a.csv", 'id,label\r\n"It is gone, block it.\n",lost\r\nb,fees\r\n')
     assert [(row.text("id"), row.line) for row in table] == [("It is gone, block it.", 2), ("b", 4)]
     assert not caplog.text
-    assert len(read(tmp_path, "a.tsv", 'id\tlabel\n"a\tx\nb"\ty\n')) == 1
-    assert "line 2" in caplog.text and "`quoting`" in caplog.text
+    assert len(read(tmp_path, "a.tsv", 'id\tlabel\n"if a:\n\tb\n"\ty\n')) == 1
+    with pytest.raises(UserError, match="line 2: these 2 lines .* set `quoting`"):
+        read(tmp_path, "a.tsv", 'id\tlabel\n"a\tx\nb"\ty\n')
 
 
 def test_yaml_cells_stay_as_typed_and_only_a_schema_has_numbers(tmp_path):

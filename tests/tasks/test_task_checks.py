@@ -47,7 +47,7 @@ def test_spellings_of_one_label_become_the_commonest(tmp_path):
 
 
 def test_listed_labels_stay_apart_and_a_spelling_between_two_is_refused(tmp_path):
-    listed = ["US", "us", "1", "1.0"]
+    listed = ["US", "us", "1", "1.0", "a|b", "[0, 10]"]
     assert best(labelled(tmp_path, listed, labels=listed)) == listed
     with pytest.raises(UserError, match="'Us' is not under `labels`"):
         labelled(tmp_path, ["Us"], labels=listed)

@@ -89,9 +89,10 @@ def test_trimming_that_was_not_asked_for_is_reported(tmp_path, caplog):
     assert "line 2" in caplog.text and "set `trim`" in caplog.text
 
 
-def test_a_row_of_totals_is_reported(tmp_path, caplog):
-    load(tmp_path, "a.csv", "prompt,a,b\np,1,2\nTotal,1,2\n", columns={"menu": ["a", "b"]})
-    assert "line 3" in caplog.text and "totals" in caplog.text
+def test_a_row_of_totals_is_no_prompt(tmp_path):
+    with pytest.raises(UserError, match="line 3: 'Total' looks like a row of totals"):
+        load(tmp_path, "a.csv", "prompt,a,b\np,1,2\nTotal,1,2\n", columns={"menu": ["a", "b"]})
+    assert len(load(tmp_path, "a.csv", "prompt,label\nkind,good\ncruel,bad\nmean,bad\n")) == 3
 
 
 def test_each_candidate_has_a_column_of_its_own(tmp_path):

@@ -1,7 +1,6 @@
 """CSV and TSV by RFC 4180: finds the delimiter and the header, then reads every row below it."""
 
 import csv
-import logging
 from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
@@ -11,8 +10,6 @@ from fullgroup.config.reading import Reading
 from fullgroup.errors import UserError
 from fullgroup.readers.parsed import HEADER_WITHIN, NumberedCells, Parsed, filled, find_header, named_rows
 from fullgroup.readers.text import place
-
-log = logging.getLogger(__name__)
 
 DELIMITERS = ",\t;|"
 
@@ -41,11 +38,11 @@ def parse_delimited(text: str, path: Path, expect: Collection[str], reading: Rea
                 f"put a cell that holds {delimiter!r} in double quotes, or set `delimiter`"
             )
         # Many programs write TSV with no quoting, and there a stray quote joins rows.
-        if delimiter == "\t" and not reading.quoting and any("\t" in c and "\n" in c for c in cells):
-            log.warning(
-                "%s: a quoted cell holds tabs and several lines. Set `quoting` to none if they are rows, "
-                "or else to csv",
-                place(path, line),
+        own = lines[line - 1 : line + sum(cell.count("\n") for cell in cells)] if delimiter == "\t" else []
+        if len(own) > 1 and not reading.quoting and all(text.count("\t") + 1 == width > 1 for text in own):
+            raise UserError(
+                f"{place(path, line)}: these {len(own)} lines are one row if quotes enclose a cell, and "
+                "else a row each; set `quoting` to csv or to none"
             )
     return named_rows(header, records, "line", delimiter)
 

@@ -1,7 +1,7 @@
 """The labels in a table's cells: one, several, or a vector of 0 and 1 with a place for each."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from fullgroup.readers.tables import InputRow, as_label
 
@@ -11,12 +11,16 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?(e-\d+)?")
 _BITS = {"0": False, "1": True, "false": False, "true": True}
 
 
-def labels_in(row: InputRow, column: str, separator: str | None) -> tuple[list[str], bool]:
-    """As the file spells them, and whether the cell is a list."""
+def labels_in(
+    row: InputRow, column: str, separator: str | None, listed: Container[str]
+) -> tuple[list[str], bool]:
+    """As the file spells them, and whether the cell is a list. A `listed` label is never taken apart."""
     if isinstance(row.value(column), list):
         return row.texts(column), True
     if (text := row.get(column)) is None:
         return [], False
+    if text in listed:
+        return [text], False
     if _LIST.fullmatch(text):
         return row.texts(column), True
     if not separator and _BARE_VECTOR.fullmatch(text):

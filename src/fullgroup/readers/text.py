@@ -14,6 +14,8 @@ log = logging.getLogger(__name__)
 
 COMPRESSED = (".gz", ".bgz", ".bz2", ".xz", ".zst")
 REMEDY = "save it as UTF-8, or set `encoding`"
+_STRAY_LETTERS = 2
+"""So few are no evidence against the guess for the whole file."""
 
 
 def place(path: Path, line: int) -> str:
@@ -58,8 +60,7 @@ def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
     if encoding or name.startswith("utf"):
         log.info("%s: read as %s", path, name)
     else:
-        sample = " ".join([word for word in text.split() if not word.isascii()][:5])
-        log.warning("%s: read as %s. If %.100r is garbled, %s", path, name, sample, REMEDY)
+        log.warning("%s: read as %s. If %.100r is garbled, %s", path, name, _sample(text), REMEDY)
     # Files joined with `cat` have a mark at the start of each part.
     return re.sub("(?m)^\ufeff+", "", text) if "\ufeff" in text else text
 
@@ -74,7 +75,22 @@ def _detect(data: bytes, path: Path) -> str:
     for number, line in enumerate([] if b"\0" in data else data.splitlines(), 1):
         if not line.isascii() and _is_utf8(line):
             raise UserError(f"{place(path, number)}: this line is UTF-8, and others are not; {REMEDY}")
-    name = chardet.detect(
+    if (name := _guess(data)) is None:
+        raise UserError(f"{path}: this is not text in a known encoding; {REMEDY}")
+    # Much English makes any file look Western, so the other lines get a guess of their own.
+    foreign = b"" if b"\0" in data else b"\n".join(line for line in data.splitlines() if not line.isascii())
+    if foreign and (other := _guess(foreign)):
+        readings = [foreign.decode(one, "replace") for one in (name, other)]
+        if sum(map(str.__ne__, *readings)) > _STRAY_LETTERS:
+            first, second = map(_sample, readings)
+            raise UserError(
+                f"{path}: this could be {name}, {first!r:.60}, or {other}, {second!r:.60}; {REMEDY}"
+            )
+    return name
+
+
+def _guess(data: bytes) -> str | None:
+    return chardet.detect(
         data,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         max_bytes=len(data),
@@ -82,6 +98,7 @@ def _detect(data: bytes, path: Path) -> str:
         compat_names=False,
         no_match_encoding=None,
     )["encoding"]
-    if name is None:
-        raise UserError(f"{path}: this is not text in a known encoding; {REMEDY}")
-    return name
+
+
+def _sample(text: str) -> str:
+    return " ".join([word for word in text.split() if not word.isascii()][:5])

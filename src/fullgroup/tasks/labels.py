@@ -56,7 +56,9 @@ class LabelMenu:
         """A vector's labels are its places, counted from 0, or those of a list under `labels`."""
         separator, listed = self._task.label_separator, self._task.labels
         cells = {
-            row: labels_in(row, table.column(self._name), separator) for table in tables for row in table
+            row: labels_in(row, table.column(self._name), separator, self._words)
+            for table in tables
+            for row in table
         }
         written = {row: texts for row, (texts, _) in cells.items()}
         self.has_sets = separator is not None or any(is_list for _, is_list in cells.values())

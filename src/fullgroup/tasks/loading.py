@@ -157,11 +157,23 @@ class _FileLoader:
                 if row.value(self.tools):
                     self._warn(row, f"{self.tools} holds no JSON schemas, and does not reach the prompt")
             self.tools = None
+        self._refuse_totals()
         self.shared = {row: self._shared(row) for row in table}
         if self.layout in ("labels", "columns") and isinstance(task.columns.cost, str):
             raise UserError(
                 f"{table.path}: one column cannot hold every candidate's cost; give `costs`, or with "
                 "`columns.menu` a list of columns"
+            )
+
+    def _refuse_totals(self) -> None:
+        """With a label that other rows have too, it is a prompt like theirs."""
+        *above, last = self.table.rows
+        if not isinstance(text := last.value(self.prompt), str) or text.strip(" :").lower() not in TOTALS:
+            return
+        label = self.table.column(*self.names["label"]) if self.layout == "labels" else None
+        if not label or all(row.value(label) != last.value(label) for row in above):
+            raise last.error(
+                f"{text!r} looks like a row of totals; delete it, or move it up if it is a prompt"
             )
 
     def _optional(self, role: str) -> str | None:
@@ -192,8 +204,6 @@ class _FileLoader:
 
     def menus(self, raw_menus: Iterable[RawMenu], seen: Counter[str], prefix: str) -> list[LoadedMenu]:
         table, menus = self.table, []
-        if str(table.rows[-1].value(self.prompt)).strip(" :").lower() in TOTALS:
-            self._warn(table.rows[-1], "this looks like a row of totals, and is read as a prompt")
         for raw in raw_menus:
             if any(reward is not None for reward in raw.rewards):
                 menus.append(self._menu(raw, seen, prefix))
