@@ -254,5 +254,7 @@ TEXTS = st.lists(st.sampled_from([*'ab é,;|\t"\n#', "id|label|score"]), min_siz
 @given(st.lists(st.tuples(TEXTS, st.floats(-1e9, 1e9)), min_size=1, max_size=5), st.sampled_from(",\t|"))
 def test_what_csv_writes_is_read_back(tmp_path_factory, rows, delimiter):
     csv.writer(sink := io.StringIO(), delimiter=delimiter).writerows([("label", "score"), *rows])
-    table = read(tmp_path_factory.mktemp("table"), "a.csv", sink.getvalue())
+    may_be_rows = delimiter == "\t" and any("\t" in text and "\n" in text for text, _ in rows)
+    settled = {"quoting": "csv"} if may_be_rows else {}
+    table = read(tmp_path_factory.mktemp("table"), "a.csv", sink.getvalue(), **settled)
     assert [(row.text("label", exact=True), row.number("score")) for row in table] == rows

@@ -94,7 +94,8 @@ def test_a_wrong_encoding_is_refused():
         decode("é".encode("cp1252"), PATH, "utf-8")
 
 
-@pytest.mark.parametrize(("encoding", "text"), [("cp1250", CENTRAL[1]), ("cp1251", "Москва")])
+@pytest.mark.parametrize(
+    ("encoding", "text"), [("cp1250", CENTRAL[1]), ("cp1251", "Москва"), *OTHER_SCRIPTS.items()]
+)
 def test_a_few_words_of_another_alphabet_are_not_garbled(encoding, text):
-    with pytest.raises(UserError, match=f"could be cp1252, .* or {encoding}, '{text}'; .* set `encoding`"):
-        decode((ENGLISH + text).encode(encoding), PATH)
+    assert decode((ENGLISH + text).encode(encoding), PATH) == ENGLISH + text

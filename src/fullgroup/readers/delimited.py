@@ -39,12 +39,17 @@ def parse_delimited(text: str, path: Path, expect: Collection[str], reading: Rea
             )
         # Many programs write TSV with no quoting, and there a stray quote joins rows.
         own = lines[line - 1 : line + sum(cell.count("\n") for cell in cells)] if delimiter == "\t" else []
-        if len(own) > 1 and not reading.quoting and all(text.count("\t") + 1 == width > 1 for text in own):
+        if len(own) > 1 and not reading.quoting and all(_is_a_row(text, width) for text in own):
             raise UserError(
                 f"{place(path, line)}: these {len(own)} lines are one row if quotes enclose a cell, and "
                 "else a row each; set `quoting` to csv or to none"
             )
     return named_rows(header, records, "line", delimiter)
+
+
+def _is_a_row(line: str, width: int) -> bool:
+    """Read without quoting, in which a lone quote would be no likely cell."""
+    return len(cells := line.split("\t")) == width > 1 and '"' not in map(str.strip, cells)
 
 
 def _records(lines: list[str], path: Path, **dialect: Any) -> Iterator[NumberedCells]:

@@ -14,8 +14,8 @@ log = logging.getLogger(__name__)
 
 COMPRESSED = (".gz", ".bgz", ".bz2", ".xz", ".zst")
 REMEDY = "save it as UTF-8, or set `encoding`"
-_STRAY_LETTERS = 2
-"""So few are no evidence against the guess for the whole file."""
+_NOT_WESTERN = re.compile(rb"([\xb0-\xff])(?!\1)[\xb0-\xff]{3}|[a-z][\xb3\xb9\xbf][a-z\xe0-\xff]")
+"""Four accented letters in a row, or a sign inside a word: how Windows-1252 shows other alphabets."""
 
 
 def place(path: Path, line: int) -> str:
@@ -60,7 +60,8 @@ def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
     if encoding or name.startswith("utf"):
         log.info("%s: read as %s", path, name)
     else:
-        log.warning("%s: read as %s. If %.100r is garbled, %s", path, name, _sample(text), REMEDY)
+        sample = " ".join([word for word in text.split() if not word.isascii()][:5])
+        log.warning("%s: read as %s. If %.100r is garbled, %s", path, name, sample, REMEDY)
     # Files joined with `cat` have a mark at the start of each part.
     return re.sub("(?m)^\ufeff+", "", text) if "\ufeff" in text else text
 
@@ -75,17 +76,11 @@ def _detect(data: bytes, path: Path) -> str:
     for number, line in enumerate([] if b"\0" in data else data.splitlines(), 1):
         if not line.isascii() and _is_utf8(line):
             raise UserError(f"{place(path, number)}: this line is UTF-8, and others are not; {REMEDY}")
-    if (name := _guess(data)) is None:
+    name = _guess(data)
+    if name == "cp1252" and _NOT_WESTERN.search(data):  # much English makes any file look Western
+        name = _guess(b"\n".join(line for line in data.splitlines() if not line.isascii()))
+    if name is None:
         raise UserError(f"{path}: this is not text in a known encoding; {REMEDY}")
-    # Much English makes any file look Western, so the other lines get a guess of their own.
-    foreign = b"" if b"\0" in data else b"\n".join(line for line in data.splitlines() if not line.isascii())
-    if foreign and (other := _guess(foreign)):
-        readings = [foreign.decode(one, "replace") for one in (name, other)]
-        if sum(map(str.__ne__, *readings)) > _STRAY_LETTERS:
-            first, second = map(_sample, readings)
-            raise UserError(
-                f"{path}: this could be {name}, {first!r:.60}, or {other}, {second!r:.60}; {REMEDY}"
-            )
     return name
 
 
@@ -98,7 +93,3 @@ def _guess(data: bytes) -> str | None:
         compat_names=False,
         no_match_encoding=None,
     )["encoding"]
-
-
-def _sample(text: str) -> str:
-    return " ".join([word for word in text.split() if not word.isascii()][:5])
