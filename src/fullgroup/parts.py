@@ -25,6 +25,7 @@ PARTS = {
     "grader.f1": "fullgroup.selection.graders.words:token_f1",
     "grader.letter": "fullgroup.selection.graders.letter:parse_letter",
     "grader.numeric": "fullgroup.selection.graders.numeric:numeric",
+    "grader.verdict": "fullgroup.selection.tools.verdicts:pick_option",
     "search.best_table": "fullgroup.dining.annealing:best_actions",
     "tool.composition": "fullgroup.selection.tools.composition:build",
     "tool.encoder": "fullgroup.selection.tools.encoder:CachedEncoder",

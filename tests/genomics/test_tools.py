@@ -149,6 +149,9 @@ def test_homology_by_hand():
         ("label", "", ["a", "b"], [{"a": 0.5, "b": 0.5}], None),
         ("label", "", ["Yes", "No"], [{"donor": 7}], None),
         ("sequence", "Which is a donor?", ["A", "C", "G"], [{"donor": 7}, {"acceptor": 12}, {"donor": 9}], 2),
+        ("sequence", "Which does NOT hold a donor?", ["A", "C"], [{"donor": 7}, {"donor": 9}], None),
+        ("label", "Is it a donor or not?", ["donor", "neither"], [{"donor": 7}], 0),
+        ("sequence", "Which is not a site?", ["A", "C"], [{"not a site": 1}, {"not a site": 2}], 1),
         ("sequence", "Which is human?", ["A", "C"], [{"donor": 7}, {}], None),
     ],
 )

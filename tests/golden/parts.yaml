@@ -191,6 +191,7 @@ engine.endpoint:
 grader.exact: [selection_graders/records/outcomes/real/served/main/exact/test-0.parquet]
 grader.f1: [selection_graders/records/outcomes/real/served/main/f1/test-0.parquet]
 grader.letter: [selection_graders/records/outcomes/real/served/main/letter/test-0.parquet]
+grader.verdict: [selection_genomeqa/records/verdicts/qa/homology.parquet]
 grader.numeric: [selection_graders/records/outcomes/real/served/main/numeric/test-0.parquet]
 
 tool.composition:

@@ -132,3 +132,17 @@ def test_an_endpoint_at_the_table_has_room_to_think_unless_the_config_sets_a_lim
     plan = studies.plan(raw)
     job = plan.job(plan.record("episodes", "untrained", "served", "free"))
     assert job.settings["protocol"]["max_tokens"] == limit
+
+
+@pytest.mark.slow
+def test_a_tasks_model_that_thinks_past_its_limit_stops_the_test_or_is_shown(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save("t.csv", [["prompt", "label"], *([f"{n}", ["left", "right"][n % 2]] for n in range(20))])
+    model = {"source": str(tiny.save(tmp_path / "model", max_position_embeddings=32)), "thinking": True}
+    arm = {"model": "tiny", "objective": "untrained", "policy": "constrained"}
+    raw = {"models": {"tiny": model}, "tasks": {"t": {"path": "t.csv", "tfidf": False, "arms": {"a": arm}}}}
+    with pytest.raises(UserError, match="cut off by the token limit"):
+        studies.run_here(plan := studies.plan(raw), f"{plan.root}/tables/task_results.csv")
+    model["max_failure_rate"] = 1
+    studies.run_here(plan := studies.plan(raw), f"{plan.root}/tables/task_results.csv")
+    assert [row["cut_off_rate"] for row in table(plan, "task_results") if row["decoding"] == "free"] == [1]

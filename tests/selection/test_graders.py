@@ -28,8 +28,10 @@ NUMBERS = {
          "twenty-one", "21 is the one.", "The answer is not 20, it is 21", "19,20,21", "3，21", "30-21",
          "21 because 3 boxes hold 7 each.", "<answer>21</answer> as in 3 boxes", "30 minus 21",
          "The answer is 21.\nIt took 2 steps.", "Ответ: 21. Проверка: 3 раза по 7."],
+    42: ['{"answer": 42, "confidence": 0.9}', "42\nConfidence: 90%", "42 cases of COVID-19",
+         "The answer is 5. That is wrong; it is 42.", "42.0, rounded to 1 decimal place", "42" + "\n" * 9000],
     1234567: ["1,234,567", "1.234.567", "12,34,567", "1 234 567", "123万4567"],
-    1024: ["2^10", "2^{10}", "一〇二四"],
+    1024: ["2^10", "2**10", "2^{10}", "一〇二四"],
     None: ["no idea", "at 12:30", "on 3/4/2020", "2020-03-04", r"2\sqrt{3}",
         "2π", "1/0", "one half", "1.2.3"],
 }  # fmt: skip
@@ -135,7 +137,7 @@ LETTERS = {
         "The answer is A donor? No, B is correct.", "The answer is B here"],
     None: ["A sequence like this is hard to place", "C", "", "A or B",
         "The answer is not A", "A. donor\nB. acceptor",
-           "The answer is a site"],
+           "The answer is a site", "(" * 9000, "The answer is A or B"],
 }  # fmt: skip
 
 

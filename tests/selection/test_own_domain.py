@@ -136,6 +136,25 @@ def test_a_faulty_file_is_refused(config, rows, cause):
         studies.run_here(plan := studies.plan(config), plan.record("questions", "s"))
 
 
+@pytest.mark.parametrize(
+    ("body", "settings", "runs_again"),
+    [
+        ("return open('facts.txt').read()", {}, True),
+        ("return (Path(__file__).parent / 'facts.txt').read_text()", {}, True),
+        ("return Path(path).read_text()", {"path": "facts.txt"}, True),
+        ("print(question, file=open(path, 'a'))", {"path": "facts.txt"}, False),
+    ],
+)
+def test_an_edit_of_a_tools_data_runs_it_again_and_its_own_log_does_not(config, body, settings, runs_again):
+    Path("lookup.py").write_text(f"from pathlib import Path\ndef find(question, path=None):\n    {body}\n")
+    config["selection"]["tools"]["own"] = {"find": {"function": "lookup:find", "settings": settings}}
+    keys = set()
+    for text in ("old", "new"):
+        Path("facts.txt").write_text(text)
+        keys |= {job.key for job in studies.plan(config).jobs.values() if job.rule == "run_tool"}
+    assert len(keys) == 1 + runs_again
+
+
 def test_a_tool_for_dna_is_refused(config):
     config["selection"]["library"] = ["double", "motifs"]
     with pytest.raises(UserError, match="selection.library: 'motifs' reads DNA"):

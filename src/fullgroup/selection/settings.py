@@ -9,6 +9,8 @@ class ToolSettings(BaseModel):
     tool: str
     options: dict[str, JsonValue]
     """A user's own tool has `function` among them."""
+    data: list[str] | None = None
+    """The digests of the files that it names."""
 
 
 class ReasonerSettings(BaseModel):

@@ -1,8 +1,15 @@
 """A question as text, for the selector and the reasoner alike."""
 
+import re
 from string import ascii_uppercase as LETTERS
 
 from fullgroup.selection.questions import Question
+
+
+def is_negated(wording: str) -> bool:
+    """It asks for the option that does not fit."""
+    pattern = r"(?<!\bor )\bnot\b|n't\b|\b(except|least|never|lacks?|odd one|differs? from|different from)\b"
+    return re.search(pattern, wording, re.IGNORECASE) is not None
 
 
 def sequence_names(question: Question) -> list[str]:

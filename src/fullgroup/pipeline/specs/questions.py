@@ -19,6 +19,8 @@ from fullgroup.selection.suites.settings import (
     PlacedLabels,
     PlacedSource,
 )
+from fullgroup.selection.wording import is_negated
+from fullgroup.store.versions.named_files import named_data
 
 
 def suites_before(selection: Selection, suite: str) -> list[str]:
@@ -102,10 +104,17 @@ def tool_run(plan: Plan, wildcards: Wildcards) -> Spec:
     tools = selection.tools
     settings = ToolSettings(tool=tool, options=_tool_options(selection, tool))
     tags = {"section": "selection", "suite": wildcards.suite, "tool": tool}
-    if tool in tools.own:
-        return Spec(settings, tags, ["tool.own"], [tools.own[tool].function])
+    suite = selection.suites[wildcards.suite]
+    families = (selection.families[name] for name in suite.families)
+    wordings = [text for family in families for text in (family.question, family.sequence_question)]
+    # Only these can ask for an odd one out.
+    parts = ["grader.verdict"] * (suite.loader == "genomeqa" or any(map(is_negated, wordings)))
+    if own := tools.own.get(tool):
+        if data := named_data(own.function, own.settings):
+            settings.data = data
+        return Spec(settings, tags, ["tool.own", *parts], [own.function])
     has_encoder = tool == "expert" and tools.expert.encoder
-    return Spec(settings, tags, [f"tool.{tool}", *(["tool.encoder"] if has_encoder else [])])
+    return Spec(settings, tags, [f"tool.{tool}", *parts, *(["tool.encoder"] if has_encoder else [])])
 
 
 def _tool_options(selection: Selection, tool: str) -> dict[str, Any]:

@@ -10,10 +10,13 @@ from fullgroup.selection.graders.quantities import Quantity, quantities
 from fullgroup.selection.graders.statements import SENTENCE_END, corrections, plain, statement
 
 USUAL_TOLERANCE = 1e-6
-_REASON = regex.compile(r"(?i)\b(?:because|since|as|which|for|after|in|out of|when|with)\b|;| \(|因为")
+_REASON = regex.compile(
+    r"(?i)\b(?:because|since|as|which|for|per|after|in|out of|when|with)\b|;|, ?\"| \(|因为"
+)
 _DENIAL = regex.compile(r"(?i)(?:\bnot|n't|rather than|instead of|不是)(?: be)?[ *]*$")
 _ASIDE = regex.compile(
-    r"(?<=\s)\([^()]*\)|\[\d+\](?<=\S\s*\[\d+\])|\b(?i:because)\b[^\n]*?(?=\.\s|\bso\b|\n|$)"
+    r"(?<=\s)\([^()]*\)|\[\d+\](?<=\S\s*\[\d+\])|\b(?i:confidence\W*[\d.]+|to \d+ (?:decimal|signif))"
+    r"|\b(?i:because)\b[^\n]*?(?=\.\s|\bso\b|\n|$)"
 )
 # A spreadsheet's errors, and negative numbers as accountants write them.
 _DOUBTFUL = regex.compile(r"^#[A-Z]|^\([^()]*\)$|\d-$|^[\u2014\u2015]|^- ")

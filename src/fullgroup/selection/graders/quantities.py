@@ -22,12 +22,15 @@ _LONGEST = 400
 DIGITS = (
     r"(?:[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|[1-9]\d?(?:,\d\d)+,\d{3}(?:\.\d+)?"
     r"|[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?"
-    r"|[1-9]\d{0,2}(?:[ '\u2019\u066c]\d{3})+(?:[.,\u066b]\d+)?"
+    r"|[1-9]\d{0,2}(?:[ _'\u2019\u066c]\d{3})+(?:[.,\u066b]\d+)?"
     r"|\d+(?:[.\u066b]\d+|(?<!\d,\d+),\d+(?![,.]\d))?"
     r"|(?<![\w.])\.\d+)(?!\d|\.\d)"
 )
-_POWER = r"\^\s*(?:\{\s*[-+]?\d{1,3}\s*\}|\([-+]?\d{1,3}\)|[-+]?\d{1,3}(?!\d))|⁻?[⁰¹²³⁴-⁹]{1,3}"
-_SIGN = r"(?:(?<![\p{Latin}\d)}%])-|\b(?<!\d )(?:minus|negative) |[负負])"
+_POWER = (
+    r"(?:\^|(?<!\*\*[^*]*)\*\*(?=\d))\s*"
+    r"(?:\{\s*[-+]?\d{1,3}\s*\}|\([-+]?\d{1,3}\)|[-+]?\d{1,3}(?!\d))|⁻?[⁰¹²³⁴-⁹]{1,3}"
+)
+_SIGN = r"(?:(?<![\p{Latin}\d)}%])-|(?<== ?)- |\b(?<!\d )(?:minus|negative) |[负負])"
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|\b(?-i:USD|EUR|GBP|INR|Rs\.?)) ?"
 _HAN_SCALE = "[十百千万萬亿億만억]"
 _ENGLISH_SCALE = "|".join(word for word in _SCALES if word.isascii())
@@ -38,8 +41,9 @@ _WRITTEN = regex.compile(
     r"(?P<other>\d+(?::\d+)+|\d+(?:[./-]\d+){2,}(?<=\d+/\d+/\d+|\d{4}-\d\d-\d\d)|(?!"
     + DIGITS
     + r")\d+(?:\.\d+){2,}"
-    r"|[\d.]*\s*(?:\\sqrt\s*\{[^{}]*\}|√\s*\(?[\d.]+\)?|\\pi\b|π)(?:/\d+)?)"
-    rf"|(?:(?P<minus>{_SIGN})?(?:{_CURRENCY}(?P<minus>-)?|(?<![\p{{Latin}}\d^]|\^[{{(]?-?|\p{{Latin}}_\{{?)))(?:"
+    r"|[\d.]{0,20} ?(?:\\sqrt\s*\{[^{}]*\}|√\s*\(?[\d.]+\)?|\\pi\b|π)(?:/\d+)?)"
+    rf"|(?:(?P<minus>{_SIGN})?(?:{_CURRENCY}(?P<minus>-)?"
+    rf"|(?<![\p{{Latin}}\d^]|\^[{{(]?-?|\p{{Latin}}_\{{?|(?-i:\p{{Lu}}{{3}})-)))(?:"
     rf"(?:(?P<whole>\d+) ?)?(?:\\[dt]?frac\s*(?:\{{\s*(?P<over>-?{DIGITS})\s*\}}|(?P<over>\d))\s*"
     rf"(?:\{{\s*(?P<under>-?{DIGITS})\s*\}}|(?P<under>\d))|(?P<vulgar>[¼-¾⅐-⅞]))"
     rf"|(?:(?P<whole>\d+) (?:and )?(?=\d\d?[/⁄]))?(?P<over>{DIGITS}) ?[/⁄] ?(?P<under>-?{DIGITS})"
@@ -80,7 +84,7 @@ def quantities(text: str, decimal: str | None = None) -> Iterator[Quantity]:
 
 def ungrouped(digits: str, decimal: str | None) -> str:
     """Digits as Python writes them: with a point, and no marks between thousands."""
-    digits = regex.sub("[ '\u2019\u066c]", "", digits)
+    digits = regex.sub("[ _'\u2019\u066c]", "", digits)
     marks = regex.findall("[.,\u066b]", digits)
     if not marks or (len(marks) > 1 and len(set(marks)) == 1):
         return regex.sub("[.,]", "", digits)

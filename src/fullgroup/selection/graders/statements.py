@@ -9,16 +9,17 @@ _ANSWER = (
     r"|đáp án|ответ|відповідь|απάντηση|उत्तर|الإجابة|الجواب|پاسخ|התשובה)\b|答案|答え|正解|答|정답|คำตอบ"
 )
 _IS = r"(?:is|would be|should be|must be|ist|lautet|est|es|é|è|là|adalah|هي|هو|היא)\b|应该是|[是为為は은]|คือ"
-STATES = rf"(?:{_ANSWER})[\s*_]*(?:(?:{_IS})[ *_]*:?|[:=])"
+STATES = rf"(?:{_ANSWER})[\s*_\"]*(?:(?:{_IS})[ *_]*:?|[:=])"
 _STATEMENT = regex.compile(
     rf"(?:{STATES}|<answer>)[\s*_]*(?P<said>(?:(?!{STATES}|</answer>)[^\n])+)"
     # Not a Markdown heading.
     r"|(?<!#)####[ \t]*(?P<said>[^\s#]+(?: \d{3}\S*)*(?: [^\s\d]+)?)[ \t]*$(?!\n+(?:[^\n]+\n+)*[^\n]*=)"
-    r"|\\(?:boxed|fbox)\s*\{(?P<said>(?P<nested>[^{}]|\{(?&nested)*+\})*+)\}",
+    r"|\\(?:boxed|fbox)\s*\{(?P<said>(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+)\}",
     regex.IGNORECASE | regex.MULTILINE,
 )
 _CORRECTION = regex.compile(
-    r"\b(?:wait|actually|sorry|oops|correction|I mean[t]?|on second thoughts?|no(?=[,!]))\b|不对|等等|更正",
+    r"\b(?:wait|actually|sorry|oops|correction|I mean[t]?|on second thoughts?|no(?=[,!])|on reflection"
+    r"|(?:that|this)(?: is|'s| was) (?:wrong|incorrect|a mistake)|re-?(?:compute|calculate))\b|不对|更正",
     regex.IGNORECASE,
 )
 SENTENCE_END = regex.compile(r"(?<!\b\p{Lu}|\b\p{Lu}\p{Ll})[.!?](?=[*_\"')]*(?:\s|$))|[。।؟\n]")
@@ -32,12 +33,14 @@ _MARKUP = regex.compile(r"\\(?:text|textbf|mathrm|mathbf|mbox)\s*\{([^{}]*)\}")
 
 def plain(text: str) -> str:
     """The same text to a reader, with one code for each sign and digit."""
+    text = regex.sub("(?<=[０-９])，(?=[０-９]{3})", ",", text)
     text = _SHAPES.sub(lambda found: unicodedata.normalize("NFKC", found[0]), regex.sub(r"\p{Cf}", "", text))
     text = regex.sub(
         r"(?V1)[\p{Nd}--[0-9]]", lambda found: str(unicodedata.decimal(found[0], found[0])), text
     )
     text = regex.sub(r"[\u2010-\u2013\u2212]", "-", _MARKUP.sub(r"\1", text.replace("\r\n", "\n")))
     text = regex.sub(r"\{([,.])\}|\\([$%])", r"\1\2", regex.sub(r"\\!|\\[()\[\]]", "", text))
+    text = regex.sub(r"(\W)\1{4,}", r"\1\1\1\1", text)  # a model can repeat one sign up to its limit
     return unicodedata.normalize("NFC", regex.sub(r"\\[,; ]", " ", text).replace("\u066a", "%"))
 
 

@@ -4,6 +4,7 @@ import re
 
 from fullgroup.selection.questions import Question
 from fullgroup.selection.tools.base import Finding
+from fullgroup.selection.wording import is_negated
 from fullgroup.store.records import Row
 
 
@@ -15,7 +16,11 @@ def verdict_row(tool: str, question: Question, findings: list[Finding]) -> Row:
 
 
 def pick_option(shape: str, text: str, options: list[str], findings: list[Finding]) -> int | None:
-    """None where the findings do not bear on the options, or where the best of them tie."""
+    """None where the findings do not bear on the options, where the best tie, and for an odd one out."""
+    labels = sorted({name for finding in findings for name in finding.support}, key=len, reverse=True)
+    # A label may itself hold a negation, as "not a promoter" does.
+    if is_negated(re.sub("|".join(rf"\b{re.escape(name)}\b" for name in labels), "", text)):
+        return None
     scores = _score_labels(options, findings) if shape == "label" else _score_sequences(text, findings)
     best = [index for index, score in scores.items() if score == max(scores.values())]
     return best[0] if len(best) == 1 else None

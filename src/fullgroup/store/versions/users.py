@@ -94,7 +94,9 @@ def _read(name: str, path: Path) -> OwnModule:
     reads_docstrings = b"__doc__" in source or b"getdoc" in source
     digest = hashlib.sha256(ascii(shape(tree, reads_docstrings)).encode()).hexdigest()
     taken = [one.removesuffix(".*") for one in loaded if one.partition(".")[0] == "fullgroup"]
-    return OwnModule(name, source, digest, loaded, taken, list(_paths(nodes, _Values(path, nodes, package))))
+    return OwnModule(
+        name, source, digest, loaded, taken, list(_paths(nodes, PathValues(path, nodes, package)))
+    )
 
 
 def _named_modules(nodes: list[ast.AST], package: str) -> Iterator[str]:
@@ -107,7 +109,7 @@ def _named_modules(nodes: list[ast.AST], package: str) -> Iterator[str]:
                     yield resolve_name(name, anchor if isinstance(anchor, str) else package)
 
 
-def _paths(nodes: list[ast.AST], values: "_Values") -> Iterator[Path]:
+def _paths(nodes: list[ast.AST], values: "PathValues") -> Iterator[Path]:
     for node in nodes:
         given: list[ast.expr] = []
         if isinstance(node, ast.Call):
@@ -127,7 +129,7 @@ def _paths(nodes: list[ast.AST], values: "_Values") -> Iterator[Path]:
                 yield from (Path(one).resolve() for one in (value if isinstance(value, list) else [value]))
 
 
-class _Values(dict[str, object]):
+class PathValues(dict[str, object]):
     """The names of a module, as far as they are paths made of constants and `__file__`."""
 
     def __init__(self, path: Path, nodes: list[ast.AST], package: str) -> None:
