@@ -63,6 +63,7 @@ step.export_adapter:
   - selection/adapters/selector/seed0
   - tasks/adapters/mean/seed0
   - dining/adapters/philosopher/seed0
+step.copy_start: [tasks_start/starts/first/seed0, tasks_start/checkpoints/second/seed0]
 step.pick_point: [tasks/records/grid/constrained.parquet]
 step.copy_picked:
   - tasks/records/checkpoints/constrained/seed0.parquet

@@ -1,6 +1,7 @@
 # Each run's best checkpoint, in any kind of task.
 
 from fullgroup.pipeline.specs import arms as arm_settings
+from fullgroup.pipeline.specs import grids
 
 
 def run_training(wildcards):
@@ -24,6 +25,12 @@ def prompts_of(wildcards):
     if arm.section == "selection":
         return {"questions": sorted({*questions_of("train")(None), *questions_of("dev")(None)})}
     return dev_results(wildcards) | {"menus": f"{RECORDS}/menus/{arm.task}.parquet"} if arm.task else {}
+
+
+def start_weights(wildcards):
+    points = grids.points_of(study.plan, wildcards.arm)
+    weights = [f"{ROOT}/checkpoints/{arm}/seed{wildcards.seed}" for arm in points or [wildcards.arm]]
+    return {"weights": weights} | ({"grid": f"{RECORDS}/grid/{wildcards.arm}.parquet"} if points else {})
 
 
 def adapters():
@@ -51,6 +58,29 @@ rule select_checkpoint:
         files=checkpoint_choice.files,
     shell:
         checkpoint_choice.command
+
+
+starting = study.step(DATA, copy_start=grids.start)
+
+
+rule copy_start:
+    """The selected weights alone, so that the arms that start from them train again only if these change."""
+    input:
+        unpack(start_weights),
+        checkpoints=f"{RECORDS}/checkpoints/{{arm}}/seed{{seed}}.parquet",
+        provenance=starting.provenance,
+    output:
+        start=directory(f"{ROOT}/starts/{{arm}}/seed{{seed}}"),
+    log:
+        f"{LOGS}/copy_start/{{arm}}.{{seed}}.log",
+    benchmark:
+        f"{BENCHMARKS}/copy_start/{{arm}}.{{seed}}.tsv"
+    localrule: True
+    params:
+        settings=starting.settings,
+        files=starting.files,
+    shell:
+        starting.command
 
 
 adapter_export = study.step(DATA, export_adapter=arm_settings.adapter)

@@ -30,6 +30,12 @@ def arm_model(wildcards):
     return manifest(ARMS[wildcards.arm].settings.model)
 
 
+def arm_start(wildcards):
+    arm = ARMS[wildcards.arm].settings
+    folder = "adapters" if arm.is_head else "starts"  # a head's job leaves nothing but the selected weights
+    return {"start": f"{ROOT}/{folder}/{arm.start_from}/seed{wildcards.seed}"} if arm.start_from else {}
+
+
 def arms_in(section):
     """Those that are trained: a grid's points, and not its arm."""
     return [name for name, arm in ARMS.items() if arm.section == section and not arm.settings.grid]

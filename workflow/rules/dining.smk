@@ -110,6 +110,7 @@ rule train_philosopher:
     """Trains one arm with one seed."""
     input:
         unpack(partners),
+        unpack(arm_start),
         model=arm_model,
         after=philosopher_training.after(audit_of_arm),
         provenance=philosopher_training.provenance,

@@ -63,6 +63,7 @@ for section, noun, usual in ("tasks", "head", "policy"), ("selection", "selector
             f"train_{noun}"
         input:
             unpack(head_training_data),
+            unpack(arm_start),
             embeddings=arm_embeddings,
             model=arm_model,
             provenance=fitting.provenance,

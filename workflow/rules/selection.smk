@@ -96,6 +96,7 @@ training = study.step(TRAINING, train_selector=arm_settings.training, train_poli
 rule train_selector:
     """Trains one arm with one seed."""
     input:
+        unpack(arm_start),
         questions=questions_of("train"),
         outcomes=training_outcomes,
         model=arm_model,

@@ -94,6 +94,7 @@ use rule fit_tfidf as fit_task_tfidf with:
 
 use rule train_selector as train_policy with:
     input:
+        unpack(arm_start),
         menus=of_task("menus"),
         rewards=of_task("rewards"),
         model=arm_model,

@@ -16,13 +16,12 @@ def main(job: Job[PhilosopherSettings]) -> None:
         SeatedPlayer(
             one,
             job.model_in(one.model_input, job.runtime["players"][one.name]) if one.model else None,
-            job.input(one.adapter_input) if one.adapter_input in job.inputs else None,
+            job.optional_input(one.adapter_input),
         )
         for one in settings.partners
     ]
-    run = TrainingRun(
-        settings.name, settings.seed, settings.arm, job.model, job.workspace, job.outputs["weights"]
-    )
+    weights, start = job.outputs["weights"], job.optional_input("start")
+    run = TrainingRun(settings.name, settings.seed, settings.arm, job.model, job.workspace, weights, start)
     if settings.arm.mode == "menu":
         trained = train_on_table(run, settings, partners)
     else:

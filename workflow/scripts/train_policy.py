@@ -11,6 +11,7 @@ def main(job: Job[TrainSettings]) -> None:
     run = job.settings
     menus = TaskMenus(run, job.model)
     rows = menus.training_rows(job.input("menus"), job.input("rewards"))
-    training = TrainingRun(run.name, run.seed, run.arm, job.model, job.workspace, job.outputs["weights"])
+    weights, start = job.outputs["weights"], job.optional_input("start")
+    training = TrainingRun(run.name, run.seed, run.arm, job.model, job.workspace, weights, start)
     if trained := train_arm(training, run.arm, rows, menus.parse):
         job.write("training", trained.rows, checkpoints=trained.checkpoints)

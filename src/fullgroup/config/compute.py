@@ -1,8 +1,26 @@
 """The `compute` and `folders` sections. Nothing here changes a result, so nothing here re-runs a job."""
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from typing import Annotated, Any
 
-from fullgroup.config.base import Section
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
+
+from fullgroup.config.base import Section, require_known
+
+TRACKERS = {"azure_ml": "azureml", "flyte": "flytekit", "kubeflow": None} | {
+    name: name
+    for name in ("tensorboard", "wandb", "mlflow", "trackio", "comet_ml", "clearml")
+    + ("neptune", "swanlab", "dvclive", "dagshub", "codecarbon")
+}
+"""Those of transformers, each with the module that it needs."""
+
+
+def _trackers(given: Any) -> Any:
+    names = [given] if isinstance(given, str) else given
+    if not isinstance(names, list) or names in ([], ["none"]):
+        return None if isinstance(names, list) else names
+    for name in names:
+        require_known("", "tracker", str(name), TRACKERS)
+    return names
 
 
 class Compute(Section):
@@ -22,6 +40,8 @@ class Compute(Section):
     """The longest prompt and reply that vLLM makes room for, in tokens, up to the model's own context."""
     vllm_memory: float = Field(0.9, gt=0, le=1)
     """The share of each GPU that vLLM takes in a job that only generates."""
+    report_to: Annotated[list[str] | None, BeforeValidator(_trackers, list[str] | str | None)] = None
+    """Trackers that get training curves, as in transformers: `tensorboard`, `wandb`, `mlflow` and others."""
 
 
 class Folders(Section):

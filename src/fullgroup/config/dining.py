@@ -318,6 +318,7 @@ class Philosopher(Training):
         keys += ["groups", "group_size"] if self.objective == "grpo" else ["branch_episodes"]
         keys += ["entropy_bonus", "entropy_share"] if self.mode == "menu" else []
         keys += ["turn_orders"] * bool(self.turn_orders) + ["partner_share"] * bool(self.partners)
+        keys += ["start_from"] * bool(self.start_from)
         keys += ["renormalise"] if self.mode == "menu" and not self.renormalise else []
         if self.objective == "natural":
             keys += ["step_size", "visit_prior"]

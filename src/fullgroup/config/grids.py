@@ -12,7 +12,17 @@ from fullgroup.config.limits import MAX_GRID
 SEPARATOR = "+"
 """No arm has it in its name, and every point does: `fgpo+learning_rate~0.001`."""
 # Tables tell arms apart by these.
-_DEFINING = ("model", "objective", "mode", "reward", "library", "turn_order", "template", "renormalise")
+_DEFINING = (
+    "model",
+    "objective",
+    "mode",
+    "reward",
+    "library",
+    "turn_order",
+    "template",
+    "renormalise",
+    "start_from",
+)
 
 
 def _is_single(annotation: Any) -> bool:

@@ -4,8 +4,12 @@ Code is named by import path and loaded when it runs, so that planning imports n
 re-runs only the arms that load that module.
 """
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
+from fullgroup.config.base import IMPORT_PATTERN
 from fullgroup.errors import UserError
 
 ENTROPY_BONUS = 0.03
@@ -37,6 +41,10 @@ class Objective:
     """Its loss is not in units of reward."""
     needs_scores: bool = False
     """It reads every entry's summed log-probability, under any policy."""
+    is_own: bool = False
+    """It is a user's, whose code counts by its hash and not as a part."""
+    function: Callable[..., Any] | None = None
+    """A user's `loss`, once it is loaded."""
 
     def __post_init__(self) -> None:
         if self.learns and not (self.loss or self.target or self.trainer):
@@ -119,7 +127,19 @@ OBJECTIVES = (
 )
 
 
+def is_own_objective(name: str) -> bool:
+    return bool(re.fullmatch(IMPORT_PATTERN, name))
+
+
+def own_objective(name: str) -> Objective:
+    """It may read any of these settings, so each of them counts."""
+    settings = ("entropy_bonus", "temperature", "group_size", "k", "objective_settings")
+    return Objective(name, name, settings, loss=name, is_own=True)
+
+
 def find_objective(name: str, mode: str = "menu") -> Objective:
+    if mode == "menu" and is_own_objective(name):
+        return own_objective(name)
     for objective in OBJECTIVES:
         if (objective.name, objective.mode) == (name, mode):
             return objective

@@ -11,6 +11,7 @@ from fullgroup.config.compute import Compute, Folders
 from fullgroup.config.dining import REFERENCE_AGENTS, Dining
 from fullgroup.config.models import Model
 from fullgroup.config.selection import BASELINES, CEILINGS, Selection
+from fullgroup.config.starts import check_start
 from fullgroup.config.stats import Stats
 from fullgroup.config.tasks import Task
 from fullgroup.config.training import MenuTraining, Seeds, Training
@@ -72,6 +73,8 @@ class Study(Section):
             if arm.model is None:
                 raise KeyProblem(f"{path}.model", f"missing; set it here or in {section}.training")
             self._check_model(f"{path}.model", arm.model, needs_weights=True)
+        for section, name in ((section, name) for section, name, arm in self.arms() if arm.start_from):
+            check_start(section, name, {n: arm for own, n, arm in self.arms() if own == section}, self.seeds)
         for name, reasoner in (self.selection.reasoners if self.selection else {}).items():
             self._check_model(f"selection.reasoners.{name}.model", reasoner.model, reasoner.answer == "text")
         for path, encoder in (self.selection.tools.model_references() if self.selection else {}).items():

@@ -184,7 +184,12 @@ class Task(Reading, ArmsSection):
         tasks = {}
         for weight in sorted(self.cost_weight):
             end = f"-cost{Decimal(repr(weight)).normalize():f}"
-            arms = {arm + end: settings for arm, settings in self.arms.items()}
+            arms = {
+                arm + end: one.model_copy(update={"start_from": one.start_from + end})
+                if one.start_from
+                else one
+                for arm, one in self.arms.items()
+            }
             comparisons = {
                 title: [side + end * (side in self.arms) for side in pair]
                 for title, pair in self.comparisons.items()

@@ -4,16 +4,27 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     Field,
+    JsonValue,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    WithJsonSchema,
     field_validator,
     model_validator,
 )
 
-from fullgroup.config.base import Distinct, KeyProblem, Name, Section, require_known, without_nulls
+from fullgroup.config.base import (
+    IMPORT_PATTERN,
+    Distinct,
+    KeyProblem,
+    Name,
+    Section,
+    require_known,
+    without_nulls,
+)
 from fullgroup.config.grids import Gridded
 from fullgroup.config.objectives import (
     ENTROPY_BONUS,
@@ -21,6 +32,7 @@ from fullgroup.config.objectives import (
     MENU_WEIGHT,
     arm_objectives,
     find_objective,
+    is_own_objective,
 )
 from fullgroup.config.policies import DEFAULT_POLICY, HEAD_POLICY, PAPERS_POLICY, arm_policies, load_policy
 
@@ -30,11 +42,23 @@ _BY_KIND = ("learning_rate", "entropy_bonus", "steps", "epochs", "batch_size", "
 """What suits a language model harms a head, so these pass from `training` only to arms of its own kind."""
 Seeds = Annotated[list[Annotated[int, Field(ge=0, lt=2**31)]], Distinct, Field(min_length=1)]
 if TYPE_CHECKING:
-    ObjectiveName = str
     PolicyName = str
 else:
-    ObjectiveName = Literal[arm_objectives()]
     PolicyName = Literal[arm_policies()]
+
+
+def _known_objective(name: str) -> str:
+    if name not in (known := arm_objectives()) and not is_own_objective(name):
+        raise ValueError(
+            f"unknown objective {name!r}; give {', '.join(known)}, or your own `module:function`"
+        )
+    return name
+
+
+_OBJECTIVES: Any = {
+    "anyOf": [{"enum": list(arm_objectives())}, {"type": "string", "pattern": IMPORT_PATTERN}]
+}
+ObjectiveName = Annotated[str, AfterValidator(_known_objective), WithJsonSchema(_OBJECTIVES)]
 
 
 class Training(Gridded):
@@ -44,6 +68,8 @@ class Training(Gridded):
     """The model to train: a key of `models`."""
     seeds: Seeds | None = None
     """The study's `seeds` if left out."""
+    start_from: Name | None = None
+    """An arm of the same section or task, from whose selected checkpoint of the same seed this one starts."""
     learning_rate: PositiveFloat = 1e-5
     """AdamW's peak learning rate."""
     schedule: Literal["cosine", "linear", "constant", "stable_decay"] = "cosine"
@@ -79,12 +105,19 @@ class Training(Gridded):
     def learns(self) -> bool:
         return True
 
+    @property
+    def is_head(self) -> bool:
+        return False
+
 
 class MenuTraining(Training):
     """Training on a list of prompts, each with a menu."""
 
-    objective: ObjectiveName = "fgpo"
-    """The loss. `untrained` evaluates the model as it is."""
+    objective: ObjectiveName = Field(
+        "fgpo", description=f"The loss: `{'`, `'.join(arm_objectives())}`, or your own `module:function`."
+    )
+    objective_settings: dict[str, JsonValue] | None = None
+    """Keyword arguments of your own objective."""
     mode: Literal["menu", "free"] = "menu"
     """For `grpo`: draw from the scored menu in FGPO's own loop, or generate replies with TRL."""
     policy: PolicyName = DEFAULT_POLICY
@@ -135,7 +168,10 @@ class MenuTraining(Training):
 
     @model_validator(mode="after")
     def _mode_and_decoding_exist(self) -> Self:
-        if self.objective not in (able := arm_objectives(self.mode)):
+        is_own = is_own_objective(self.objective)
+        if self.objective_settings and not is_own:
+            raise KeyProblem("objective_settings", f"these are for your own objective, not {self.objective}")
+        if self.objective not in (able := arm_objectives(self.mode)) and not (is_own and self.mode == "menu"):
             replies = "generated replies" if self.mode == "free" else "a scored menu"
             raise KeyProblem(
                 "mode", f"only `objective: {' or '.join(able)}` trains on {replies}, not {self.objective}"
@@ -172,7 +208,7 @@ class MenuTraining(Training):
         stays = self.stays_on_menu
         if objective.loss is None or not (stays or self.policy != PAPERS_POLICY):
             return []
-        weights = ["menu_weight", *["imitation_weight"] * objective.knows_best]
+        weights = ["menu_weight", *["imitation_weight"] * (objective.knows_best or objective.is_own)]
         return ["policy", "stay_on_menu", *weights * stays]
 
     def used(self) -> dict[str, Any]:
@@ -181,20 +217,29 @@ class MenuTraining(Training):
         if self.is_head:
             keys = ["objective", "policy", "search", "batch_size", "train_questions", "tune_epochs"]
             keys += ["learning_rate", *objective.settings, *["tune_learning_rate"] * bool(self.tune_epochs)]
+            keys += ["start_from"] * bool(self.start_from)
             keys += [] if "steps" in (self.search or ()) else ["steps" if self.steps else "epochs"]
             return self.pick(*{*keys} - {"temperature", *(self.search or ())})
         keys = ["objective", "format_steps", "lora_rank", "lora_alpha", *objective.settings]
         keys += self.policy_keys()
-        if self.format_steps:
+        if self.format_steps and not self.start_from:
             keys += ["format_learning_rate", "batch_size", "train_questions"]
         if objective.learns:
             keys += [*self.OPTIMIZER, "batch_size", "train_questions", "steps" if self.steps else "epochs"]
-        return self.pick(*keys)
+        # The format's updates favour no entry, and would undo what the start has learnt.
+        return self.pick(*keys) | (
+            {"start_from": self.start_from, "format_steps": 0} if self.start_from else {}
+        )
 
     def parts(self) -> list[str]:
         """Those of code.lock that its training runs."""
         warm_up = [find_objective("format").part] if self.format_steps else []
-        return [*warm_up, find_objective(self.objective, self.mode).part, f"policy.{self.policy}"]
+        built_in = [] if self.functions() else [find_objective(self.objective, self.mode).part]
+        return [*warm_up, *built_in, f"policy.{self.policy}"]
+
+    def functions(self) -> list[str]:
+        """The user's own that its training runs."""
+        return [self.objective] if is_own_objective(self.objective) else []
 
 
 class ArmsSection(Section):
@@ -233,4 +278,6 @@ def _is_head(raw: Any) -> bool:
 def _inherited(defaults: dict[str, Any], arm: dict[str, Any]) -> dict[str, Any]:
     is_head = _is_head(defaults | arm)
     left_out = [*_BY_KIND * (is_head != _is_head(defaults)), *["tune_epochs"] * (not is_head)]
+    if arm.get("objective", defaults.get("objective")) != defaults.get("objective"):
+        left_out.append("objective_settings")
     return {key: value for key, value in defaults.items() if key not in left_out} | arm

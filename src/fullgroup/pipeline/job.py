@@ -42,6 +42,9 @@ class Job(Generic[Settings]):
         (path,) = self.inputs[name]
         return path
 
+    def optional_input(self, name: str) -> Path | None:
+        return self.input(name) if name in self.inputs else None
+
     def read(self, name: str) -> list[Row]:
         return read_rows(self.inputs[name])
 
@@ -77,7 +80,7 @@ class Job(Generic[Settings]):
         folder = self.planned.work_folder
         (state := folder / f"state-{digest(self._input_contents)}").mkdir(parents=True, exist_ok=True)
         cache = Path(self.folders.cache or Path(self.planned.root, "cache")).expanduser()
-        return Workspace(state, cache, self.planned.compute, folder / PROGRESS)
+        return Workspace(state, cache, self.planned.compute, folder / PROGRESS, Path(self.planned.root))
 
     @cached_property
     def _input_contents(self) -> dict[str, str]:

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
+from fullgroup.config.compute import TRACKERS
 from fullgroup.config.study import Study
 from fullgroup.config.training import Training
 from fullgroup.errors import UserError
@@ -68,6 +70,11 @@ class Plan:
 
     @cached_property
     def _runtime(self) -> dict[str, Any]:
+        for name in () if self.config.records else self.config.compute.report_to or ():
+            if (module := TRACKERS[name]) and not find_spec(module):
+                raise UserError(
+                    f"config key compute.report_to: {name} needs the package {module}; install it"
+                )
         return self.config.pick("compute", "folders") | {"commit": git_commit()}
 
     def record(self, kind: str, *parts: object) -> str:

@@ -25,6 +25,8 @@ class Workspace:
     compute: Compute = Compute()
     progress: Path | None = None
     """The file from which `fullgroup status` learns how far the work has come."""
+    study: Path | None = None
+    """The study's folder, by which trackers name a run, and under which they write."""
     engines: set[str] = field(default_factory=set)
     """Those whose replies the work has used."""
 

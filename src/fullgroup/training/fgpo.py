@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from transformers import set_seed
 
-from fullgroup.config.objectives import find_objective
+from fullgroup.config.objectives import Objective, find_objective
 from fullgroup.config.policies import load_policy
 from fullgroup.errors import UserError
 from fullgroup.models.hub.adapters import ADAPTER_CONFIG, ADAPTER_WEIGHTS, require_whole
@@ -40,6 +40,7 @@ from fullgroup.training.examples import (
 from fullgroup.training.float32 import with_float32_weights
 from fullgroup.training.loop import MenuTrainer, Metrics, mean_metrics
 from fullgroup.training.order import batch_at
+from fullgroup.training.own_objective import load_objective
 from fullgroup.training.reward_function import FunctionRewards, RewardFunction
 from fullgroup.training.rows import Stream, all_rows, named_sets, training_rows
 from fullgroup.training.secrets import revealed
@@ -78,6 +79,7 @@ class FGPOTrainer(MenuTrainer):
             raise UserError(f"args must be an FGPOConfig, got {type(args).__name__}")
         if not (reward_func is None or callable(reward_func)):
             raise UserError(f"reward_func must be one function, got {reward_func!r:.60}")
+        self._objective = load_objective(args.objective, args.objective_settings)
         rows = None if train_dataset is None else training_rows(train_dataset, args.max_steps > 0)
         args.model_init_kwargs = args.model_init_kwargs  # hides a token that was added to the dict since
         options = revealed(args.model_init_kwargs or {})
@@ -114,8 +116,8 @@ class FGPOTrainer(MenuTrainer):
         self._eval_sets = {} if eval_dataset is None else self._prepare_eval(eval_dataset)
         self._span = typical_span(self._examples)
         self._bonus_scale = 1.0
-        if self._examples and "entropy_bonus" in (objective := find_objective(args.objective)).settings:
-            self._bonus_scale = bonus_scale(self._span, args.entropy_bonus, objective)
+        if self._examples and "entropy_bonus" in self._objective.settings:
+            self._bonus_scale = bonus_scale(self._span, args.entropy_bonus, self._objective)
 
     def _prepare(self, rows: Sequence[Row]) -> list[Example]:
         menus = list(map(pack_menu, self._policy.encode(enumerate(rows), self._renderer, self.model.config)))
@@ -171,7 +173,7 @@ class FGPOTrainer(MenuTrainer):
 
     def backward(self, part: list[int], total: int) -> float:
         summed = 0.0
-        for pack in self._losses(self.args.objective, self.args).by_pack(self._own_examples(part)):
+        for pack in self._losses(self._objective, self.args).by_pack(self._own_examples(part)):
             for _, metrics in pack:
                 self.observe(metrics)
             loss = torch.stack([loss for loss, _ in pack]).sum() / total
@@ -179,12 +181,10 @@ class FGPOTrainer(MenuTrainer):
             summed += loss.item()
         return summed
 
-    def _losses(self, objective: str, args: FGPOConfig) -> MenuLosses:
+    def _losses(self, objective: Objective, args: FGPOConfig) -> MenuLosses:
         steps, args = (self.state.global_step, self.state.max_steps), copy(args)
         args.entropy_bonus *= self._bonus_scale
-        return MenuLosses(
-            self.model, args, find_objective(objective), self.token_budget, *steps, self._span or 1
-        )
+        return MenuLosses(self.model, args, objective, self.token_budget, *steps, self._span or 1)
 
     def train(self, *arguments: Any, **keywords: Any) -> Any:
         if not self._examples:
@@ -212,18 +212,19 @@ class FGPOTrainer(MenuTrainer):
         args, common = self.args, self._prompt_format or PromptFormat()
         prompt_format = common.with_arguments(args.enable_thinking, args.chat_template_kwargs)
         weights = args.menu_weight, args.imitation_weight
-        generates = find_objective(args.objective).teaches_generation(args.stays_on_menu, *weights)
+        generates = self._objective.teaches_generation(args.stays_on_menu, *weights)
         return PolicyFile(
             policy=args.policy, temperature=args.temperature, generates=generates, prompt_format=prompt_format
         )
 
     def _save(self, output_dir: str | None = None, state_dict: dict | None = None) -> None:
         folder = Path(output_dir or self.args.output_dir)
-        token, self.args.hub_token = self.args.hub_token, None  # the arguments are pickled
+        given = self.args
+        self.args: Any = given.storable()
         try:
             super()._save(str(folder), state_dict)
         finally:
-            self.args.hub_token = token
+            self.args = given
         self._policy_file().write(folder)
         if self._adapter:
             self._adapter.complete(folder)
@@ -272,7 +273,7 @@ class FGPOTrainer(MenuTrainer):
         seen, args = defaultdict(list), copy(self.args)
         args.stay_on_menu = False
         for batch in in_batches(examples, _PASSES_IN_A_BATCH * self.token_budget):
-            for pack in self._losses("fgpo", args).by_pack(list(enumerate(batch))):
+            for pack in self._losses(find_objective("fgpo"), args).by_pack(list(enumerate(batch))):
                 for loss, metrics in pack:
                     del metrics["dead_groups"]
                     for name, value in (metrics | {"loss": loss.item()}).items():

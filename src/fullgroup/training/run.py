@@ -8,8 +8,8 @@ from typing import Any
 
 import torch
 from accelerate import PartialState
-from peft import LoraConfig, get_peft_model
-from transformers import PrinterCallback, TrainerState, set_seed
+from peft import LoraConfig, get_peft_model, load_peft_weights, set_peft_model_state_dict
+from transformers import PrinterCallback, TrainerCallback, TrainerState, set_seed
 
 from fullgroup.config.training import Training
 from fullgroup.errors import UserError
@@ -25,6 +25,7 @@ from fullgroup.store.workspace import Workspace
 from fullgroup.training.arguments import GROUP_TIMEOUT
 from fullgroup.training.checkpoints import checkpoint_steps
 from fullgroup.training.resuming import Resumable, last_saved, save_checkpoint
+from fullgroup.training.trackers import Send, tracking
 
 _LOGGED = (
     "loss",
@@ -54,13 +55,31 @@ class Trained:
     checkpoints: list[int]
 
 
+class _Tracked(TrainerCallback):
+    def __init__(self, send: Send) -> None:
+        self._send = send
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self._send(state.log_history)
+
+    def on_log(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self._send(state.log_history[-1:])
+
+
 class TrainingRun:
     def __init__(
-        self, name: str, seed: int, arm: Training, model: ModelHandle, workspace: Workspace, weights: Path
+        self,
+        name: str,
+        seed: int,
+        arm: Training,
+        model: ModelHandle,
+        workspace: Workspace,
+        weights: Path,
+        start: Path | None = None,
     ) -> None:
         """`weights` becomes a folder with `step-N`, an ordinary PEFT adapter, for each checkpoint."""
         self.name, self.seed, self.arm, self.handle = name, seed, arm, model
-        self.workspace, self._weights = workspace, weights
+        self.workspace, self._weights, self._start = workspace, weights, start
         self.renderer = Renderer(load_tokenizer(self.handle), self.handle.settings.thinking)
         self._use_cpu = not torch.cuda.is_available()
         self._group = PartialState(cpu=self._use_cpu, timeout=timedelta(seconds=GROUP_TIMEOUT))
@@ -72,7 +91,7 @@ class TrainingRun:
         return load_config(self.handle)
 
     def model(self) -> Any:
-        """The base model with a fresh adapter, which is the same for every arm of this seed."""
+        """The base model with the adapter `start`, or a fresh one that all arms of a seed share."""
         base = load_model(self.handle, on_cpu=True)
         set_seed(self.seed)
         lora = LoraConfig(
@@ -82,6 +101,8 @@ class TrainingRun:
             task_type="CAUSAL_LM",
         )
         model = fuse_lora(get_peft_model(base, lora))
+        if self._start:
+            set_peft_model_state_dict(model, load_peft_weights(str(self._start), "cpu"))
         # PEFT writes this set in hash order, and equal adapters should be equal files.
         model.peft_config["default"].target_modules = sorted(model.peft_config["default"].target_modules)
         return model
@@ -138,7 +159,9 @@ class TrainingRun:
     def train(self, trainer: Any) -> Trained | None:
         """Of several processes, only the main one gets the result, so that only it writes."""
         steps = checkpoint_steps(trainer.args.max_steps, self.arm.checkpoint_every)
-        history = self.fit(trainer, f"{self.name}, seed {self.seed}", steps)
+        with tracking(self.workspace, self.name, self.seed, self._group.is_main_process) as send:
+            trainer.add_callback(_Tracked(send))
+            send(history := self.fit(trainer, f"{self.name}, seed {self.seed}", steps))
         if not getattr(trainer, "checks_adapter", False):
             prompt, candidates = self.renderer.menu(*_ANY_MENU, end=False)
             warn_if_adapter_changes_nothing(

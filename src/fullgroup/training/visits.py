@@ -51,7 +51,7 @@ class MenuLosses:
         self._span, self._unit = span, 1 if objective.scale_free else span
         self._model, self._args, self._objective, self._budget = model, args, objective, budget
         self._step, self._progress = step, step / max(steps, 1)
-        self._loss = resolve_name(str(objective.loss or objective.target))
+        self._loss = objective.function or resolve_name(str(objective.loss or objective.target))
         self._policy = load_policy(args.policy)
         self._stays = args.stays_on_menu and not objective.needs_scores
         self._reads_all = objective.needs_scores or not self._policy.reads_forks
@@ -130,7 +130,9 @@ class MenuLosses:
             known = dict(zip(visit.kept, visit.rewards / self._span, strict=True))
             known = known if self._objective.knows_best else {}
             loss = loss + self._unit * stay_on_menu_loss(logits, visit.followed, known, args, self._progress)
-        return loss, metrics
+        return loss, {
+            name: torch.as_tensor(value, dtype=torch.float64).item() for name, value in metrics.items()
+        }
 
 
 @torch.no_grad()

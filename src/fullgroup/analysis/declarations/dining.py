@@ -24,7 +24,8 @@ def _objectives(study: DiningStudy) -> Needs | None:
     """Each enumerating arm with each GRPO arm that learns the same thing, and is tested on a common game."""
 
     def lesson(arm: Philosopher) -> tuple[object, ...]:
-        return arm.model, arm.reward, arm.stages(), arm.trained_on(), arm.renormalise, arm.partners
+        start = arm.model, arm.start_from
+        return start, arm.reward, arm.stages(), arm.trained_on(), arm.renormalise, arm.partners
 
     def tested_on(arm: Philosopher) -> set[tuple[object, ...]]:
         return {

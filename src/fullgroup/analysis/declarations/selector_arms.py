@@ -26,7 +26,7 @@ class Arms:
         used = (
             arm.used()
             | rewarded
-            | arm.pick("model", "tool_names", "replies", "bases", "policy", "stay_on_menu")
+            | arm.pick("model", "tool_names", "replies", "bases", "policy", "stay_on_menu", "start_from")
         )
         return used | {
             key: " or ".join(map(_show, values)) for key, values in arm.grid.items() if key in used

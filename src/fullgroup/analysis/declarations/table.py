@@ -106,8 +106,10 @@ def pick(records: Sequence[Record], kind: str, **wanted: object) -> list[Record]
 
 
 def has_one_budget(arm: MenuTraining) -> bool:
-    """Whether the config says how many rewards the arm reads, whichever point of its grid is picked."""
-    return arm.grid.keys().isdisjoint(("k", "group_size", "batch_size", "train_questions"))
+    """Whether the arm's own settings say how many rewards it takes, at any point of its grid."""
+    return not arm.start_from and arm.grid.keys().isdisjoint(
+        ("k", "group_size", "batch_size", "train_questions")
+    )
 
 
 def numbered(pairs: Sequence[Pair]) -> list[Pair]:

@@ -38,7 +38,10 @@ def _arm(config: Study, section: str, name: str, arm: Training) -> ArmFacts:
     objective = _OBJECTIVES.get(arm.objective, arm.objective)
     facts = [objective + (f", in {arm.mode} mode" if arm.objective == "grpo" else "")]
     if isinstance(arm, MenuTraining):
+        facts += [f"{key} {value}" for key, value in sorted((arm.objective_settings or {}).items())]
         facts.append(f"policy {arm.policy}")
+    if arm.start_from:
+        facts.append(f"starts from {arm.start_from}")
     if arm.learns:
         if isinstance(arm, SelectorArm | Philosopher):
             facts.append(f"reward {arm.reward}")

@@ -36,7 +36,8 @@ def training(plan: Plan, wildcards: Wildcards) -> Spec:
         settings.prompt = wording_of(plan, arm)
         settings.reward = SubsetReward(**selection_of(plan.config).reward_of(arm)) if learns else None
     processes = plan.config.compute.processes if learns else 1
-    return Spec(settings, tags, settings.arm.parts(), generates=arm.mode == "free", processes=processes)
+    parts, is_free = settings.arm.parts(), arm.mode == "free"
+    return Spec(settings, tags, parts, arm.functions(), generates=is_free, processes=processes)
 
 
 def sweep(plan: Plan, wildcards: Wildcards) -> Spec:

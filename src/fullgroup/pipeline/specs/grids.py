@@ -13,6 +13,12 @@ def choice(plan: Plan, wildcards: Wildcards) -> Spec:
     return Spec(settings, tags={"section": plan.arms[wildcards.arm].section, "arm": wildcards.arm})
 
 
+def start(plan: Plan, wildcards: Wildcards) -> Spec:
+    arm = wildcards.arm
+    tags = {"section": plan.arms[arm].section, "arm": arm, "seed": int(wildcards.seed)}
+    return Spec(GridSettings(name=arm, points=points_of(plan, arm) or [arm]), tags)
+
+
 def picked(pattern: str, plan: Plan, wildcards: Wildcards) -> Spec:
     """The copy is about what each point's own file, of this pattern, is about."""
     arm, points = wildcards.arm, points_of(plan, wildcards.arm)

@@ -54,7 +54,9 @@ def training(plan: Plan, wildcards: Wildcards) -> Spec:
     settings = HeadSettings.model_validate(given | {"library": usual.tags.get("library")})
     tunes = bool(settings.arm.tune_epochs)
     parts = ["policy.head", *["engine.encoder"] * tunes]
-    return Spec(settings, {**usual.tags, "split": "test"}, parts, work=TRAINING if tunes else DATA)
+    return Spec(
+        settings, {**usual.tags, "split": "test"}, parts, usual.functions, work=TRAINING if tunes else DATA
+    )
 
 
 def _encoder(plan: Plan, name: str) -> dict[str, Any]:

@@ -56,7 +56,8 @@ def _use(job: PlannedJob) -> str | None:
         case "play_episodes":
             return f"play-{job.settings['mode']}"
         case "train_selector" | "train_policy" | "train_philosopher":
-            return f"{job.rule}-{job.settings['arm']['objective']}-{'free' if job.generates else 'menu'}"
+            objective = job.settings["arm"]["objective"].replace(":", ".")
+            return f"{job.rule}-{objective}-{'free' if job.generates else 'menu'}"
     return None
 
 
@@ -87,7 +88,8 @@ def _playing(job: PlannedJob) -> Trial:
 
 
 def _updating(plan: Plan, use: str, job: PlannedJob) -> dict[str, Trial]:
-    arm, script, inputs = dict(job.settings["arm"]), job.rule, job.inputs
+    arm, script = dict(job.settings["arm"]), job.rule
+    inputs = {name: paths for name, paths in job.inputs.items() if name != "start"}
     if job.rule == "train_philosopher":
         arm["curriculum"], inputs = [_largest_stage(arm)], {}
         arm.pop("teaching_steps", None)
@@ -115,14 +117,14 @@ def _trial(
     job: PlannedJob, script: str, settings: dict[str, Any], inputs: Files, weights: str | None = None
 ) -> Trial:
     records = [kind for kind in job.outputs if kind != "weights"]
+    compute = job.compute.model_copy(update={"report_to": None})
     spec = Spec(
-        TrialSettings(
-            script=script, settings=settings, records=records, weights=weights, compute=job.compute
-        ),
+        TrialSettings(script=script, settings=settings, records=records, weights=weights, compute=compute),
         parts=[f"step.{script}", *(part for part in job.parts if not part.startswith("step."))],
         functions=job.functions,
         generates=job.generates,
         processes=job.processes,
+        runtime={"compute": compute.model_dump(mode="json")},
         work=job.work._replace(minutes=15, minutes_per_billion=1),
     )
     return Trial(spec, inputs | {"model": job.inputs["model"]})

@@ -1,7 +1,7 @@
 """One run of a head: the search, the tuning if it is asked for, and the test of what dev keeps."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import torch
 
+from fullgroup.errors import UserError
 from fullgroup.models.encoders.embeddings import Embeddings
 from fullgroup.models.encoders.spec import EncoderSpec, count_parameters
 from fullgroup.models.encoders.text import prompt_text, systems_differ
@@ -17,12 +18,14 @@ from fullgroup.policies.calibration import with_dev
 from fullgroup.policies.head_files import HeadFile, LinearHead, add_encoder, directions
 from fullgroup.store.atomic import atomic
 from fullgroup.store.records import Row
+from fullgroup.store.schemas import KINDS
 from fullgroup.store.workspace import Workspace
 from fullgroup.training.checkpoints import checkpoint_rows, selected_step
 from fullgroup.training.heads.menus import HeadMenus
 from fullgroup.training.heads.problem import Problem
 from fullgroup.training.heads.search import Fitted, search
 from fullgroup.training.settings import TrainSettings
+from fullgroup.training.trackers import Send
 
 if TYPE_CHECKING:
     from fullgroup.training.heads.tuning import Tuning
@@ -43,9 +46,16 @@ class Records:
 
 
 def fit_head(
-    run: TrainSettings, menus: HeadMenus, record: Path, model: ModelHandle, workspace: Workspace, folder: Path
+    run: TrainSettings,
+    menus: HeadMenus,
+    record: Path,
+    model: ModelHandle,
+    workspace: Workspace,
+    folder: Path,
+    start: Path | None = None,
+    send: Send = lambda rows: None,
 ) -> Records:
-    """From the `record` of embeddings to a `folder` that `Policy` loads."""
+    """From the `record` of embeddings to a `folder` that `Policy` loads. `start` is such a folder too."""
     arm, spec, embeddings = run.arm, EncoderSpec.of(model.folder, model.settings), Embeddings(record)
     reads_system = systems_differ(row["prompt"] for row in menus.train)
     menus = replace(menus, train=menus.train[: arm.train_questions])
@@ -55,7 +65,10 @@ def fit_head(
     )
     embed, vectors = embeddings.embed, embeddings.embed(train)
     problem = Problem(menus, vectors, arm, run.seed)
-    fitted = search(problem, *(problem.features(torch.from_numpy(own)) for own in (vectors, embed(dev))))
+    features = [problem.features(torch.from_numpy(own)) for own in (vectors, embed(dev))]
+    fitted = search(problem, features[0], features[1], _start(problem, start) if start else None)
+    del features
+    send(fitted.log)
     picked = _picked(fitted)
     rows = np.arange(len(train))
     chosen = problem.chosen(fitted.weights, vectors, rows)
@@ -67,7 +80,7 @@ def fit_head(
         from fullgroup.training.heads.tuning import Tuning  # which imports transformers
 
         tuning = Tuning(problem, fitted, model, spec, workspace)
-        fitted = _tuned(tuning, fitted, train, dev, picked)
+        fitted = _tuned(tuning, fitted, train, dev, picked, send)
     if tuning and picked["is_tuned"]:
         rows = np.concatenate([rows[chosen == entry][:_PROMPTS_OF_A_MEAN] for entry in np.unique(chosen)])
         embed, vectors = tuning.embed, tuning.embed([train[row] for row in rows])
@@ -97,7 +110,19 @@ def fit_head(
     }
     operations = 2.0 * (count_parameters(model.folder) * embeddings.tokens(test) + head.weight.size)
     choices = _choices(run, fitted.step, head, menus.test, embed(test), operations)
-    return Records([who | row for row in fitted.log], checkpoints, [who | picked | lengths], choices)
+    kept = KINDS["training"].schema.names  # what a user's objective adds goes to trackers only
+    training = [who | {key: value for key, value in row.items() if key in kept} for row in fitted.log]
+    return Records(training, checkpoints, [who | picked | lengths], choices)
+
+
+def _start(problem: Problem, folder: Path) -> torch.Tensor:
+    head = LinearHead.read(folder)
+    if head.about.entries != problem.entries:
+        raise UserError(
+            f"the head in {folder} has other entries than this arm, which starts from it; "
+            "give both the same `train_questions`"
+        )
+    return problem.unfolded(head.weight, head.bias)
 
 
 def _picked(fitted: Fitted) -> Row:
@@ -109,17 +134,23 @@ def _picked(fitted: Fitted) -> Row:
     return found | {"frozen_score": score, "tuned_score": None, "is_tuned": False}
 
 
-def _tuned(tuning: "Tuning", frozen: Fitted, train: Sequence[str], dev: Sequence[str], picked: Row) -> Fitted:
+def _tuned(
+    tuning: "Tuning", frozen: Fitted, train: Sequence[str], dev: Sequence[str], picked: Row, send: Send
+) -> Fitted:
     """Its updates are numbered on from the search's. A tie keeps the frozen head. `picked` learns of it."""
-    progress, before = tuning.run(train, dev), max(frozen.scores)
+    before = max(frozen.scores)
+
+    def numbered_on(rows: Iterable[Row]) -> list[Row]:
+        return [row | {"step": before + row["step"]} for row in rows]
+
+    progress = tuning.run(train, dev, lambda rows: send(numbered_on(rows)))
     scores = {before + step: (score, -np.inf, tie) for step, (score, tie) in progress.scores.items()}
     step = max(scores, key=scores.__getitem__)
     picked.update(tuned_score=scores[step][0], is_tuned=scores[step][0] > picked["frozen_score"])
     log.info(
         "tuned, it scores %.4f, and is %s", scores[step][0], "kept" if picked["is_tuned"] else "not kept"
     )
-    history = frozen.log + [row | {"step": before + row["step"]} for row in progress.log]
-    both = replace(frozen, scores=frozen.scores | scores, log=history)
+    both = replace(frozen, scores=frozen.scores | scores, log=frozen.log + numbered_on(progress.log))
     return replace(both, weights=tuning.weights, step=step) if picked["is_tuned"] else both
 
 

@@ -4,11 +4,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fullgroup.config.objectives import find_objective
 from fullgroup.config.training import MenuTraining
-from fullgroup.randomness import derive_rng
+from fullgroup.randomness import derive_rng, derive_seed
 from fullgroup.training.heads.losses import LOSSES, NEVER, Batch
 from fullgroup.training.heads.menus import HeadMenus, Worth
+from fullgroup.training.heads.own_loss import BatchLoss
+from fullgroup.training.own_objective import OwnLoss, load_objective
 from fullgroup.training.scored_menu import entropy
 
 _CONSTANT = 0.3
@@ -26,7 +27,10 @@ class Problem:
         self._members = None if members is None else torch.from_numpy(members)
         self.columns = len(self.entries if members is None else members)
         self.rewards = Worth.of(menus.train, "rewards", self.entries)
-        self.unit = 1.0 if find_objective(arm.objective).scale_free else self.rewards.typical_span()
+        self.objective = load_objective(arm.objective, arm.objective_settings)
+        self._own = BatchLoss(own) if isinstance(own := self.objective.function, OwnLoss) else None
+        torch.manual_seed(derive_seed("objective", seed))  # a user's may draw from it
+        self.unit = 1.0 if self.objective.scale_free else self.rewards.typical_span()
         """Of the loss, and so of the entropy bonus."""
         self._luck = derive_rng("target", seed).random(len(vectors), np.float32)
         self._centre, self._scale = _standardiser(torch.from_numpy(vectors))
@@ -48,6 +52,15 @@ class Problem:
         bias = _CONSTANT * by_entry[-1] - weight @ self._centre.double()
         return weight.float().numpy(), bias.float().numpy()
 
+    def unfolded(self, weight: np.ndarray, bias: np.ndarray) -> Tensor:
+        """The weights of one head that `folded` takes to these."""
+        own = torch.from_numpy(weight).double()
+        constant = (torch.from_numpy(bias) + own @ self._centre.double()) / _CONSTANT
+        found = torch.cat([(own * self._scale).T, constant[None]])
+        if self._members is not None:
+            found = found @ torch.linalg.pinv(self._members.double())
+        return found.float()[:, None]
+
     def chosen(self, weights: Tensor, vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The entry that one head takes for each of these training rows."""
         (weight, bias), found = self.folded(weights), []
@@ -63,7 +76,7 @@ class Problem:
         worth = torch.from_numpy(self.rewards[rows])[:, None].to(logits.device)
         offered, luck = ~worth.isnan(), torch.from_numpy(self._luck[rows]).to(logits.device)
         batch = Batch(_log_q(logits, offered), worth.nan_to_num(), offered, luck, rng, {})
-        loss = LOSSES[self.arm.objective](batch, self.arm, bonus).mean(0)
+        loss = (self._own or LOSSES[self.arm.objective])(batch, self.arm, bonus).mean(0)
         if not measure:
             return loss, {}
         log_q = batch.log_q.detach()

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fullgroup.config.objectives import find_objective
+from fullgroup.config.objectives import Objective
 from fullgroup.config.training import MenuTraining
 from fullgroup.errors import UserError
 from fullgroup.randomness import derive_rng
@@ -37,10 +37,10 @@ class Fitted:
     log: list[Row]
 
 
-def settings_to_try(arm: MenuTraining, unit: float) -> list[tuple[float, float]]:
+def settings_to_try(arm: MenuTraining, objective: Objective, unit: float) -> list[tuple[float, float]]:
     """Every objective gets as many: one that has no entropy bonus tries more rates."""
     searched = arm.search or ()
-    if "entropy_bonus" not in find_objective(arm.objective).settings:
+    if "entropy_bonus" not in objective.settings:
         rates = np.geomspace(RATES[0] / 10, 3 * RATES[-1], len(RATES) * len(BONUSES)).round(4).tolist()
         return [(rate, 0.0) for rate in (rates if "learning_rate" in searched else [arm.learning_rate])]
     bonuses = (
@@ -58,15 +58,16 @@ def updates(arm: MenuTraining, prompts: int) -> int:
     return arm.steps or arm.epochs * epoch
 
 
-def search(problem: Problem, train: Tensor, dev: Tensor) -> Fitted:
-    """`train` and `dev` are features."""
+def search(problem: Problem, train: Tensor, dev: Tensor, start: Tensor | None = None) -> Fitted:
+    """`train` and `dev` are features. Every head begins as `start`, or else uniform."""
     arm = problem.arm
     if not arm.learns:
         weights = torch.zeros(train.shape[1], 1, problem.columns)
         return Fitted(weights, 0, 0, 0, {0: problem.dev_scores(dev, weights)[0]}, [])
-    tried, steps = settings_to_try(arm, problem.unit), updates(arm, len(train))
+    tried, steps = settings_to_try(arm, problem.objective, problem.unit), updates(arm, len(train))
     rates, bonuses = torch.tensor(tried).T
-    weights = torch.zeros(train.shape[1], len(tried), problem.columns, requires_grad=True)
+    weights = torch.zeros(train.shape[1], len(tried), problem.columns) + (0 if start is None else start)
+    weights.requires_grad_()
     adam, rng = _Adam(weights), derive_rng("draws", problem.seed)
     scores, logs, best = {}, {}, None
     with _without_denormals():

@@ -25,6 +25,7 @@ from fullgroup.store.workspace import Workspace
 from fullgroup.training.checkpoints import DevScores
 from fullgroup.training.heads.problem import Problem
 from fullgroup.training.heads.search import Fitted
+from fullgroup.training.trackers import Send
 
 _BATCH, _BATCHES_SORTED, _TOKENS_AT_ONCE = 16, 32, 4096
 _HEAD_RATE, _RATE_BY_WIDTH, _WARM_UP = 1e-2, 1e-4 * 384, 0.05
@@ -67,17 +68,19 @@ class Tuning:
     def weights(self) -> Tensor:
         return self._weights.detach().cpu()
 
-    def run(self, train: Sequence[str], dev: Sequence[str]) -> Progress:
+    def run(self, train: Sequence[str], dev: Sequence[str], send: Send = lambda rows: None) -> Progress:
         """It leaves the encoder and the head as they were after the best epoch."""
         tokens, clock = [own.ids for own in self._tokenizer(train)], self._workspace.clock
         each, progress = math.ceil(len(train) / _BATCH), self._resumed()
         steps, batches = each * self._problem.arm.tune_epochs, []
+        send(progress.log)
         with progress_bar("tuning the encoder", steps, "update", progress.step) as bar:
             while progress.step < steps:
                 epoch, at = divmod(progress.step, each)
                 if not (at and batches):
                     batches = _batches(tokens, derive_rng("tuning", self._problem.seed, epoch))
                 progress.log.append(self._update(tokens, batches[at], progress.step, steps))
+                send(progress.log[-1:])
                 progress.step += 1
                 if at + 1 == each:
                     self._check(progress, dev)
