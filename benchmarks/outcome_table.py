@@ -7,7 +7,7 @@ import torch
 from fullgroup import score_candidates
 from fullgroup.models.prompts.rendering import TokenMenu
 from fullgroup.selection.reasoner_prompts import LEAD_IN, reasoner_prompt
-from fullgroup.selection.subsets import all_subsets, members
+from fullgroup.selection.subsets import SubsetMenu, members
 from measuring import measure, show
 from subject import Subject
 
@@ -24,7 +24,7 @@ def table_menus(subject: Subject, questions: int) -> list[TokenMenu]:
             end=False,
         )
         for question, evidence in subject.cases[:questions]
-        for subset in all_subsets(list(evidence))
+        for subset in SubsetMenu(len(evidence)).subsets
     ]
 
 

@@ -9,6 +9,7 @@ from fullgroup.selection.questions import Question
 from fullgroup.selection.reasoner_prompts import reasoner_prompt
 from fullgroup.selection.rewards import reward_table, unparsed_reward
 from fullgroup.selection.selector_prompts import SelectorPrompt
+from fullgroup.selection.subsets import SubsetMenu
 
 
 def question(name="q", family="splice", sequences=("AAAACGTTTT",)):
@@ -81,4 +82,7 @@ def test_shuffled_evidence_is_always_anothers(families):
 
 
 def test_the_best_fixed_subset_is_the_smallest_of_equals():
-    assert best_subset([np.array([0, 0, 0, 1, 1, 0, 0, 1]), np.array([1, 0, 0, 1, 1, 0, 0, 1])]) == 4
+    assert (
+        best_subset([np.array([0, 0, 0, 1, 1, 0, 0, 1]), np.array([1, 0, 0, 1, 1, 0, 0, 1])], SubsetMenu(3))
+        == 4
+    )

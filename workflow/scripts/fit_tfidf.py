@@ -11,18 +11,22 @@ from fullgroup.tasks.tfidf import tfidf_choices
 
 
 def main(job: Job[SubsetTfidf]) -> None:
-    settings, correct = job.settings, correct_by_question(job.read("outcomes"))
-    tools = len(next(iter(correct.values()))).bit_length() - 1
-    prompt = SelectorPrompt(tools, None, tagged=False, bases=settings.bases)
+    settings, outcomes = job.settings, job.read("outcomes")
+    correct, tools = correct_by_question(outcomes), max(row["subset"] for row in outcomes).bit_length()
+    prompt = SelectorPrompt(tools, None, tagged=False, bases=settings.bases, most_tools=settings.most_tools)
+    subsets = prompt.subsets.subsets
     rows = [prompt.row(Question(**question)) for question in job.read("questions")]
     train, dev, test = ([row for row in rows if row["split"] == split] for split in ("train", "dev", "test"))
     for row in train:
-        row["rewards"] = reward_table(correct[question_key(row)], **dict(settings.reward))
+        row["rewards"] = reward_table(
+            correct[question_key(row)], **dict(settings.reward), menu=prompt.subsets
+        )
 
     def dev_score(picks: list[int]) -> tuple[float, int]:
         """Right answers, and among equals fewer tools."""
         right = sum(correct[question_key(row)][pick] for row, pick in zip(dev, picks, strict=True))
-        return right, -sum(map(int.bit_count, picks))
+        return right, -sum(subsets[pick].bit_count() for pick in picks)
 
     method = {"arm": method_name("tfidf", settings.library), "library": settings.library}
-    job.write("choices", [row | method for row in tfidf_choices(train, dev, test, dev_score)])
+    chosen = tfidf_choices(train, dev, test, dev_score)
+    job.write("choices", [row | method | {"subset": subsets[row["subset"]]} for row in chosen])

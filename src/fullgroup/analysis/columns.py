@@ -61,7 +61,7 @@ _COUNTS = {
     "seeds": "Training runs, or random draws, behind the row.",
     "step": "Updates so far.",
     "subset": "A set of tools as a number: bit i is tool i.",
-    "table_calls": "Reasoner calls for the training questions' outcome table, which all runs share.",
+    "table_calls": "Distinct prompts in the training questions' outcome table, which all runs share.",
     "tools_in_library": "The size of the library.",
     "tools_kept": "How many of the library's tools are allowed.",
     "train_questions": "Questions that the arm trains on.",

@@ -100,7 +100,7 @@ def _answer(
             "seed": selector.tags["seed"],
             "step": choice["step"],
             "tools": list(found),
-            "tools_probability": choice["probabilities"][choice["subset"]],
+            "tools_probability": max(choice["probabilities"]),
             "evidence": found,
             "answer_index": answer.option,
             "answer": answer.text if answer.option is None else question.options[answer.option],

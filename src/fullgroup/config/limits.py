@@ -1,6 +1,7 @@
 """Stated limits. Each is above real use, and refused before any work is done."""
 
-MAX_TOOLS = 10
+MAX_TOOLS = 60
+MAX_ENUMERATED_TOOLS = 10
 MAX_MENU = 4096
 MAX_PHILOSOPHERS = 100
 MAX_ROUNDS = 1000

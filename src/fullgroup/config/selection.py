@@ -7,11 +7,12 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from fullgroup.config.base import Distinct, KeyProblem, Name, Section, require_known
-from fullgroup.config.limits import MAX_TOOLS
+from fullgroup.config.limits import MAX_ENUMERATED_TOOLS, MAX_MENU, MAX_TOOLS
 from fullgroup.config.reasoners import Reasoner
 from fullgroup.config.suites import Family, Suite
 from fullgroup.config.tools import Tools
 from fullgroup.config.training import ArmsSection, MenuTraining
+from fullgroup.selection.subsets import SubsetMenu
 
 MAIN = "main"
 BASELINES = ("no_tools", "random", "all_tools", "best_fixed", "best_per_family")
@@ -24,11 +25,20 @@ def method_name(baseline: str, library: str) -> str:
 
 def _within_tool_limit(tools: list[str]) -> list[str]:
     if len(tools) > MAX_TOOLS:
-        raise ValueError(
-            f"{len(tools)} tools make {2 ** len(tools):,} subsets, each a reasoner call for every question; "
-            f"the limit is {MAX_TOOLS} tools ({2**MAX_TOOLS:,} calls a question)"
-        )
+        raise ValueError(f"a library of {len(tools)} tools is too large; the limit is {MAX_TOOLS} tools")
     return tools
+
+
+def _require_enumerable(path: str, menu: SubsetMenu) -> None:
+    if menu.size <= (MAX_MENU if menu.most else 2**MAX_ENUMERATED_TOOLS):
+        return
+    fits = max(most for most in range(1, menu.tools) if SubsetMenu(menu.tools, most).size <= MAX_MENU)
+    raise KeyProblem(
+        path,
+        f"{menu.tools} tools make {menu.size:,} subsets{f' of at most {menu.most}' * bool(menu.most)}, "
+        f"each a reasoner call for every question; the limit is {MAX_ENUMERATED_TOOLS} tools, or "
+        f"{MAX_MENU:,} subsets with `most_tools`. Set `selection.most_tools` to {fits} or less",
+    )
 
 
 Library = Annotated[list[Name], Distinct, AfterValidator(_within_tool_limit), Field(min_length=1)]
@@ -69,6 +79,8 @@ class Selection(ArmsSection):
     """The tools to choose from. Bit i of a subset is tool i. For questions from a file, your own by name."""
     libraries: dict[Name, Library] = {}
     """Further libraries, for arms that name one."""
+    most_tools: PositiveInt | None = None
+    """A selector picks at most this many tools, so a large library can have a small menu."""
     reasoners: dict[Name, Reasoner] = Field(min_length=1)
     """The frozen models that answer questions."""
     reasoner: Name = ""
@@ -108,8 +120,9 @@ class Selection(ArmsSection):
         if MAIN in self.libraries:
             raise KeyProblem(f"libraries.{MAIN}", "this name is taken by `selection.library`")
         for name, tools in self.all_libraries().items():
+            path = "library" if name == MAIN else f"libraries.{name}"
+            _require_enumerable(path, self.menu(name))
             for tool in tools:
-                path = "library" if name == MAIN else f"libraries.{name}"
                 require_known(path, "tool", tool, self.tools.names())
                 if tool not in self.tools.own and any(s.loader == "file" for s in self.suites.values()):
                     raise KeyProblem(path, f"{tool!r} reads DNA, and questions from a file have no sequences")
@@ -131,6 +144,11 @@ class Selection(ArmsSection):
 
     def all_libraries(self) -> dict[str, list[str]]:
         return {MAIN: self.library, **self.libraries}
+
+    def menu(self, library: str) -> SubsetMenu:
+        """A limit that leaves out no subset counts as none."""
+        tools = len(self.all_libraries()[library])
+        return SubsetMenu(tools, self.most_tools if (self.most_tools or tools) < tools else None)
 
     def suites_with(self, split: str) -> list[str]:
         return sorted(name for name, suite in self.suites.items() if suite.has(split))

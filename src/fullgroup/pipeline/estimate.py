@@ -48,7 +48,8 @@ class Estimate:
 
 
 def estimates(plan: Plan, site: Site) -> list[Estimate]:
-    wanted, loads = [s for s in standings(plan) if s.job.rule != "preflight_model"], Workloads(plan)
+    wanted = [s for s in standings(plan) if s.job.rule != "preflight_model"]
+    loads = Workloads(plan, (s.job.name for s in wanted if s.state == "finished"))
     load = {s.job.name: loads.of(s.job) for s in wanted}
     assumed = {s.job.name: seconds(plan, s.job, load[s.job.name], site) for s in wanted}
     # A job that is out of date was timed on other settings.

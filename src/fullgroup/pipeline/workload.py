@@ -1,5 +1,7 @@
 """How much a job asks of its model, from its settings alone. `ASSUMPTIONS` names the guesses."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from math import ceil
@@ -20,6 +22,7 @@ from fullgroup.pipeline.specs.questions import file_suite
 from fullgroup.pipeline.specs.selection import selection_of
 from fullgroup.pipeline.specs.tasks import placed
 from fullgroup.selection.settings import OutcomeSettings
+from fullgroup.selection.subsets import SubsetMenu
 from fullgroup.store.data_files import Place, placed_files
 from fullgroup.training.checkpoints import checkpoint_steps
 
@@ -34,6 +37,7 @@ ASSUMPTIONS = [
     "A task's text has a token for every four characters.",
     f"A token costs {TRAINED} times as much in training, and {GENERATED} times when it is generated.",
     "Every reply and episode runs to its limit, no answer is cached, and no two methods choose alike.",
+    "Until the tools have run, each has something to say on every question. Then distinct prompts count.",
 ]
 
 Menus = tuple[dict[str, int], float, float]
@@ -50,8 +54,9 @@ class Workload:
 
 
 class Workloads:
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
+    def __init__(self, plan: Plan, finished: Iterable[str] = ()) -> None:
+        self._plan, self._finished = plan, set(finished)
+        self._speaking = cache(self._count_speaking)
         self._task_menus = cache(self._read_task)
         self._file_counts = cache(self._read_suite)
 
@@ -111,16 +116,32 @@ class Workloads:
         return WORDING + (crop if bases is None else min(bases, crop)) / 2
 
     def _answering(self, job: PlannedJob, asked: OutcomeSettings) -> Workload:
-        questions = len(
-            range(self._selection_questions(job.tags["suite"])[asked.split])[asked.start : asked.stop]
-        )
-        subsets = 2 ** len(asked.tools)
+        split = range(self._selection_questions(job.tags["suite"])[asked.split])
+        spoken = self._speaking(tuple(job.inputs["evidence"]), asked.split) or [len(asked.tools)] * len(split)
+        menu = self._selection.menu(asked.library)
+        beyond = bool(menu.most) and (asked.split, asked.evidence) == ("test", "real")
+        each = [
+            SubsetMenu(tools, menu.most).size + (beyond and tools > menu.largest)
+            for tools in spoken[asked.start : asked.stop]
+        ]
         if choices := job.inputs.get("choices"):  # one file has the four fixed baselines and the random ones
-            subsets = min(subsets, len(choices) + 3 + len(self._plan.config.seeds))
+            each = [min(subsets, len(choices) + 3 + len(self._plan.config.seeds)) for subsets in each]
         reply = GENERATED * limit if (limit := asked.answering.max_tokens) else 4 * ENTRY
-        evidence = EVIDENCE[self._selection.tools.report] * len(asked.tools) / 2
+        evidence = EVIDENCE[self._selection.tools.report] * min(fmean(spoken or [0]) / 2, menu.largest)
         prompt = self._question(asked.answering.bases) + evidence
-        return Workload(questions * subsets * (prompt + reply), questions * subsets)
+        return Workload(sum(each) * (prompt + reply), sum(each))
+
+    def _count_speaking(self, evidence: tuple[str, ...], split: str) -> list[int] | None:
+        """How many tools have something to say on each question of the split, once they have run."""
+        from fullgroup.store.records import iter_rows
+
+        if not self._finished.issuperset(self._plan.job(path).name for path in evidence):
+            return None
+        counts = Counter[str]()
+        for path in evidence:
+            for row in iter_rows(path, ["split", "question_id", "entries"], split=[split]):
+                counts[row["question_id"]] += any(row["entries"])
+        return list(counts.values())
 
     def _on_menus(self, job: PlannedJob, arm: MenuTraining) -> Workload:
         prompts, prompt, entries = self._menus(job, arm)
@@ -143,7 +164,7 @@ class Workloads:
             return self._task_menus(job.tags["task"])
         suites = [self._selection_questions(suite) for suite in self._selection.suites]
         prompts = {split: sum(suite[split] for suite in suites) for split in SPLITS}
-        return prompts, self._question(arm.bases), 2 ** len(self._selection.all_libraries()[arm.library])
+        return prompts, self._question(arm.bases), self._selection.menu(arm.library).size
 
     def _read_task(self, name: str) -> Menus:
         from fullgroup.tasks.build import split_menus

@@ -10,9 +10,11 @@ class SubsetBaselines(BaseModel):
     tools: int
     seeds: list[int]
     costs: list[float] | None = None
+    most_tools: int | None = None
 
 
 class SubsetTfidf(BaseModel):
     library: str
     bases: int | None
     reward: SubsetReward
+    most_tools: int | None = None

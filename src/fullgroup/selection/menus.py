@@ -28,7 +28,9 @@ class SelectorMenus:
             return [row | {"rewards": [0.0] * len(self._prompt.menu)} for row in rows]
         correct = correct_by_question(outcomes)
         for row in rows:
-            row["rewards"] = reward_table(correct[question_key(row)], **dict(reward)).tolist()
+            row["rewards"] = reward_table(
+                correct[question_key(row)], **dict(reward), menu=self._prompt.subsets
+            ).tolist()
             row["unparsed"] = float(unparsed_reward(correct[question_key(row)], reward.name, reward.weight))
         return rows
 

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import cycle, islice
 
 from fullgroup.models.hub.handle import ModelHandle
@@ -23,6 +24,11 @@ Entries = dict[tuple[str, str], list[str]]
 
 def entries_in_split(evidence: Iterable[Row], split: str) -> Entries:
     return {(row["question_id"], row["tool"]): row["entries"] for row in evidence if row["split"] == split}
+
+
+def speaking(question_id: str, entries: Entries, tools: Sequence[str]) -> int:
+    """The subset of the tools that have something to say. No other changes the question's prompt."""
+    return sum(1 << bit for bit, tool in enumerate(tools) if any(entries[question_id, tool]))
 
 
 def shuffle_evidence(questions: Sequence[Question], entries: Entries) -> Entries:
@@ -62,9 +68,12 @@ def answer_and_grade(
         log.warning("%d of %d replies are marked %s, and are not right", count, len(answers), failure)
     grader = load_grader(settings.grading, settings.decimal)
     labels = settings.model_dump(include={"reasoner", "library", "evidence"})
+    heard = cache(lambda question_id: speaking(question_id, entries, settings.tools))
     for (question, subset), answer in zip(wanted, answers, strict=True):
         row = labels | question.key | {"family": question.family, "subset": subset, "answer": answer.option}
         row |= {name: getattr(answer, name) for name in ("input_tokens", "failure", "answered_by")}
+        if (shown := subset & heard(question.question_id)) != subset:
+            row["shown"] = shown
         if question.answers is None:
             yield row | {"correct": answer.option == question.answer}
         else:

@@ -7,7 +7,7 @@ from typing import Any
 
 from fullgroup.models.prompts.templates import chat, shipped
 from fullgroup.selection.questions import Question
-from fullgroup.selection.subsets import members
+from fullgroup.selection.subsets import SubsetMenu, members
 from fullgroup.selection.wording import question_values
 from fullgroup.training.settings import PromptSettings
 
@@ -23,6 +23,7 @@ class SelectorPrompt:
     bases: int | None
     dna: bool = True
     template: str | None = None
+    most_tools: int | None = None
 
     @classmethod
     def of(cls, run: PromptSettings) -> "SelectorPrompt":
@@ -34,8 +35,12 @@ class SelectorPrompt:
         return f"<answer>{numbers}</answer>" if self.tagged else numbers
 
     @cached_property
+    def subsets(self) -> SubsetMenu:
+        return SubsetMenu(self.tools, self.most_tools)
+
+    @cached_property
     def menu(self) -> list[str]:
-        return [self.reply(subset) for subset in range(2**self.tools)]
+        return list(map(self.reply, self.subsets.subsets))
 
     @property
     def variables(self) -> dict[str, Any]:
@@ -58,7 +63,7 @@ class SelectorPrompt:
         return identity | {"prompt": self.messages(question), "candidates": self.menu}
 
     def parse(self, reply: str) -> int | None:
-        """The subset that a generated reply names. Order and spaces are forgiven; an unknown tool is not."""
+        """The menu's entry that a reply names. Order and spaces are forgiven; an unknown tool is not."""
         text = reply.rpartition("</think>")[2]
         found = (
             re.search(f"<answer>{_NUMBERS}</answer>", text) if self.tagged else re.fullmatch(_NUMBERS, text)
@@ -66,4 +71,4 @@ class SelectorPrompt:
         if found is None:
             return None
         slots = {int(number) for number in found[1].split(",")} if found[1] else set()
-        return sum(1 << slot for slot in slots) if all(slot < self.tools for slot in slots) else None
+        return self.subsets.places.get(sum(1 << slot for slot in slots))

@@ -28,3 +28,4 @@ class OutcomeSettings(ReasonerSettings):
     split: str
     start: int = 0
     stop: int | None = None
+    most_tools: int | None = None

@@ -78,9 +78,12 @@ def _row_groups(table: pa.Table) -> Iterator[pa.Table]:
 
 
 def rows_digest(table: pa.Table) -> str:
-    """Equal rows give an equal digest, whatever empty columns one release has and another lacks."""
+    """Equal rows give an equal digest, whatever empty columns one release has and another lacks.
+
+    `shown` is left out: it only counts calls, and outcomes that gain it must not train their arms again.
+    """
     found = hashlib.sha256()
-    for name in sorted(table.column_names):
+    for name in sorted({*table.column_names} - {"shown"}):
         if table[name].null_count < len(table):
             # The text of `repr((name, values))`, without all the values in memory at once.
             for index, values in enumerate(_written(table[name])):

@@ -23,6 +23,8 @@ KINDS = {
     "verdicts": kind({**_QUESTION, "tool": TEXT}, family=TEXT, options=INT, correct=FLAG),
     # `failure` is `cut_off`, `filtered` or `malformed_call` where a reply holds no answer for that cause.
     # `grade`, from 0 to 1, is a free-text answer's, which is `correct` at 1.
+    # `shown` is the subset less the tools that had nothing to say, if any: equal ones are one call.
+    # `evidence` is `real`, `shuffled`, or `whole` for the whole library where `most_tools` rules it out.
     "outcomes": kind(
         {"reasoner": TEXT, "library": TEXT, "evidence": TEXT, **_QUESTION, "subset": INT},
         family=TEXT,
@@ -32,6 +34,7 @@ KINDS = {
         failure=TEXT,
         answered_by=TEXT,
         grade=REAL,
+        shown=INT,
     ),
     "menus": kind(_QUESTION, prompt=TEXT, candidates=TEXTS, tools=TEXT, chat_template_kwargs=TEXT),
     # `rewards` are net of weighted `costs`. A log has nulls, and `propensities` for the rest. A task with
@@ -88,7 +91,7 @@ KINDS = {
 LATER_COLUMNS = {
     "training": ("menu_mass",),
     "menus": ("tools", "chat_template_kwargs"),
-    "outcomes": ("failure", "answered_by", "grade"),
+    "outcomes": ("failure", "answered_by", "grade", "shown"),
     "questions": ("answers",),
     "rewards": ("costs", "propensities", "candidates"),
     "choices": ("failure", "operations", "seen", "entries", "familiarity"),

@@ -1,12 +1,15 @@
 """What the jobs of one arm and seed are given. Imports no torch."""
 
+from functools import cache
 from typing import Literal
 
 from pydantic import BaseModel
 
 from fullgroup.config.policies import PAPERS_POLICY
 from fullgroup.config.training import MenuTraining, PolicyName
+from fullgroup.selection.subsets import SubsetMenu
 
+_menu = cache(SubsetMenu)
 DECODINGS: list[Literal["argmax", "free"]] = ["argmax", "free"]
 
 
@@ -16,6 +19,7 @@ class SelectorWording(BaseModel):
     tagged: bool
     bases: int | None
     dna: bool = True
+    most_tools: int | None = None
 
 
 class SubsetReward(BaseModel):
@@ -38,6 +42,12 @@ class PromptSettings(Run):
     template: str | None = None
     max_weight: float = 1
     """For a task that is a log."""
+
+    def subset(self, entry: int | None) -> int | None:
+        """What `choices` records of a menu's entry: a selector's tools as bits, or a task's place."""
+        if entry is None or self.prompt is None or self.prompt.most_tools is None:
+            return entry
+        return _menu(self.prompt.tools, self.prompt.most_tools).subsets[entry]
 
 
 class TrainedArm(MenuTraining):

@@ -118,4 +118,5 @@ class Checkpoints:
     def _choice(self, step: int, decoding: str, row: Row, entry: int | None) -> Row:
         run = self._run
         who = {"arm": run.name, "seed": run.seed, "step": step, "decoding": decoding, "library": run.library}
-        return who | {column: row[column] for column in ("suite", "split", "question_id")} | {"subset": entry}
+        asked = {column: row[column] for column in ("suite", "split", "question_id")}
+        return who | asked | {"subset": run.subset(entry)}

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from fullgroup.analysis.columns import Column
 from fullgroup.analysis.declarations.selection_study import SelectionStudy, sides
 from fullgroup.analysis.declarations.table import (
     TESTED,
@@ -137,6 +138,12 @@ def _dead_groups(study: SelectionStudy) -> Needs:
 def _routing_subsets(study: SelectionStudy) -> Needs:
     context = {"methods": study.method_rows(study.arms.all), "library_tools": study.tools}
     return Needs(study.choices(study.arms.all), context)
+
+
+def _library_size(study: SelectionStudy) -> Needs:
+    whole = [name for name in study.selection.all_libraries() if not study.selection.menu(name).most]
+    tools = [tool for tool in study.tools if tool["library"] in whole]
+    return Needs(study.outcomes(library=whole), {"library_tools": tools})
 
 
 def _tools_alone(study: SelectionStudy) -> Needs | None:
@@ -313,6 +320,18 @@ TABLES: list[Table[SelectionStudy]] = [
         exists_if="there is a trained arm",
     ),
     Table(
+        "selection_calls",
+        "Calls made",
+        "The distinct prompts that each reasoner answered. A tool with nothing to say changes no prompt.",
+        "reasoner library suite split asked_for outcomes calls",
+        lambda study: Needs(pick(study.records, "outcomes")),
+        new_columns={
+            "asked_for": Column(str, "What the calls were made for."),
+            "outcomes": Column(int, "Pairs of a question and a subset."),
+            "calls": Column(int, "Distinct prompts among them. Rows that share one share its cached answer."),
+        },
+    ),
+    Table(
         "library_ablation",
         "Without each tool",
         "Both ceilings when one tool is taken out of the library.",
@@ -324,7 +343,8 @@ TABLES: list[Table[SelectionStudy]] = [
         "Smaller libraries",
         "What a choice can change, averaged over all ways to keep that many tools.",
         "suite library tools_kept unchanged best_fixed_on_test oracle",
-        lambda study: Needs(study.outcomes(), {"library_tools": study.tools}),
+        _library_size,
+        exists_if="every subset of a library is enumerated",
     ),
     Table(
         "oracle_by_luck",

@@ -22,6 +22,7 @@ class SelectionStudy:
         self.trained = [name for name, arm in self.arms.all.items() if arm.learns]
         self.tools = [
             {"library": library, "bit": bit, "tool": tool, "cost": selection.tools.cost(tool)}
+            | {"enumerated_tools": selection.menu(library).largest}
             for library, tools in sorted(selection.all_libraries().items())
             for bit, tool in enumerate(tools)
         ]
@@ -41,7 +42,7 @@ class SelectionStudy:
     def rewards_used(self, name: str) -> int:
         """Rewards that one update reads for each question."""
         arm = self.arms.all[name]
-        subsets: int = 2 ** self.library_size(arm.library)
+        subsets = self.selection.menu(arm.library).size
         return {"grpo": arm.group_size, "k_subset": min(arm.k, subsets)}.get(arm.objective, subsets)
 
     def outcomes(self, **wanted: object) -> list[Record]:

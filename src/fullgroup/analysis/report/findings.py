@@ -100,6 +100,7 @@ def _selection(tables: Tables, config: Study) -> Iterator[ReportFinding]:
     if config.selection is None or "selection_accuracy" not in tables:
         return
     reasoner, arms = config.selection.reasoner, config.selection.arms
+    most = config.selection.menu("main").most
     for suite in distinct(tables["selection_accuracy"], "suite"):
         scores = where(tables["selection_accuracy"], suite=suite, reasoner=reasoner)
         tests = where(tables.get("selection_tests", []), suite=suite, reasoner=reasoner)
@@ -107,7 +108,7 @@ def _selection(tables: Tables, config: Study) -> Iterator[ReportFinding]:
         lead = (
             f"On the {none['questions']:,} test questions of the suite `{suite}`, the reasoner `{reasoner}` "
             f"gets {none['accuracy']:.1%} right with no tools and {every['accuracy']:.1%} with all of them. "
-            f"No way of choosing tools can exceed {oracle['accuracy']:.1%}."
+            f"No way of choosing {f'up to {most} ' if most else ''}tools can exceed {oracle['accuracy']:.1%}."
         )
         yield ReportFinding("selection", lead, [], "selection_accuracy")
         for name in distinct(tests, "method"):

@@ -3,7 +3,7 @@ CREATE TABLE levels AS
 SELECT library, suite, question_id, reward, weight, list(members ORDER BY value) AS levels, sum(len(members)) AS menu
 FROM (
     SELECT
-        library, suite, question_id, reward, weight, list((subset + 1)::SMALLINT ORDER BY subset) AS members,
+        library, suite, question_id, reward, weight, list(entry::SMALLINT ORDER BY subset) AS members,
         -- Both rewards up to a constant of the question, which does not change what ties.
         round(CASE reward
             WHEN 'parsimony' THEN 2 * mark - 2 * weight * cost_share
@@ -11,6 +11,7 @@ FROM (
         END, 9) AS value
     FROM graded
     JOIN subset_costs USING (library, subset)
+    JOIN subset_menus USING (library, subset)
     JOIN (SELECT DISTINCT library, reward, weight FROM policies) USING (library)
     WHERE split = 'test' AND evidence = 'real'
     GROUP BY library, suite, question_id, reward, weight, value

@@ -10,10 +10,11 @@ WITH chosen AS (
     FROM (
         SELECT
             suite, arm AS method, decoding,
-            generate_subscripts(probabilities, 1) - 1 AS subset, unnest(probabilities) AS q, unnest(mass) AS w
+            generate_subscripts(probabilities, 1) AS entry, unnest(probabilities) AS q, unnest(mass) AS w
         FROM choices
         WHERE split = 'test'
     )
+    JOIN methods USING (method) JOIN subset_menus USING (library, entry)
     GROUP BY ALL
 )
 SELECT

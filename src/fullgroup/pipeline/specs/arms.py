@@ -9,7 +9,7 @@ from fullgroup.config.training import MenuTraining, Training
 from fullgroup.errors import UserError
 from fullgroup.models.hub.devices import NO_FLOAT32_LORA
 from fullgroup.pipeline.plan import Plan, Spec, Wildcards
-from fullgroup.pipeline.specs.selection import selection_of
+from fullgroup.pipeline.specs.selection import limit, selection_of
 from fullgroup.pipeline.specs.tasks import task_tags
 from fullgroup.pipeline.specs.templates import template_text
 from fullgroup.training.settings import (
@@ -126,4 +126,5 @@ def wording_of(plan: Plan, arm: SelectorArm) -> SelectorWording:
         tagged=arm.replies == "tagged",
         bases=arm.bases,
         **({} if selection.is_about_dna else {"dna": False}),
+        **limit(selection, arm.library),
     )

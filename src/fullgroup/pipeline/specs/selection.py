@@ -1,5 +1,7 @@
 """The settings of the jobs in which reasoners answer questions, and of the selection study's baselines."""
 
+from typing import Any
+
 from fullgroup.config.reasoners import GRADERS, LETTER_TOKENS, Grading, Reasoner
 from fullgroup.config.selection import Selection
 from fullgroup.config.study import Study
@@ -15,12 +17,19 @@ def selection_of(config: Study) -> Selection:
     return config.selection
 
 
+def limit(selection: Selection, library: str) -> dict[str, int]:
+    """The key `most_tools` of a job's settings; empty where every subset is on the menu."""
+    return {"most_tools": most} if (most := selection.menu(library).most) else {}
+
+
 def outcomes(plan: Plan, wildcards: Wildcards) -> Spec:
     selection, shard = selection_of(plan.config), int(wildcards.shard)
     span = {"start": shard * selection.shard_size, "stop": (shard + 1) * selection.shard_size}
     if selection.suites[wildcards.suite].questions is None:
         span = {}
-    return _answering(plan, wildcards, wildcards.evidence, wildcards.split, span)
+    return _answering(
+        plan, wildcards, wildcards.evidence, wildcards.split, span | limit(selection, wildcards.library)
+    )
 
 
 def transfer(plan: Plan, wildcards: Wildcards) -> Spec:
@@ -58,8 +67,9 @@ def _answering(plan: Plan, wildcards: Wildcards, evidence: str, split: str, span
 def baselines(plan: Plan, wildcards: Wildcards) -> Spec:
     selection = selection_of(plan.config)
     tools, costs = len(selection.all_libraries()[wildcards.library]), selection.costs(wildcards.library)
+    own: dict[str, Any] = {**costs, **limit(selection, wildcards.library)}
     return Spec(
-        SubsetBaselines(library=wildcards.library, tools=tools, seeds=sorted(plan.config.seeds), **costs),
+        SubsetBaselines(library=wildcards.library, tools=tools, seeds=sorted(plan.config.seeds), **own),
         tags={"section": "selection", "baselines": True, "library": wildcards.library, "split": "test"},
     )
 
@@ -71,6 +81,11 @@ def tfidf(plan: Plan, wildcards: Wildcards) -> Spec:
     seen = [bases for arm in arms for bases in arm.grid.get("bases", [arm.bases])]
     reward = SubsetReward(name="parsimony", weight=selection.reward.parsimony, **selection.costs(library))
     return Spec(
-        SubsetTfidf(library=library, bases=None if None in seen else max(seen), reward=reward),
+        SubsetTfidf(
+            library=library,
+            bases=None if None in seen else max(seen),
+            reward=reward,
+            **limit(selection, library),
+        ),
         tags={"section": "selection", "baselines": True, "tfidf": True, "library": library, "split": "test"},
     )

@@ -22,7 +22,7 @@ SELECT
 FROM choices AS c
 JOIN methods AS m ON m.method = c.arm
 CROSS JOIN reasoners AS r
-LEFT JOIN real_outcomes AS o
+LEFT JOIN (FROM graded WHERE split = 'test' AND evidence IN ('real', 'whole')) AS o
     ON o.reasoner = r.reasoner AND o.library = m.library AND o.suite = c.suite
     AND o.question_id = c.question_id AND o.subset = c.subset
 -- A reasoner without a full table answers for the other methods only.
@@ -36,7 +36,7 @@ SELECT
     suite, reasoner, method, 'argmax', 0, question_id,
     -- The smallest subset that is most right, or else none.
     arg_min(subset, cost), NULL, any_value(family), arg_min(input_tokens, cost), max(mark)
-FROM (SELECT *, ((1e6 * (1 - mark))::BIGINT << 40) + (bit_count(subset)::BIGINT << 20) + subset AS cost FROM real_outcomes)
+FROM (SELECT *, ((1e6 * (1 - mark))::HUGEINT << 70) + (bit_count(subset)::HUGEINT << 60) + subset AS cost FROM real_outcomes)
 JOIN reasoners USING (reasoner) JOIN methods USING (library)
 WHERE is_full AND role = 'oracle'
 GROUP BY suite, reasoner, method, question_id;
