@@ -67,7 +67,8 @@ def test_fourteen_tools_are_enumerated_in_pairs_and_calls_are_counted_as_made(co
         return sum(one.endpoint_calls for one in estimates(plan, Site(gpus_per_node=0)))
 
     arm = {"model": "tiny", "replies": "bare", "steps": 2, "batch_size": 2}
-    config["selection"] |= {"most_tools": 2, "arms": {"fgpo": arm}}
+    head = {"model": "tiny", "policy": "head", "steps": 100, "learning_rate": 0.1, "entropy_bonus": 0.03}
+    config["selection"] |= {"most_tools": 2, "arms": {"fgpo": arm, "head": head}}
     plan = studies.plan(config)
     assert estimated() == 36 * 106 + 6
     studies.run_here(plan, *(job.name for job in plan.jobs.values() if job.rule == "run_tool"))
@@ -78,7 +79,7 @@ def test_fourteen_tools_are_enumerated_in_pairs_and_calls_are_counted_as_made(co
 
     scores = by_method(plan, "selection_accuracy")
     found = {name: (row["accuracy"], row["tools"]) for name, row in scores.items()}
-    assert found["oracle"] == found["tfidf"] == (1, 1) and found["all_tools"] == (1, 14)
+    assert found["oracle"] == found["tfidf"] == found["head"] == (1, 1) and found["all_tools"] == (1, 14)
     assert found["best_fixed"] == found["best_fixed_on_test"] == pytest.approx((2 / 3, 2))
     without = {row["removed_tool"]: row["oracle"] for row in table(plan, "library_ablation")}
     assert [tool for tool, oracle in without.items() if oracle < 1] == ["tool00", "tool05", "tool13"]
@@ -87,6 +88,6 @@ def test_fourteen_tools_are_enumerated_in_pairs_and_calls_are_counted_as_made(co
     assert all(
         row["probabilities"][subsets.index(row["subset"])] == max(row["probabilities"]) for row in scored
     )
-    for row in table(plan, "routing_subsets"):
+    for row in (row for row in table(plan, "routing_subsets") if row["method"] == "fgpo"):
         shares = [choice["probabilities"][subsets.index(row["subset"])] for choice in scored]
         assert row["probability"] == pytest.approx(sum(shares) / 6, rel=1e-3)

@@ -121,12 +121,15 @@ def _choices(
     from fullgroup.training.checkpoints import selected_step
     from fullgroup.training.settings import EvalSettings, PromptSettings
 
-    rows = list(map(SelectorPrompt.of(PromptSettings(**selector.settings)).row, questions))
+    run = PromptSettings(**selector.settings)
+    rows = list(map(SelectorPrompt.of(run).row, questions))
     if "adapter" in selector.outputs:
         step = selected_step(read_rows([selector.outputs["checkpoints"]]))
         head = HeadRanker(Path(selector.outputs["adapter"]), 1, selector.settings["model"])
         found = (tempered(scored.log_q, 1) for scored in head.scores(rows))
-        return [{"step": step, "subset": int(q.argmax()), "probabilities": q.tolist()} for q in found]
+        return [
+            {"step": step, "subset": run.subset(int(q.argmax())), "probabilities": q.tolist()} for q in found
+        ]
     from fullgroup.training.sweep import Checkpoints
 
     test = Job(selector, EvalSettings)

@@ -25,8 +25,8 @@ def selector_menus(settings: HeadSettings, questions: Sequence[Row], outcomes: S
     for row in dev:
         row["scores"] = row["rewards"] = correct[question_key(row)]
         if settings.reward:
-            row["rewards"] = reward_table(row["scores"], **dict(settings.reward))
-    sets = {reply: members(subset, range(prompt.tools)) for subset, reply in enumerate(prompt.menu)}
+            row["rewards"] = reward_table(row["scores"], **dict(settings.reward), menu=prompt.subsets)
+    sets = {prompt.reply(subset): members(subset, range(prompt.tools)) for subset in prompt.subsets.subsets}
     asked = selector_format(settings)
     saved = PolicyFile(policy=settings.arm.policy, prompt_format=asked, tool_names=settings.tool_names)
     return HeadMenus(

@@ -172,6 +172,10 @@ def _choices(
     who = {"arm": run.name, "seed": run.seed, "step": step, "decoding": "argmax", "library": run.library}
     for row, (log_q, familiarity), cost in zip(rows, head.scores(rows, vectors), operations, strict=True):
         q = np.exp(log_q)
-        found = {"subset": int(log_q.argmax()), "probabilities": q, "mass": q if run.library else None}
+        found = {
+            "subset": run.subset(int(log_q.argmax())),
+            "probabilities": q,
+            "mass": q if run.library else None,
+        }
         asked = {column: row[column] for column in ("suite", "split", "question_id")}
         yield who | asked | found | {"familiarity": familiarity, "operations": cost}
