@@ -111,7 +111,7 @@ def _bytes(plan: Plan, job: PlannedJob, load: Workload, is_finished: bool) -> fl
         beside = 2e9 * _billions(plan, outputs[0].stem)
     if is_finished:
         return beside + sum(size_of(path) for path in outputs if path.exists())
-    if adapters := load.checkpoints or "adapter" in job.outputs:
+    if "arm" in job.tags and (adapters := load.checkpoints or "adapter" in job.outputs):
         arm = plan.arms[job.tags["arm"]].settings
         # LoRA on every linear layer, in float32: 40M parameters at rank 16 on a model of 7B.
         beside += adapters * 2.8e6 * arm.lora_rank * _billions(plan, str(arm.model)) ** (2 / 3)
