@@ -7,13 +7,13 @@ import tempfile
 from contextlib import chdir
 from pathlib import Path
 
+from transformers import BertConfig, BertModel, BertTokenizer
+
 from head_jobs import parser, run_study
 
 
 def save_encoder(folder: Path, words: list[str]) -> None:
     """No layers, so that it costs nothing, but as wide as MiniLM, so that the embeddings are as large."""
-    from transformers import BertConfig, BertModel, BertTokenizer
-
     vocabulary = {word: at for at, word in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words])}
     BertTokenizer(vocab=vocabulary).save_pretrained(folder)
     BertModel(BertConfig(vocab_size=len(vocabulary), hidden_size=384, num_hidden_layers=0)).save_pretrained(
@@ -36,9 +36,8 @@ def main() -> None:
                 f"x{copies}", {"path": f"{copies}.csv"}, {}, "train_head", encoder="./encoder"
             ).values()
             totals.append(sum(own.seconds for own in spent))
-            print(
-                f"{copies * len(rows):,} rows: {totals[-1]:.0f} s, {max(own.gigabytes for own in spent):.2f} GB"
-            )
+            peak = max(own.gigabytes for own in spent)
+            print(f"{copies * len(rows):,} rows: {totals[-1]:.0f} s, {peak:.2f} GB")
     print(f"{totals[1] / totals[0]:.1f} times the time")
 
 

@@ -212,3 +212,14 @@ tool.encoder: [selection_genomeqa/records/evidence/qa/expert.parquet]
 tool.own:
   - selection/records/evidence/sites/repeats.parquet
   - selection_file/records/evidence/sums/calculator.parquet
+
+step.embed_prompts: [tasks_heads/records/embeddings/tiny/echo.parquet]
+step.train_head:
+  - tasks_heads/records/training/tasks/frozen/seed0.parquet
+  - tasks_heads/records/choices/tasks/test/frozen/seed0.parquet
+  - tasks_heads/records/training/tasks/tuned/seed0.parquet
+  - tasks_heads/records/choices/tasks/test/tuned/seed0.parquet
+  - tasks_heads/records/choices/tasks/test/sampled/seed0.parquet
+  - selection_heads/records/choices/selection/test/head/seed0.parquet
+policy.head: [tasks_heads/records/choices/tasks/test/frozen/seed0.parquet]
+engine.encoder: [tasks_heads/records/embeddings/tiny/sets.parquet]

@@ -75,6 +75,7 @@ def columns(rows):
 
 
 def column(values):
+    values = [np.frombuffer(one, "<f4").tolist() if isinstance(one, bytes) else one for one in values]
     flat = [one for value in values for one in (value if isinstance(value, list) else [value])]
     numbers = [one for one in flat if isinstance(one, float) and math.isfinite(one)]
     if not numbers:

@@ -4,6 +4,7 @@ tasks:
     training: {model: tiny, policy: head, steps: 4, batch_size: 4, learning_rate: 0.05}
     arms:
       frozen: {}
+      sampled: {objective: grpo}
   sets:
     path: data/sets.csv
     arms:
