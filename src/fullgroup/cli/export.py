@@ -1,4 +1,4 @@
-"""Write a trained adapter as a folder that `vllm serve` takes, with a model card."""
+"""Write a trained policy as a folder that `vllm serve` takes, with a model card."""
 
 import argparse
 from pathlib import Path
