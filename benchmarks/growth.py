@@ -1,20 +1,23 @@
 """How jobs grow with a task of labels: `python benchmarks/growth.py ROWS [LABELS] [--baselines]`.
 
 It runs the whole workflow on a tiny random model, and prints each job's CPU time and peak memory. To spare
-time, a run has 625 updates of two prompts: the shortest that has the default's most checkpoints.
+time, a run has 625 updates of one prompt: the shortest that has the default's most checkpoints.
 """
 
 import argparse
 import csv
+import json
 import random
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
-import studies
 import tiny
+
+SNAKEFILE = Path(__file__).resolve().parents[1] / "workflow/Snakefile"
 
 
 def write_task(path: Path, rows: int, labels: int) -> None:
@@ -42,11 +45,14 @@ def main() -> None:
         (folder := (args.folder or Path(scratch)).resolve()).mkdir(exist_ok=True)
         write_task(folder / "rows.csv", args.rows, args.labels)
         tiny.save(folder / "tiny", hidden_size=16, intermediate_size=16, num_hidden_layers=1, head_dim=8)
-        arm = {"model": "tiny", "policy": "constrained", "steps": 625, "batch_size": 2, "lora_rank": 2}
+        arm = {"model": "tiny", "policy": "constrained", "steps": 625, "batch_size": 1, "lora_rank": 2}
         task = {"path": "rows.csv", "dev": args.dev, "test": args.test, "arms": {"fgpo": arm}}
         config = {"study": "growth", "models": {"tiny": {"source": "tiny"}}, "tasks": {"labels": task}}
         baselines = ["results/growth/records/choices/tasks/baselines/labels.parquet"]
-        studies.snakemake(folder, config, *(baselines if args.baselines else ["all", "pack"]))
+        (folder / "study.yaml").write_text(json.dumps(config))
+        command = [sys.executable, "-m", "snakemake", *(baselines if args.baselines else ["all", "pack"])]
+        command += ["--snakefile", SNAKEFILE, "--cores", "1", "--keep-going", "--configfile", "study.yaml"]
+        subprocess.run(command, cwd=folder, stdout=sys.stderr, check=True)
         print("| Job | CPU seconds | Peak GB |\n|---|---|---|")
         for rule in sorted((folder / "results/growth/benchmarks").iterdir()):
             files = sorted(rule.rglob("*.tsv")) or [rule]

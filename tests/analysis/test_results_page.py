@@ -74,7 +74,7 @@ def test_generated_accuracy_and_its_comparisons(table):
 
 
 def test_the_lead_at_each_size_of_menu(table):
-    rows = [row for row in table("task_comparisons") if row["ci_low"] is not None]
+    rows = [row for row in table("task_comparisons") if row["p_holm"] is not None]
     # On the menu of 4, this is the pair of `equal reward calls`.
     rows = [row for row in rows if (row["menu_size"], row["comparison"]) != (4, "equal time, small groups")]
     rows = [row for row in rows if row["comparison"].startswith("equal")]

@@ -79,7 +79,8 @@ def bootstrap(units: Sequence[Units], seeds: Sequence[SeedMeans]) -> Spread:
     by_item = [(sample.variance, max(2, sample.effective)) for sample in units]
     by_seed = [(sample.variance / len(sample.means), len(sample.means)) for sample in seeds]
     between = sum(term for term, _ in by_seed)
-    excess = max(0.0, between - sum(sample.noise / len(sample.means) for sample in seeds))
+    noise = sum(sample.noise / len(sample.means) for sample in seeds)
+    excess = between - noise if between > noise * (1 + 1e-6) else 0.0  # one odd answer makes them equal
     if not (variance := sum(term for term, _ in by_item) + excess):
         return Spread(0.0, inf)
     # Satterthwaite's rule across both kinds trusts a few seeds too much when they happen to lie close.

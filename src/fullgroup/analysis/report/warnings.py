@@ -129,7 +129,7 @@ def _decodings(tables: Tables, config: Study) -> Iterator[str]:
                 yield (
                     f"Arg-max and generation disagree: on {free[key]}, {free['method']} scores "
                     f"{number(best)} by arg-max and {number(free[score])} when it generates, with "
-                    f"{free['parse_rate']:.0%} of its replies on the menu. Training under "
+                    f"{free['parse_rate']:.0%} of its replies on the menu. More training under "
                     "`policy: constrained` brings the two together."
                 )
 
