@@ -16,7 +16,7 @@ import tiny_encoders
 from fullgroup import Policy, rank_candidates
 from fullgroup.errors import UserError
 from fullgroup.store.interrupts import SaveClock, Stopped
-from fullgroup.tasks.head_menus import label_sets
+from fullgroup.tasks.label_sets import label_sets
 from fullgroup.tasks.logged import Values
 from fullgroup.tasks.menus import read_menus
 from tiny_encoders import TOPICS, requests

@@ -1,5 +1,6 @@
 """Lay out a study folder, in which plain `snakemake` runs the installed workflow.
 
+With --from, the study trains a policy on a file of prompts with labels or rewards.
 Files that are already there are kept as they are.
 """
 
@@ -8,9 +9,11 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from fullgroup.cli.files import add_columns, add_reading, columns_of, reading_of
 from fullgroup.errors import UserError
 from fullgroup.locations import SHIPPED
 
+CONFIG = Path("config/config.yaml")
 COPIED = ("config", "profiles", "examples")
 
 SNAKEFILE = """\
@@ -41,7 +44,14 @@ __pycache__/
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="created if it does not exist")
     examples = sorted(path.parent.name for path in SHIPPED.glob("examples/*/config.yaml"))
-    parser.add_argument("--example", choices=examples, help="start from this, in place of the demo")
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--example", choices=examples, help="start from this, in place of the demo")
+    start.add_argument("--from", dest="file", type=Path, metavar="FILE", help="start from your own file")
+    parser.add_argument(
+        "--model", help="with --from: an encoder's hub id or folder; default: by the language"
+    )
+    add_columns(parser)
+    add_reading(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -51,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
             f"{folder} has a workflow of its own, which a new Snakefile would hide; use another folder"
         )
     written = 0
-    for name, content in _files(args.example):
+    for name, content in _files(args.example, _own_config(args, folder)):
         path = folder / name
         try:
             if _create(path, content):
@@ -65,13 +75,29 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _files(example: str | None) -> Iterator[tuple[Path, bytes]]:
+def _own_config(args: argparse.Namespace, folder: Path) -> bytes | None:
+    reading, columns = reading_of(args), columns_of(args)
+    if args.file is None:
+        if args.model or any(columns.values()) or reading.model_dump(exclude_none=True):
+            raise UserError("the flags for a model, for columns and for reading need --from FILE")
+        return None
+    from fullgroup.tasks.first_config import first_config
+
+    text = first_config(args.file.expanduser(), folder, reading, columns, args.model).encode()
+    if (path := folder / CONFIG).exists() and path.read_bytes() != text:
+        raise UserError(f"{path} is another study's, or was edited; remove it, or use another folder")
+    return text
+
+
+def _files(example: str | None, own: bytes | None) -> Iterator[tuple[Path, bytes]]:
     yield Path("Snakefile"), SNAKEFILE.encode()
     yield Path(".gitignore"), GITIGNORE.encode()
-    for top in COPIED:
+    if own:
+        yield CONFIG, own
+    for top in ["profiles"] if own else COPIED:
         for path in sorted((SHIPPED / top).rglob("*")):
             if path.is_file() and "__pycache__" not in path.parts:
-                is_start = example and path == SHIPPED / "config/config.yaml"
+                is_start = example and path == SHIPPED / CONFIG
                 source = SHIPPED / f"examples/{example}/config.yaml" if is_start else path
                 yield path.relative_to(SHIPPED), source.read_bytes()
 

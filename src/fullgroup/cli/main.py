@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 from fullgroup.errors import UserError
 
-COMMANDS = ("init", "estimate", "status", "launch", "clean", "restore", "ask", "rank", "export")
+COMMANDS = ("init", "estimate", "status", "launch", "clean", "restore", "ask", "rank", "evaluate", "export")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -135,7 +135,7 @@ class PolicyFile(BaseModel):
     abstain_below: FiniteFloat | None = None
     """The least familiarity of a prompt that it answers, if it may abstain."""
     dev_score: float | None = None
-    task: dict[str, JsonValue] | None = None
+    task: dict[str, Any] | None = None
     """The keys by which its task's file was read. `fullgroup evaluate` reads a new one by them."""
     tool_names: list[str] | None = None
     """A selector's, in the order of the numbers in its replies."""

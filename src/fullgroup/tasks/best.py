@@ -15,7 +15,7 @@ from fullgroup.policies.policy_file import POLICY_FILE, RESULTS_FILE, PolicyFile
 from fullgroup.store.atomic import atomic
 from fullgroup.store.records import Row, read_rows
 from fullgroup.tasks.evaluation import Choice, by_label, miscalibration
-from fullgroup.tasks.label_sets import label_sets
+from fullgroup.tasks.label_sets import named_sets
 from fullgroup.tasks.logged import Values
 
 
@@ -56,7 +56,7 @@ def results_of(best: Run, runs: Sequence[Run], test: Sequence[Row]) -> Row:
             | {"kept": _kept(run, test, rows)}
         )
         if run is best:
-            found = by_label(served, label_sets(run.saved))
+            found = by_label(served, named_sets(run.saved.prompt_format.candidates))
     return {"policies": listed} | found
 
 

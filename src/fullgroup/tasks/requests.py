@@ -17,13 +17,23 @@ from fullgroup.tasks.prompts import holds_tools, messages_in, template_arguments
 _ROLES = ("prompt", "id", "candidates", "tools", "chat_template_kwargs")
 
 
-def read_requests(path: Path, column: str | None, reading: Reading, exact: bool) -> list[dict[str, Any]]:
-    """Rows for `Policy.rank_rows`. `question_id` is the file's own id, or else counts from 1."""
+def read_requests(
+    path: Path, column: str | None, reading: Reading, exact: bool, trained: str | None = None
+) -> list[dict[str, Any]]:
+    """Rows for `Policy.rank_rows`. `question_id` is the file's own id, or else counts from 1.
+
+    `trained` is the prompts' column in the policy's training file, which counts as a usual name.
+    """
+    prompts = (column,) if column else (*filter(None, [trained]), *USUAL_COLUMNS["prompt"])
     content = read_content(path, reading)
-    if isinstance(content, str) and not (column or reading.delimiter) and _is_a_list(content, path):
+    if (
+        isinstance(content, str)
+        and not (column or reading.delimiter or reading.header)
+        and _is_a_list(content, path, prompts)
+    ):
         lines = [line if exact else line.strip() for line in content.split("\n") if line.strip()]
         return [{"question_id": str(number), "prompt": line} for number, line in enumerate(lines, 1)]
-    names = {role: USUAL_COLUMNS[role] for role in _ROLES} | ({"prompt": (column,)} if column else {})
+    names = {role: USUAL_COLUMNS[role] for role in _ROLES} | {"prompt": prompts}
     table = parse_table(content, path, [name for group in names.values() for name in group], reading)
     found = {role: table.find(*group) for role, group in names.items()}
     if found["prompt"] is None:
@@ -36,11 +46,11 @@ def read_requests(path: Path, column: str | None, reading: Reading, exact: bool)
     return [_request(row, number, found, exact) for number, row in enumerate(table, 1)]
 
 
-def _is_a_list(text: str, path: Path) -> bool:
+def _is_a_list(text: str, path: Path, names: tuple[str, ...]) -> bool:
     """One prompt a line: text whose name promises no format, and whose first line is no header."""
     header = map(column_key, re.split(r"[,;\t|]", text.strip().partition("\n")[0].replace('"', "")))
     is_plain = format_suffix(path) in ("", ".txt") and text.strip() and not is_json(text, ".txt")
-    return bool(is_plain) and set(header).isdisjoint(USUAL_COLUMNS["prompt"])
+    return bool(is_plain) and set(header).isdisjoint(map(column_key, names))
 
 
 def _request(row: InputRow, number: int, columns: dict[str, Any], exact: bool) -> dict[str, Any]:
