@@ -20,9 +20,9 @@ def config(tmp_path, monkeypatch):
     with servers.serve(lambda _: (200, servers.completion("A"))) as url:
         yield {
             "models": {"m": {"source": "m", "endpoint": {"base_url": f"{url}/v1"}}},
-            "tasks": {"t": {"path": path, "columns": {"menu": ["x", "y"]}, "tfidf": False}},
+            "tasks": {"t": {"path": path, "columns": {"menu": ["x", "y"]}, "tfidf": False, "group_by": "x"}},
             "selection": {
-                "suites": {"s": {"source": path}},
+                "suites": {"s": {"source": path, "group_by": "id"}},
                 "tools": {"own": {"t": "silent_tool:quiet"}},
                 "reasoners": {"r": {"model": "m"}},
                 "tfidf": False,
@@ -41,7 +41,7 @@ def test_a_pack_has_no_id_and_gives_the_same_tables_and_records(config):
     studies.run_here(plan, f"{plan.root}/pack/pack.json")
     pack, expected = Path(plan.root, "pack"), tables(plan)
     records = [path.relative_to(pack) for path in pack.rglob("*.parquet")]
-    assert {"rewards", "choices", "outcomes"} <= {path.parts[1] for path in records}
+    assert {"rewards", "choices", "outcomes", "clusters"} <= {path.parts[1] for path in records}
     assert "example.org" not in str(read_rows(pack / path for path in records))
     assert not any(b"example.org" in path.read_bytes() for path in pack.rglob("*.*"))
     assert tables(studies.plan({"records": str(pack)})) == expected

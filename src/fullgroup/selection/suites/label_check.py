@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -44,7 +45,7 @@ MEASURES: dict[str, Callable[[str], float]] = {
 }
 
 
-def check_labels(family: str, rows: Sequence[tuple[str, str]], expected: Mapping[str, Sequence[str]]) -> None:
+def check_labels(family: str, rows: Sequence[tuple[str, str]], expected: Mapping[Any, Sequence[str]]) -> None:
     """`rows` are sequences with their labels. `expected` has, by measure, the higher label and the lower."""
     from scipy.stats import mannwhitneyu
 
