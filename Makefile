@@ -1,7 +1,7 @@
 PYTHON ?= python3
 PIP = .venv/bin/python -m pip install --quiet
 
-# make table RECORDS=results/demo/pack NAME=selection_accuracy
+# make table RECORDS=results/demo/pack NAME=selection_accuracy, or NAME=mine SQL=mine.sql
 RECORDS ?= results/demo/pack
 NAME ?= selection_accuracy
 
@@ -44,7 +44,7 @@ gpu-check:  ## Check this machine's GPU, from the source tree. Installs nothing.
 	PYTHONPATH=src$${PYTHONPATH:+:$$PYTHONPATH} $(CHECKED_PYTHON) -m fullgroup.gpu_check $(ARGS)
 
 table figure: .venv-analysis/.installed  ## Build one of these from a pack, without torch.
-	.venv-analysis/bin/snakemake "$@_$(NAME)" --config records="$(RECORDS)"
+	.venv-analysis/bin/snakemake "$@_$(NAME)" --config records="$(RECORDS)" $(if $(SQL),tables='{"$(NAME)": "$(SQL)"}')
 
 benchmark: .venv/.installed
 	.venv/bin/python benchmarks/speed.py $(ARGS)

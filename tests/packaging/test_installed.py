@@ -83,7 +83,7 @@ def wheel(source):
     return next((source / "dist").glob("*.whl"))
 
 
-def installed_study(folder, requirement, tiny_model, arms):
+def installed_study(folder, requirement, tiny_model, arms, **more):
     """Installs into a new environment, and returns its Python and a study that it laid out."""
     home, study = folder / "my env", folder / "my study"
     run(sys.executable, "-m", "venv", "--without-pip", home, cwd=folder)
@@ -100,7 +100,7 @@ def installed_study(folder, requirement, tiny_model, arms):
     config = yaml.safe_load((study / "examples/retrievers/config.yaml").read_text())
     task = config["tasks"]["retrievers"] | {"dev": 0.04, "test": 0.04, "arms": arms}
     small = {"models": {"smol": {"source": str(tiny_model)}}, "tasks": {"retrievers": task}}
-    (study / "config/config.yaml").write_text(yaml.safe_dump(small))
+    (study / "config/config.yaml").write_text(yaml.safe_dump(small | more))
     return python, study
 
 
@@ -121,10 +121,24 @@ def test_the_wheel_has_the_workflow_and_no_downloads(source, wheel):
 
 
 def test_from_a_wheel_plain_snakemake_makes_tables(tmp_path, wheel, tiny_model):
-    python, study = installed_study(tmp_path, wheel, tiny_model, {"router": {"steps": 2}})
+    """With the objective and the table that the docs show."""
+    own = {"steps": 2, "objective": "ideas:cautious", "objective_settings": {"aversion": 0.5}}
+    arms = {"router": own, "other": {"policy": "head", "steps": 2, "train_questions": 8}}
+    python, study = installed_study(tmp_path, wheel, tiny_model, arms, tables={"mine": "mine.sql"})
+    code = dict(
+        re.findall(r"```(python|sql)\n(.*?)```", (studies.REPO / "docs/extending.md").read_text(), re.DOTALL)
+    )
+    (study / "ideas.py").write_text(code["python"])
+    (study / "mine.sql").write_text(code["sql"])
     run(python, "-m", "snakemake", cwd=study)
     assert methods(study / "results/demo/tables/task_results.csv") >= {"router", "best_fixed", "oracle"}
-    assert (study / "results/demo/report.html").exists()
+    assert methods(study / "results/demo/tables/mine.csv") >= {"router", "other", "oracle"}
+    page = (study / "results/demo/report.html").read_text()
+    assert "ideas:cautious; aversion 0.5" in page and "picks a best candidate" in page
+
+    (study / "ideas.py").write_text(code["python"].replace("** 2", "** 4"))
+    due = run(python, "-m", "snakemake", "-n", cwd=study)
+    assert set(re.findall(r"output: \S+/records/training/tasks/(\w+)", due)) == {"router"}
 
 
 def test_from_a_git_url_the_workflow_runs_as_a_module(tmp_path, source, tiny_model):

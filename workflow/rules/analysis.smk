@@ -36,7 +36,7 @@ rule table:
     benchmark:
         f"{BENCHMARKS}/table/{{name}}.tsv"
     wildcard_constraints:
-        name=one_of(TABLES),
+        name=one_of([*TABLES, *study.config.tables]),
     localrule: True
     params:
         settings=tabulating.settings,

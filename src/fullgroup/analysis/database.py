@@ -26,6 +26,13 @@ def query(
     statements: Sequence[str], records: Mapping[str, Sequence[str]], context: Mapping[str, Sequence[Row]]
 ) -> list[Row]:
     """The last statement's rows. `records` has paths by kind, and `context` small tables of settings."""
+    return named_query(statements, records, context)[1]
+
+
+def named_query(
+    statements: Sequence[str], records: Mapping[str, Sequence[str]], context: Mapping[str, Sequence[Row]]
+) -> tuple[list[str], list[Row]]:
+    """With the columns' names. The statements can reach no file but the records: a pack brings SQL too."""
     words = set(re.findall(r"\w+", " ".join(statements)))
     with _connect() as database:
         for name, rows in context.items():
@@ -35,11 +42,14 @@ def query(
         for kind, paths in records.items():
             _attach(database, kind, paths, [_verify(path, kind, words) for path in paths])
             _reject_duplicates(database, kind, paths)
+        files = [one for paths in records.values() for path in paths for one in (path, _exact(path))]
+        database.execute(f"SET allowed_paths = {_literal(files)}")
+        database.execute("SET enable_external_access = false; SET lock_configuration = true")
         try:
             for statement in statements:
                 database.execute(statement)
             names = [column[0] for column in database.description]
-            return [dict(zip(names, row, strict=True)) for row in database.fetchall()]
+            return names, [dict(zip(names, row, strict=True)) for row in database.fetchall()]
         except duckdb.InvalidInputException as error:  # raised by `error(...)` in the SQL
             raise UserError(str(error).rpartition(_REFUSAL)[2]) from None
 
@@ -72,8 +82,12 @@ def _verify(path: str, kind: str, words: set[str]) -> tuple[str, ...]:
 
 
 def _scan(paths: Sequence[str], options: str = "") -> str:
-    exact = [re.sub(r"[*?[]", r"[\g<0>]", path) for path in paths]  # DuckDB reads a path as a glob
-    return f"read_parquet({_literal(exact)}, hive_partitioning = false{options})"
+    return f"read_parquet({_literal(list(map(_exact, paths)))}, hive_partitioning = false{options})"
+
+
+def _exact(path: str) -> str:
+    """DuckDB reads a path as a glob."""
+    return re.sub(r"[*?[]", r"[\g<0>]", path)
 
 
 def _attach(
@@ -86,12 +100,12 @@ def _attach(
     absent = [name for name in LATER_COLUMNS.get(kind, ()) if not any(name in held for held in layouts)]
     nulls = "".join(f", NULL::{_SQL_TYPES[schema.field(name).type]} AS {name}" for name in absent)
     scan = _scan(paths, f", union_by_name = {len(set(layouts)) > 1}")
-    database.execute(f"CREATE VIEW {kind} AS SELECT *{nulls} FROM {scan}")
+    database.execute(f'CREATE VIEW "{kind}" AS SELECT *{nulls} FROM {scan}')
 
 
 def _reject_duplicates(database: duckdb.DuckDBPyConnection, kind: str, paths: Sequence[str]) -> None:
     key = ", ".join(f'"{column}"' for column in KINDS[kind].key)
-    if database.execute(f"SELECT count(*) - count(DISTINCT hash({key})) FROM {kind}").fetchall() == [(0,)]:
+    if database.execute(f'SELECT count(*) - count(DISTINCT hash({key})) FROM "{kind}"').fetchall() == [(0,)]:
         return
     twice = database.execute(
         f"SELECT list(DISTINCT filename ORDER BY filename), {key} FROM {_scan(paths, ', filename = true')} "

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,11 @@ from typing import Any
 from tabulate import tabulate
 
 from fullgroup.analysis.catalog import COLUMNS
+from fullgroup.analysis.columns import Column
 from fullgroup.store.records import Row
+
+Columns = Sequence[str] | Mapping[str, Column]
+"""Names from the catalog, or the columns of a user's table."""
 
 # A spreadsheet runs a cell that starts like a formula. A leading quote stops that, and is itself quoted.
 _FORMULA = ("=", "+", "-", "@", "\t", "\r", "'")
@@ -90,16 +94,21 @@ class Shown:
     cells: list[str]
 
 
-def shown(columns: Sequence[str], rows: Sequence[Row], confidence: float) -> list[Shown]:
-    found = []
+def shown(columns: Columns, rows: Sequence[Row], confidence: float) -> list[Shown]:
+    found, known = [], columns if isinstance(columns, Mapping) else COLUMNS
     for name in columns:
-        if name.endswith("_low"):
+        column = known[name]
+        ours = name if column is COLUMNS.get(name) else ""  # a user's names follow no rule of ours
+        if ours.endswith("_low"):
             ends = [(row[name], row[name.removesuffix("low") + "high"]) for row in rows]
-            cells = ["" if low is None else f"[{number(low)}, {number(high)}]" for low, high in ends]
-            found.append(Shown(f"{confidence * 100:g}% CI", COLUMNS[name].meaning, False, cells))
-        elif not name.endswith("_high"):
-            cells = [_cell(name, row[name]) for row in rows]
-            found.append(Shown(name, COLUMNS[name].meaning, COLUMNS[name].type in (str, bool), cells))
+            cells = [
+                "" if low is None or high is None else f"[{number(low)}, {number(high)}]"
+                for low, high in ends
+            ]
+            found.append(Shown(f"{confidence * 100:g}% CI", column.meaning, False, cells))
+        elif not ours.endswith("_high"):
+            cells = [_cell(ours, column.type, row[name]) for row in rows]
+            found.append(Shown(name, column.meaning, column.type in (str, bool), cells))
     return found
 
 
@@ -118,8 +127,7 @@ def p_value(value: float) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
-def _cell(column: str, value: Any) -> str:
-    kind = COLUMNS[column].type
+def _cell(column: str, kind: type, value: Any) -> str:
     if value is None:
         return ""
     if kind is bool:
@@ -138,8 +146,8 @@ def laid_out(columns: Sequence[Shown], style: str) -> str:
     )
 
 
-def markdown(columns: Sequence[str], rows: Sequence[Row], confidence: float) -> str:
-    table = shown(columns, rows, confidence)
+def markdown(columns: Columns, rows: Sequence[Row], confidence: float) -> str:
+    table = [replace(c, heading=_markdown_text(c.heading)) for c in shown(columns, rows, confidence)]
     safe = [replace(c, cells=[*map(_markdown_text, c.cells)]) if c.is_text else c for c in table]
     return laid_out(safe, "pipe") + "\n"
 
@@ -149,7 +157,7 @@ def _markdown_text(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
 
 
-def latex(columns: Sequence[str], rows: Sequence[Row], confidence: float) -> str:
+def latex(columns: Columns, rows: Sequence[Row], confidence: float) -> str:
     """One `tabular` for each page of rows, since a `tabular` cannot break."""
     table = shown(columns, rows, confidence)
     heading = " & ".join(_latex_text(column.heading) for column in table)

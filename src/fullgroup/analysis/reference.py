@@ -1,9 +1,10 @@
-"""Writes the lists of tables, figures and columns that end `docs/tables.md`."""
+"""Writes the lists of tables, figures and columns that end `docs/tables.md`, and `docs/records.md`."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from fullgroup.analysis.catalog import COLUMNS, FIGURES, SECTIONS, TABLES
+from fullgroup.analysis.record_reference import records_page
 
 _START = "\n## Tables\n"
 
@@ -31,5 +32,6 @@ def _listings() -> Iterator[str]:
 
 
 if __name__ == "__main__":
+    Path("docs/records.md").write_text(records_page(), "utf-8")
     page = Path("docs/tables.md")
     page.write_text(page.read_text("utf-8").partition(_START)[0] + _START + "".join(_listings()), "utf-8")

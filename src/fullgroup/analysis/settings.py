@@ -6,12 +6,20 @@ from fullgroup.config.dining import RewardFormula
 from fullgroup.config.stats import Stats
 
 
+class OwnSql(BaseModel):
+    """A user's query, with the files of `sql/shared/` that it names."""
+
+    query: str
+    shared: list[str]
+
+
 class TableSettings(BaseModel):
     name: str
     sql: str
     """The digest of the table's `statements`."""
     context: dict[str, list[dict[str, JsonValue]]]
     stats: Stats
+    own: OwnSql | None = None
     rewards: list[RewardFormula] = []
     """The built-in rewards to score episodes by."""
     checksums: str | None = None
@@ -27,6 +35,8 @@ class ReportSettings(BaseModel):
     config: dict[str, JsonValue]
     templates: str
     """The digest of the page's templates."""
+    abouts: dict[str, str] | None = None
+    """What each of the user's tables says of itself."""
     records: int
     study_fingerprint: str
     checksums: str | None = None

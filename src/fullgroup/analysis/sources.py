@@ -34,11 +34,24 @@ def _shared(folder: Path) -> dict[str, str]:
 
 def statements(query: Query) -> list[str]:
     """What a table's fingerprint covers: its query, and the SQL without the words of its errors."""
-    return [repr(query), *(_ERROR_TEXT.sub(r"\1''", text) for text in runnable(query.file))]
+    return [repr(query), *without_errors(runnable(query.file))]
+
+
+def without_errors(texts: list[str]) -> list[str]:
+    return [_ERROR_TEXT.sub(r"\1''", text) for text in texts]
 
 
 def runnable(name: str) -> list[str]:
     """`sql/<name>.sql`, after every file of `sql/shared/` that it names, directly or through another."""
+    return _with_shared(bare_sql((SQL / f"{name}.sql").read_text("utf-8")))
+
+
+def shared_files(names: list[str]) -> list[str]:
+    """These files of `sql/shared/`, after those that they name."""
+    return _with_shared(" ".join(names))[:-1]
+
+
+def _with_shared(sql: str) -> list[str]:
     found: dict[str, str] = {}
 
     def include(own: str, text: str) -> None:
@@ -47,7 +60,7 @@ def runnable(name: str) -> list[str]:
                 include(word, _shared(SQL)[word])
         found[own] = text
 
-    include("", bare_sql((SQL / f"{name}.sql").read_text("utf-8")))
+    include("", sql)
     return list(found.values())
 
 

@@ -1,13 +1,17 @@
 """A table's rows, from its SQL and the records."""
 
+import re
 import tempfile
 from pathlib import Path
 
+import duckdb
+
 from fullgroup.analysis.catalog import TABLES
 from fullgroup.analysis.conditions import mark_unlike
-from fullgroup.analysis.database import query
+from fullgroup.analysis.database import named_query
+from fullgroup.analysis.own_tables import own_csv
 from fullgroup.analysis.settings import TableSettings
-from fullgroup.analysis.sources import runnable, statements
+from fullgroup.analysis.sources import runnable, shared_files, statements, without_errors
 from fullgroup.errors import UserError
 from fullgroup.store.fingerprint import digest
 from fullgroup.store.records import Row, write_record
@@ -16,9 +20,8 @@ from fullgroup.store.records import Row, write_record
 def table_rows(settings: TableSettings, records: dict[str, list[str]]) -> list[Row]:
     """`records` has paths by kind."""
     table = TABLES[settings.name].sql
-    if digest(statements(table)) != settings.sql:
-        raise UserError("the table's SQL changed after the run was planned; start snakemake again")
-    rows = _query(runnable(table.file), records, settings)
+    _require_as_planned(statements(table), settings)
+    _, rows = _query(runnable(table.file), records, settings)
     if "unlike" in table.columns:
         mark_unlike(rows, records)
     if table.inference:
@@ -30,9 +33,38 @@ def table_rows(settings: TableSettings, records: dict[str, list[str]]) -> list[R
     return [{column: row.get(column) for column in table.columns} for row in rows]
 
 
-def _query(sql: list[str], records: dict[str, list[str]], settings: TableSettings) -> list[Row]:
+def own_table(settings: TableSettings, records: dict[str, list[str]]) -> str:
+    """A user's table as CSV."""
+    assert settings.own
+    _require_as_planned(without_errors(shared := shared_files(settings.own.shared)), settings)
+    try:
+        return own_csv(*_query([*shared, settings.own.query], records, settings), settings.stats)
+    except duckdb.PermissionException:
+        cause = "it may read the study's records, and no other file"
+    except (duckdb.Error, UserError) as error:
+        cause = " ".join(re.split(r"\n\s*LINE \d", str(error))[0].split())
+    raise UserError(f"config key tables.{settings.name}: {cause}")
+
+
+def try_own_table(settings: TableSettings, kinds: set[str]) -> None:
+    """On empty records, so that a mistake shows before the study is run."""
+    assert settings.own
+    sql = f"FROM ({settings.own.query.rstrip('; ')}) LIMIT 0"
+    empty = {"own": settings.own.model_copy(update={"query": sql}), "rewards": []}
+    kinds = kinds | ({"episode_rewards"} if settings.rewards else set())
+    own_table(settings.model_copy(update=empty), {kind: [] for kind in kinds})
+
+
+def _require_as_planned(texts: list[str], settings: TableSettings) -> None:
+    if digest(texts) != settings.sql:
+        raise UserError("the table's SQL changed after the run was planned; start snakemake again")
+
+
+def _query(
+    sql: list[str], records: dict[str, list[str]], settings: TableSettings
+) -> tuple[list[str], list[Row]]:
     if not settings.rewards:
-        return query(sql, records, settings.context)
+        return named_query(sql, records, settings.context)
 
     from fullgroup.analysis.episode_rewards import episode_rewards
 
@@ -40,4 +72,4 @@ def _query(sql: list[str], records: dict[str, list[str]], settings: TableSetting
         path = Path(folder, "rewards.parquet")
         write_record(path, "episode_rewards", episode_rewards(records["episodes"], settings.rewards), {})
         scored = {"episode_rewards": [str(path), *records.get("episode_rewards", [])]}
-        return query(sql, records | scored, settings.context)
+        return named_query(sql, records | scored, settings.context)

@@ -13,6 +13,7 @@ from fullgroup.config.models import Model
 from fullgroup.config.selection import BASELINES, CEILINGS, Selection
 from fullgroup.config.starts import check_start
 from fullgroup.config.stats import Stats
+from fullgroup.config.tables import TableEntry
 from fullgroup.config.tasks import Task
 from fullgroup.config.training import MenuTraining, Seeds, Training
 
@@ -32,6 +33,8 @@ class Study(Section):
     """The dining-philosophers study."""
     tasks: dict[Name, Task] = {}
     """Your own tasks."""
+    tables: dict[Name, TableEntry] = {}
+    """Your own tables, each a file of SQL over the records."""
     stats: Stats = Stats()
     """Intervals and tests."""
     compute: Compute = Compute()
@@ -41,9 +44,9 @@ class Study(Section):
     records: str | None = None
     """A packed study to analyse, in place of running one."""
 
-    @field_validator("tasks", mode="before")
+    @field_validator("tasks", "tables", mode="before")
     @classmethod
-    def _null_removes_a_task(cls, raw: object) -> object:
+    def _null_removes_an_entry(cls, raw: object) -> object:
         return without_nulls(raw)
 
     @field_validator("tasks")

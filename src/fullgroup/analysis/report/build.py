@@ -13,6 +13,7 @@ from PIL import Image
 
 from fullgroup.analysis import formats
 from fullgroup.analysis.catalog import FIGURES, KEY_FIELD, SECTIONS, TABLES
+from fullgroup.analysis.own_tables import read_own_csv
 from fullgroup.analysis.report import provenance
 from fullgroup.analysis.report.findings import Tables, findings, headlines
 from fullgroup.analysis.report.warnings import warnings
@@ -56,8 +57,12 @@ def report_page(
     figures: dict[str, Path],
     headers: list[Row],
     best: dict[str, Row],
+    own: dict[str, str],
 ) -> str:
-    """`headers` is the provenance of the records that models made. `best` has each task's `results.json`."""
+    """`headers` is the provenance of the records that models made. `best` has each task's `results.json`.
+
+    `own` has the user's tables as CSV.
+    """
     if digest(templates()) != settings.templates:
         raise UserError("the report's templates changed after the run was planned; start snakemake again")
     config = validate(settings.config)
@@ -77,6 +82,7 @@ def report_page(
         findings=findings(tables, config),
         warnings=warnings(tables, config, headers),
         blocks=blocks,
+        own_blocks=[_own_block(name, text, settings, config.stats.confidence) for name, text in own.items()],
         best=best,
         turns=tables.get("dining_episode", []),
         arms=provenance.arms(config),
@@ -94,6 +100,15 @@ def _names_as_code(sentence: str) -> Markup:
 def _key(figure: Path) -> str:
     with Image.open(figure) as image:
         return str(image.info.get(KEY_FIELD, ""))
+
+
+def _own_block(name: str, text: str, settings: ReportSettings, confidence: float) -> Block:
+    (columns, rows), about = read_own_csv(text), (settings.abouts or {})[name]
+    shown, counts = (
+        formats.shown(columns, rows[:MOST_ROWS], confidence),
+        (len(rows), min(len(rows), MOST_ROWS)),
+    )
+    return Block(name, "", name, about, shown, "", *counts, [], is_open=True)
 
 
 def _block(name: str, rows: list[Row], figures: dict[str, Path], confidence: float) -> Block:

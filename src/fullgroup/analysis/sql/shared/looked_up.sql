@@ -15,6 +15,7 @@ FROM test_rewards WHERE NOT is_logged;
 CREATE MACRO looked_up(made) AS TABLE
 SELECT
     suite, '' AS reasoner, method, decoding, seed, unit_of(cluster, question_id) AS unit, parsed, is_logged,
+    question_id, entry,
     CASE
         WHEN rewards IS NULL OR entry > len(rewards)
             THEN error(format('no reward for prompt {} and candidate {}, which {} chose', question_id, entry - 1, method))
