@@ -23,6 +23,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+import studies
+from fullgroup.pipeline.provenance import Provenance
 from fullgroup.store.pack import name_policies
 
 COMMITS = {
@@ -50,3 +52,14 @@ def published_pack(folder, release="release1", name="cpu") -> Path:
     with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
         archive.extractall(folder, filter="data")
     return Path(folder, "published", name)
+
+
+def read_again(plan):
+    """What Snakemake does first under a newer reader: it notes what current jobs read, and reads again."""
+    made = Provenance(plan.root)
+    jobs = plan.behind(plan.targets)
+    for job in filter(made.is_finished, jobs):
+        made.certify(job)
+    for job in (job for job in jobs if job.work.kind == "reading" and not made.is_finished(job)):
+        Path(job.name).unlink(missing_ok=True)
+        studies.run_here(plan, job.name)

@@ -31,7 +31,9 @@ LATER = {
 @pytest.fixture
 def config(tmp_path, monkeypatch):
     monkeypatch.chdir(release_study.unpack(tmp_path))
-    return yaml.safe_load(Path("study.yaml").read_text())
+    config = yaml.safe_load(Path("study.yaml").read_text())
+    release_study.read_again(studies.plan(config))
+    return config
 
 
 def left(plan):

@@ -1,5 +1,6 @@
 """A study of release 8ea7aec, its cache and its packs stay current, unless the code's results change."""
 
+import contextlib
 import re
 import shutil
 import subprocess
@@ -11,6 +12,9 @@ import yaml
 import release_study
 import studies
 from code_edits import NEGATED_LOSS, RENAMED_CONSTANT, SCALE_FREE, edited, make_versions
+from fullgroup.errors import UserError
+from fullgroup.pipeline.claims import require_claim
+from fullgroup.pipeline.job import Job
 from fullgroup.pipeline.restored import restore_pack
 from fullgroup.pipeline.specs import arms
 from fullgroup.pipeline.status import standings
@@ -19,14 +23,21 @@ from fullgroup.training.settings import ExportSettings
 
 ROOT, BASE = Path("results/tiny"), "/tmp/study/model"
 ANALYSIS = {"table", "figure", "report"}
-SERVING = {"export_adapter", "picked_adapter", "fit_task_tfidf", "pick_best"}
-"""That release set nothing by dev, and did not save `tfidf`."""
+SERVING = {"export_adapter", "picked_adapter", "fit_task_tfidf", "pick_best", "cluster_menus"}
+"""That release set nothing by dev, did not save `tfidf`, and had no groups for its intervals."""
+
+
+@pytest.fixture(scope="module")
+def upgraded(tmp_path_factory):
+    with contextlib.chdir(release_study.unpack(tmp_path_factory.mktemp("upgraded"), "release2")):
+        release_study.read_again(studies.plan(yaml.safe_load(Path("study.yaml").read_text())))
+        return Path.cwd()
 
 
 @pytest.fixture
-def config(tmp_path, monkeypatch):
+def config(upgraded, tmp_path, monkeypatch):
     """An adapter names its base model's folder, so the plans of this process take the study as unmoved."""
-    monkeypatch.chdir(release_study.unpack(tmp_path, "release2"))
+    monkeypatch.chdir(shutil.copytree(upgraded, tmp_path / "study"))
     monkeypatch.setattr(arms, "ExportSettings", lambda **keys: ExportSettings(**keys | {"base": BASE}))
     return yaml.safe_load(Path("study.yaml").read_text())
 
@@ -50,10 +61,28 @@ def test_snakemake_only_tells_its_adapters_where_their_base_has_moved(config):
 
 
 def test_its_pack_restores_whole(config):
+    assert not restore_elsewhere(config).unmatched
+    assert {job.rule for job in left(config) if job.loads_weights} == set()
+
+
+def restore_elsewhere(config):
     shutil.move(ROOT / "pack", "pack")
     shutil.rmtree(ROOT)
-    assert not restore_pack(studies.plan(config), Path("pack")).unmatched
-    assert {job.rule for job in left(config) if job.loads_weights} == set()
+    return restore_pack(studies.plan(config), Path("pack"))
+
+
+@pytest.mark.parametrize("is_same", [True, False])
+def test_restored_records_stand_only_if_todays_reader_gives_what_they_had(config, monkeypatch, is_same):
+    restore_elsewhere(config)
+    (reading,) = [job for job in left(config) if job.rule == "build_menus" and job.settings["task"] == "echo"]
+    if not is_same:
+        monkeypatch.setattr("fullgroup.tasks.splits.derive_seed", lambda *_: 1)
+    studies.run_here(studies.plan(config), reading.name)
+    with contextlib.nullcontext() if is_same else pytest.raises(UserError, match="comes out differently"):
+        require_claim(reading)
+    assert ("fgpo" in trained(config)) != is_same and "selector" not in trained(config)
+    unmatched = restore_pack(studies.plan(config), Path("pack")).unmatched
+    assert ("records/training/tasks/fgpo/seed0.parquet" in unmatched) != is_same
 
 
 def test_its_cached_answers_are_hit(config, monkeypatch):

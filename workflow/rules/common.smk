@@ -3,7 +3,7 @@
 from types import SimpleNamespace
 
 from fullgroup.pipeline.binding import one_of
-from fullgroup.pipeline.planned import ANALYSIS, DATA, DOWNLOAD, INFERENCE, TRAINING, Work
+from fullgroup.pipeline.planned import ANALYSIS, DATA, DOWNLOAD, INFERENCE, READING, TRAINING, Work
 from fullgroup.pipeline.specs.data import downloads
 
 ROOT = study.root

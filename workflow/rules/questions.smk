@@ -27,7 +27,7 @@ def tool_data(wildcards):
     return data | ({"model": manifest(encoder)} if encoder else {})
 
 
-question_building = study.step(Work("data", memory_gb=16), build_questions=question_settings.questions)
+question_building = study.step(Work("reading", memory_gb=16), build_questions=question_settings.questions)
 
 
 rule build_questions:

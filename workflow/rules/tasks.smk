@@ -18,7 +18,7 @@ def task_records():
     yield from (f"{RECORDS}/choices/tasks/test/{arm}/seed{seed}.parquet" for arm, seed in runs_of("tasks"))
 
 
-menu_building = study.step(DATA, build_menus=task_settings.menus)
+menu_building = study.step(READING, build_menus=task_settings.menus)
 
 
 rule build_menus:

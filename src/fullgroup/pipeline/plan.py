@@ -107,7 +107,11 @@ class Plan:
         code = self._code(frozenset(parts), tuple(job.functions), script.parent)
         job.parts, job.code, job.key = code.parts, code.digest, digest([rule, stated, code.digest])
         makers = {name: list(filter(None, map(self.makers.get, paths))) for name, paths in job.inputs.items()}
-        job.fingerprint = digest([job.key, {name: [m.fingerprint for m in makers[name]] for name in makers}])
+        if job.work.kind == "reading":
+            code = code.at_first_versions()
+            job.goes_by_key = code.parts != job.parts
+        above = {name: [maker.fingerprint for maker in makers[name]] for name in makers}
+        job.fingerprint = digest([digest([rule, stated, code.digest]), above])
         job.earlier = dict(earlier_names(job, code, stated, self.config, makers))
         self.insert(job)
         return job

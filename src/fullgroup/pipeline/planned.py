@@ -12,15 +12,18 @@ from fullgroup.store.fingerprint import digest
 class Work(NamedTuple):
     """A step's kind of work, and what it asks of a scheduler. These are estimates."""
 
-    kind: Literal["download", "data", "inference", "training", "analysis"]
-    """Only a download may use the network. Only inference and training load weights."""
+    kind: Literal["download", "reading", "data", "inference", "training", "analysis"]
+    """Only a download may use the network. Only inference and training load weights.
+
+    A new version of a reading mostly gives what the old one gave, and costs little. So it changes no
+    fingerprint: the reading runs again, and what comes out decides about the rest."""
     minutes: int = 60
     minutes_per_billion: int = 0
     memory_gb: int = 8
     """Of a job that loads no weights."""
 
 
-DOWNLOAD, DATA, ANALYSIS = Work("download"), Work("data"), Work("analysis")
+DOWNLOAD, READING, DATA, ANALYSIS = Work("download"), Work("reading"), Work("data"), Work("analysis")
 INFERENCE, TRAINING = Work("inference", 60, 15), Work("training", 180, 60)
 
 
@@ -50,6 +53,8 @@ class PlannedJob:
     """Of its own settings and code. With what its inputs hold, this decides the result."""
     fingerprint: str = ""
     """Of its key, and the fingerprints of every job upstream."""
+    goes_by_key: bool = False
+    """A reading past version 1, whose fingerprints do not show which version made an output."""
     earlier: dict[str, tuple[str, str]] = field(default_factory=dict)
     """Keys and fingerprints that mean the same as these, by who gave them."""
     after: list[str] = field(default_factory=list)

@@ -65,6 +65,8 @@ class Provenance:
         return path == job.outputs.get("weights") and Path(job.name).exists() and _holds_adapters(Path(path))
 
     def _fits(self, stamp: Stamp, job: PlannedJob) -> bool:
+        if job.goes_by_key and stamp.key != job.key:
+            return False
         is_same_chain = stamp.fingerprint in job.fingerprints
         if stamp.inputs is None:
             return is_same_chain

@@ -6,13 +6,14 @@ replaces a job that has such copies by `restore_record`, which has no inputs, so
 
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from fullgroup.errors import UserError
+from fullgroup.pipeline.claims import Claim
 from fullgroup.pipeline.plan import Plan
 from fullgroup.pipeline.planned import ANALYSIS, PlannedJob
-from fullgroup.pipeline.provenance import Provenance
+from fullgroup.pipeline.provenance import Provenance, record_header
 from fullgroup.store.atomic import atomic
 from fullgroup.store.pack import PACKED_KINDS, read_pack
 from fullgroup.store.versions.lock import Code
@@ -41,11 +42,19 @@ def restore_pack(plan: Plan, folder: Path, dry_run: bool = False) -> Restored:
     pack = read_pack(folder)
     # A record that was restored and packed again still names the job that first made it.
     first = {record.path: read_provenance(folder / record.path).get("fingerprint") for record in pack.records}
+    packed = {f"{plan.root}/{record.path}": folder / record.path for record in pack.records}
+    hidden = {suite for path in packed.values() if not dry_run for suite in hidden_suites(path)}
+    named = [plan.record(kind, suite) for suite in sorted(hidden) for kind in ("menus", "questions")]
+    ids = ids_by_digest(_made_here(plan, path) for path in named if path in plan.makers)
     made = Provenance(plan.root)
+    read_here = (job for job in plan.jobs.values() if job.work.kind == "reading" and made.is_finished(job))
+    claims = (Claim.on(plan, job, packed) for job in read_here)
+    refuted = {path for claim in claims if not claim.holds(made) for path in claim.records}
     jobs, unmatched = {}, []
     for record in pack.records:
         job = plan.makers.get(path := f"{plan.root}/{record.path}")
-        if job and not {record.fingerprint, first[record.path]}.isdisjoint(job.fingerprints):
+        names = {record.fingerprint, first[record.path]}
+        if job and path not in refuted and not names.isdisjoint(job.fingerprints):
             jobs[path] = job, record
         else:
             unmatched.append(record.path)
@@ -53,17 +62,15 @@ def restore_pack(plan: Plan, folder: Path, dry_run: bool = False) -> Restored:
     # A job that ran here stays what it is.
     own = {path for path in present if all(map(made.is_finished, _with_makers(plan, jobs[path][0])))}
     wanted = [path for path in plan.makers if path in jobs and path not in own and not dry_run]
-    hidden = {suite for path in wanted for suite in hidden_suites(folder / jobs[path][1].path)}
-    named = [plan.record(kind, suite) for suite in sorted(hidden) for kind in ("menus", "questions")]
-    ids = ids_by_digest(_made_here(plan, path) for path in named if path in plan.makers)
     for path in wanted:
         job, record = jobs[path]
         with atomic(copy := _copy(plan, job, record.kind)) as temporary:
             shutil.copyfile(folder / record.path, temporary)
             reveal_ids(temporary, ids)
-        with atomic(Path(path)) as temporary:
-            shutil.copyfile(copy, temporary)
-        Provenance(plan.root).accept(job, path)
+        if not _is_of_an_older_reader(job, copy):
+            with atomic(Path(path)) as temporary:
+                shutil.copyfile(copy, temporary)
+            Provenance(plan.root).accept(job, path)
     return Restored(len(jobs), len(present), unmatched)
 
 
@@ -78,6 +85,10 @@ def _made_here(plan: Plan, path: str) -> Path:
         load_script(job.script)(job)
         Provenance(plan.root).certify(job)
     return Path(path)
+
+
+def _is_of_an_older_reader(job: PlannedJob, copy: Path) -> bool:
+    return job.goes_by_key and (record_header(copy) or {}).get("key") != job.key
 
 
 def _with_makers(plan: Plan, job: PlannedJob) -> list[PlannedJob]:
@@ -97,6 +108,10 @@ def apply_restored(plan: Plan, script: Path) -> None:
     restored = {name for name, job in plan.jobs.items() if job.rule != RULE and _has_copies(plan, job)}
     while lacking := _must_run(plan, restored):
         restored -= lacking
+    packed = [(job, kind) for job in plan.jobs.values() for kind in PACKED_KINDS & job.outputs.keys()]
+    copies = {job.outputs[kind]: copy for job, kind in packed if (copy := _copy(plan, job, kind)).is_file()}
+    for job in (job for job in plan.jobs.values() if job.work.kind == "reading"):
+        job.runtime["claim"] = asdict(Claim.on(plan, job, copies))
     for name in sorted(restored):
         job = plan.jobs[name]
         # A job whose first output is not packed, such as questions, stays in the plan unused.
@@ -120,7 +135,8 @@ def _has_copies(plan: Plan, job: PlannedJob) -> bool:
     others = [path for kind, path in job.outputs.items() if kind not in kinds]
     if not kinds or (others and all(Path(path).exists() for path in others)):
         return False
-    return all(_copy(plan, job, kind).is_file() for kind in kinds)
+    copies = [_copy(plan, job, kind) for kind in kinds]
+    return all(copy.is_file() and not _is_of_an_older_reader(job, copy) for copy in copies)
 
 
 def _must_run(plan: Plan, restored: set[str]) -> set[str]:

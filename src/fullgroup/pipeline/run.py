@@ -18,6 +18,7 @@ from pathlib import Path
 from fullgroup.errors import UserError
 from fullgroup.models.hub.devices import claim_gpus
 from fullgroup.pipeline import attempts, previous, workers
+from fullgroup.pipeline.claims import require_claim
 from fullgroup.pipeline.frozen import thaw
 from fullgroup.pipeline.job import load_script
 from fullgroup.pipeline.planned import PlannedJob
@@ -96,6 +97,7 @@ def run_job(job: PlannedJob, plan: str, is_supervised: bool) -> None:
             else:
                 load_main(job)(job)
             Provenance(job.root).certify(job)
+            require_claim(job)
         if is_supervised:  # the job can still be killed, and Snakemake would then remove its outputs
             previous.keep(job)
     attempts.discard_work(job)

@@ -43,6 +43,9 @@ class Code:
             own.add(("fullgroup", code_hash(ours)))
         return cls({part: part_version(part, scripts) for part in sorted(parts)}, sorted(own))
 
+    def at_first_versions(self) -> "Code":
+        return Code({part: 1 if isinstance(at, int) else at for part, at in self.parts.items()}, self.own)
+
     @property
     def digest(self) -> str:
         return digest([self.parts, self.own])
