@@ -14,11 +14,11 @@ import studies
 from code_edits import NEGATED_LOSS, RENAMED_CONSTANT, SCALE_FREE, edited, make_versions
 from fullgroup.errors import UserError
 from fullgroup.pipeline.claims import require_claim
-from fullgroup.pipeline.job import Job
 from fullgroup.pipeline.restored import restore_pack
 from fullgroup.pipeline.specs import arms
 from fullgroup.pipeline.status import standings
 from fullgroup.store.records import read_provenance, read_rows
+from fullgroup.tasks import build
 from fullgroup.training.settings import ExportSettings
 
 ROOT, BASE = Path("results/tiny"), "/tmp/study/model"
@@ -76,7 +76,8 @@ def test_restored_records_stand_only_if_todays_reader_gives_what_they_had(config
     restore_elsewhere(config)
     (reading,) = [job for job in left(config) if job.rule == "build_menus" and job.settings["task"] == "echo"]
     if not is_same:
-        monkeypatch.setattr("fullgroup.tasks.splits.derive_seed", lambda *_: 1)
+        swapped = {"train": "train", "dev": "test", "test": "dev"}
+        monkeypatch.setattr(build, "assign_splits", lambda menus, *_: {m.id: swapped[m.split] for m in menus})
     studies.run_here(studies.plan(config), reading.name)
     with contextlib.nullcontext() if is_same else pytest.raises(UserError, match="comes out differently"):
         require_claim(reading)

@@ -96,6 +96,10 @@ class PlannedJob:
     def folders(self) -> Folders:
         return Folders.model_validate(self.runtime.get("folders", {}))
 
+    @property
+    def cache(self) -> Path:
+        return Path(self.folders.cache or Path(self.root, "cache")).expanduser()
+
     @cached_property
     def work_folder(self) -> Path:
         """The job holds it locked, and it is removed when the job succeeds."""
