@@ -11,8 +11,6 @@ from pathlib import Path
 
 import pytest
 
-from fullgroup.config.reading import Reading
-from fullgroup.config.suites import Source
 from fullgroup.errors import UserError
 from fullgroup.pipeline.frozen import freeze
 from genomic_studies import build, config, labelled, rows, table
@@ -113,10 +111,6 @@ def test_a_files_name_does_not_decide_its_layout():
     assert made_from({"path": "bare.csv", "header": ["sequence", "label"]}) == wanted
     with pytest.raises(UserError, match="no column 'sequence'.*set `header`"):
         made_from({"path": "bare.csv"})
-
-
-def test_reading_keys_that_are_not_set_stay_out_of_a_sources_dump():
-    assert Source(path="a", sheet="S").model_dump().keys() & Reading.model_fields.keys() == {"sheet"}
 
 
 @pytest.mark.parametrize(

@@ -128,22 +128,6 @@ def test_the_work_of_reading_grows_with_the_cells(tmp_path):
     assert calls(200) < 4.4 * calls(50)
 
 
-def test_only_reading_keys_that_are_set_enter_a_jobs_settings():
-    usual = Task(path="a").reading()
-    assert set(usual) == {"columns", "chat", "system", "group_by", "dev", "test", "split_seed"}
-    assert set(usual["columns"]) == {
-        "prompt",
-        "candidates",
-        "rewards",
-        "candidate",
-        "reward",
-        "menu",
-        "id",
-        "split",
-    }
-    assert Task(path="a", sheet="S", trim=False).reading() == usual | {"sheet": "S", "trim": False}
-
-
 def test_the_system_message_goes_only_where_there_is_none(tmp_path):
     own = [{"role": "system", "content": "own"}, *CHAT]
     menus = load(tmp_path, "a.jsonl", jsonl({"prompt": "two"}, {"prompt": own}), system="ours")

@@ -8,10 +8,13 @@ import re
 from pathlib import Path
 
 import pytest
+from pydantic import create_model
 
 import studies
 import tiny_study
 from code_edits import NEGATED_LOSS, RENAMED_CONSTANT, SCALE_FREE, edited, make_versions
+from fullgroup.config.load import validate
+from fullgroup.pipeline.plan import Plan, Spec
 from tiny_study import ANALYSIS, BELOW_A_TOOL, PHILOSOPHER, SELECTOR
 
 
@@ -174,3 +177,12 @@ def test_an_upgrade_re_runs_the_parts_whose_version_rose(tmp_path, rerun):
     with edited(tmp_path, NEGATED_LOSS):
         make_versions("objective.fgpo")
         assert rules(jobs := rerun()) == SELECTOR | ANALYSIS and trained(jobs) == ["fgpo"]
+
+
+def test_a_new_key_re_runs_nothing_until_it_is_set():
+    def key(**fields):
+        settings = create_model("Settings", **dict.fromkeys(fields, int | None))(**fields)
+        script = studies.REPO / "workflow/scripts/audit_reward.py"
+        return Plan(validate({"dining": {}})).add("audit", script, {"audit": "out"}, Spec(settings)).key
+
+    assert key(size=1) == key(size=1, later=None) != key(size=1, later=0)

@@ -79,7 +79,9 @@ class Job(Generic[Settings]):
         """Inputs that were rebuilt with other content get a new folder for the job's state."""
         folder = self.planned.work_folder
         (state := folder / f"state-{digest(self._input_contents)}").mkdir(parents=True, exist_ok=True)
-        return Workspace(state, self.planned.cache, self.planned.compute, folder / PROGRESS, Path(self.planned.root))
+        return Workspace(
+            state, self.planned.cache, self.planned.compute, folder / PROGRESS, Path(self.planned.root)
+        )
 
     @cached_property
     def _input_contents(self) -> dict[str, str]:
