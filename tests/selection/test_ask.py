@@ -105,3 +105,22 @@ def test_each_sequence_gets_an_answer_and_the_family_follows_from_the_options(st
 def test_a_question_that_cannot_be_asked_says_why(study, capsys, arguments, cause):
     assert ask("--question", "What is it?", "--sequence", "ACGTACGT", *arguments) == 1
     assert cause in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_a_head_selects_as_it_was_tested(study, capsys):
+    config = yaml.safe_load(Path("study.yaml").read_text())
+    config["selection"]["arms"]["head"] = {"policy": "head", "steps": 60}
+    Path("head.yaml").write_text(yaml.safe_dump(config))
+    plan = studies.plan(config)
+    studies.run_here(plan, record := plan.record("choices", "selection", "test", "head", "seed0"))
+    chosen = {row["question_id"]: row for row in read_rows([record])}
+    library = plan.config.selection.library
+    for row in [row for row in read_rows([plan.record("questions", "starter")]) if row["split"] == "test"][
+        :3
+    ]:
+        asked = ["--question", row["text"], "--options", *row["options"], "--sequence", *row["sequences"]]
+        assert main(["ask", *asked, "--arm", "head", "--json", "--configfile", "head.yaml"]) == 0
+        found, wanted = json.loads(capsys.readouterr().out), chosen[row["question_id"]]
+        assert found["tools"] == members(wanted["subset"], library)
+        assert found["tools_probability"] == pytest.approx(max(wanted["probabilities"]), abs=1e-4)

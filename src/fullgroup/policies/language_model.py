@@ -48,7 +48,9 @@ def rank_candidates(
     check_temperature(temperature := saved.temperature if temperature is None else temperature)
     chosen = load_policy(saved.policy if policy is None else policy)
     read_prompt(prompt), read_candidates(candidates)  # before a model is loaded for nothing
-    if source is not None and chosen.open:
+    if chosen.open:
+        if source is None:
+            raise UserError(f"the policy {policy or saved.policy} is no language model's; give its folder")
         ranker = chosen.open(whole_folder(source, {}), saved, {})
         (found,) = ranker.scores([{"prompt": read_prompt(prompt), "candidates": read_candidates(candidates)}])
         return best_first(candidates, found.log_q, temperature / saved.temperature)

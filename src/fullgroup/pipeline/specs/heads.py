@@ -5,6 +5,7 @@ from typing import Any
 
 from fullgroup.config.selection import SelectorArm
 from fullgroup.config.training import MenuTraining
+from fullgroup.models.prompts.templates import shipped
 from fullgroup.pipeline.plan import Plan, Spec, Wildcards
 from fullgroup.pipeline.planned import DATA, TRAINING
 from fullgroup.pipeline.specs import arms
@@ -28,11 +29,8 @@ def sharing(plan: Plan) -> dict[str, list[str]]:
             wording = arms.wording_of(plan, arm.settings)
             prompts = f"selection+{digest([template, wording.model_dump()])[:8]}"
         else:
-            task = plan.config.tasks[arm.task]
-            first = plan.config.tasks[
-                min(n for n, other in plan.config.tasks.items() if other.curve == task.curve)
-            ]
-            prompts = task.curve if task.curve and task.template == first.template else arm.task
+            prompts = plan.config.tasks[arm.task].curve or arm.task
+            prompts += "" if template == shipped("task") else f"+{digest(template)[:8]}"
         groups.setdefault(f"{arm.settings.model}/{prompts}", []).append(name)
     return groups
 

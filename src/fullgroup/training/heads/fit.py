@@ -1,10 +1,9 @@
 """One run of a head: the search, the tuning if it is asked for, and the test of what dev keeps."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -20,15 +19,12 @@ from fullgroup.store.atomic import atomic
 from fullgroup.store.records import Row
 from fullgroup.store.schemas import KINDS
 from fullgroup.store.workspace import Workspace
-from fullgroup.training.checkpoints import checkpoint_rows, selected_step
+from fullgroup.training.checkpoints import checkpoint_rows
 from fullgroup.training.heads.menus import HeadMenus
 from fullgroup.training.heads.problem import Problem
 from fullgroup.training.heads.search import Fitted, search
 from fullgroup.training.settings import TrainSettings
 from fullgroup.training.trackers import Send
-
-if TYPE_CHECKING:
-    from fullgroup.training.heads.tuning import Tuning
 
 log = logging.getLogger(__name__)
 
@@ -69,18 +65,17 @@ def fit_head(
     fitted = search(problem, features[0], features[1], _start(problem, start) if start else None)
     del features
     send(fitted.log)
-    picked = _picked(fitted)
-    rows = np.arange(len(train))
-    chosen = problem.chosen(fitted.weights, vectors, rows)
+    frozen, tuning, rows = fitted, None, np.arange(len(train))
+    chosen = problem.chosen(frozen.weights, vectors, rows)
 
-    tuning = None
-    if arm.tune_epochs and arm.learns and problem.is_perfect(picked["frozen_score"]):
+    if arm.tune_epochs and arm.learns and problem.is_perfect(frozen.score):
         log.info("no policy can do better on dev, so the encoder is not tuned")
     elif arm.tune_epochs and arm.learns:
         from fullgroup.training.heads.tuning import Tuning  # which imports transformers
 
-        tuning = Tuning(problem, fitted, model, spec, workspace)
-        fitted = _tuned(tuning, fitted, train, dev, picked, send)
+        tuning = Tuning(problem, frozen, model, spec, workspace)
+        fitted = tuning.run(train, dev, send)
+    picked = _picked(frozen, fitted)
     if tuning and picked["is_tuned"]:
         rows = np.concatenate([rows[chosen == entry][:_PROMPTS_OF_A_MEAN] for entry in np.unique(chosen)])
         embed, vectors = tuning.embed, tuning.embed([train[row] for row in rows])
@@ -95,13 +90,12 @@ def fit_head(
     rewards = None if run.prompt else [row["rewards"] for row in menus.dev]
     with atomic(folder) as temporary:
         head.write(temporary)
-        with_dev(menus.saved, fitted.scores[fitted.step][0], log_q, rewards, familiarity).write(temporary)
+        with_dev(menus.saved, fitted.score, log_q, rewards, familiarity).write(temporary)
         if tuning and picked["is_tuned"]:
             tuning.save_encoder(temporary)
         add_encoder(model, temporary, weights=not picked["is_tuned"])
 
     checkpoints = checkpoint_rows(run.name, run.seed, fitted.scores, fitted.log)
-    assert selected_step(checkpoints) == fitted.step
     who = {"arm": run.name, "seed": run.seed}
     lengths = {
         "max_tokens": spec.max_tokens,
@@ -125,33 +119,18 @@ def _start(problem: Problem, folder: Path) -> torch.Tensor:
     return problem.unfolded(head.weight, head.bias)
 
 
-def _picked(fitted: Fitted) -> Row:
-    rate, bonus, score = fitted.learning_rate, fitted.entropy_bonus, fitted.scores[fitted.step][0]
+def _picked(frozen: Fitted, kept: Fitted) -> Row:
+    tuned = max((score[0] for step, score in kept.scores.items() if step not in frozen.scores), default=None)
+    picked: Row = {
+        "learning_rate": frozen.learning_rate,
+        "entropy_bonus": frozen.entropy_bonus,
+        "updates": frozen.step,
+    }
+    picked |= {"frozen_score": frozen.score, "tuned_score": tuned, "is_tuned": kept.step != frozen.step}
     log.info(
-        "dev picks the rate %g, the bonus %g and update %d, which score %.4f", rate, bonus, fitted.step, score
+        "dev picks: %s", ", ".join(f"{name} {value}" for name, value in picked.items() if value is not None)
     )
-    found = {"learning_rate": rate, "entropy_bonus": bonus, "updates": fitted.step}
-    return found | {"frozen_score": score, "tuned_score": None, "is_tuned": False}
-
-
-def _tuned(
-    tuning: "Tuning", frozen: Fitted, train: Sequence[str], dev: Sequence[str], picked: Row, send: Send
-) -> Fitted:
-    """Its updates are numbered on from the search's. A tie keeps the frozen head. `picked` learns of it."""
-    before = max(frozen.scores)
-
-    def numbered_on(rows: Iterable[Row]) -> list[Row]:
-        return [row | {"step": before + row["step"]} for row in rows]
-
-    progress = tuning.run(train, dev, lambda rows: send(numbered_on(rows)))
-    scores = {before + step: (score, -np.inf, tie) for step, (score, tie) in progress.scores.items()}
-    step = max(scores, key=scores.__getitem__)
-    picked.update(tuned_score=scores[step][0], is_tuned=scores[step][0] > picked["frozen_score"])
-    log.info(
-        "tuned, it scores %.4f, and is %s", scores[step][0], "kept" if picked["is_tuned"] else "not kept"
-    )
-    both = replace(frozen, scores=frozen.scores | scores, log=frozen.log + numbered_on(progress.log))
-    return replace(both, weights=tuning.weights, step=step) if picked["is_tuned"] else both
+    return picked
 
 
 def _means(vectors: np.ndarray, chosen: np.ndarray, entries: int) -> np.ndarray:

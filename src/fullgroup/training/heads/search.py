@@ -36,6 +36,10 @@ class Fitted:
     """Of the picked rate and bonus, at each check."""
     log: list[Row]
 
+    @property
+    def score(self) -> float:
+        return self.scores[self.step][0]
+
 
 def settings_to_try(arm: MenuTraining, objective: Objective, unit: float) -> list[tuple[float, float]]:
     """Every objective gets as many: one that has no entropy bonus tries more rates."""

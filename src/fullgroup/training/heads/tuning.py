@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +45,8 @@ class Tuning:
     def __init__(
         self, problem: Problem, fitted: Fitted, model: ModelHandle, spec: EncoderSpec, workspace: Workspace
     ) -> None:
-        self._problem, self._workspace = problem, workspace
+        self._problem, self._frozen, self._workspace = problem, fitted, workspace
+        self._before = max(fitted.scores)  # records number its updates on from the search's
         with model.reading():
             self._tokenizer, self._encoder = (
                 TextTokenizer(model.folder, spec),
@@ -68,8 +69,8 @@ class Tuning:
     def weights(self) -> Tensor:
         return self._weights.detach().cpu()
 
-    def run(self, train: Sequence[str], dev: Sequence[str], send: Send = lambda rows: None) -> Progress:
-        """It leaves the encoder and the head as they were after the best epoch."""
+    def run(self, train: Sequence[str], dev: Sequence[str], send: Send = lambda rows: None) -> Fitted:
+        """The head that dev keeps. It leaves the encoder as it was after the best epoch."""
         tokens, clock = [own.ids for own in self._tokenizer(train)], self._workspace.clock
         each, progress = math.ceil(len(train) / _BATCH), self._resumed()
         steps, batches = each * self._problem.arm.tune_epochs, []
@@ -90,7 +91,7 @@ class Tuning:
                     self._workspace.note_saved(progress.step, steps, "step")
                     clock.saved()
         self._put(progress.best)
-        return progress
+        return self._kept(progress)
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         self._encoder.model.eval()
@@ -98,6 +99,16 @@ class Tuning:
 
     def save_encoder(self, folder: Path) -> None:
         self._encoder.model.save_pretrained(folder)
+
+    def _kept(self, progress: Progress) -> Fitted:
+        """A tie keeps the frozen head."""
+        frozen = self._frozen
+        tuned = {
+            self._before + step: (score, -math.inf, tie) for step, (score, tie) in progress.scores.items()
+        }
+        both = replace(frozen, scores=frozen.scores | tuned, log=frozen.log + progress.log)
+        step = max(both.scores, key=both.scores.__getitem__)
+        return replace(both, weights=self.weights, step=step) if step in tuned else both
 
     def _update(self, tokens: Sequence[list[int]], rows: np.ndarray, step: int, steps: int) -> Row:
         problem, logged = self._problem, Counter[str]()
@@ -121,7 +132,12 @@ class Tuning:
             group["lr"] = share * rate
         self._optimizer.step()
         self._optimizer.zero_grad()
-        return {**logged, "step": step + 1, "learning_rate": share * self._rates[1], "grad_norm": norm}
+        return {
+            **logged,
+            "step": self._before + step + 1,
+            "learning_rate": share * self._rates[1],
+            "grad_norm": norm,
+        }
 
     def _check(self, progress: Progress, dev: Sequence[str]) -> None:
         features = self._problem.features(torch.from_numpy(self.embed(dev)))
