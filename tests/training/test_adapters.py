@@ -185,7 +185,7 @@ def test_weights_that_are_trained_beside_the_adapter_are_saved_and_resumed(tiny_
     run("again").train(str(tmp_path / "whole/checkpoint-1"))
     assert torch.equal(policy(tmp_path / "again"), policy(tmp_path / "whole"))
     torch.testing.assert_close(
-        policy(tmp_path / "whole/default", tokenizer=tiny.tokenizer()), policy(tiny_model)
+        policy(tmp_path / "whole/default", tokenizer=tiny.tokenizer()), policy(tiny_model, policy="mean")
     )
 
 

@@ -85,7 +85,7 @@ class FGPOConfig(TrainingArguments):
     def to_dict(self) -> dict[str, Any]:
         """What trackers are sent."""
         plain = self.storable()  # transformers rewrites the dicts that it is given
-        vars(plain)["model_init_kwargs"] = self.model_init_kwargs and redacted(self.model_init_kwargs)
+        plain.__dict__["model_init_kwargs"] = self.model_init_kwargs and redacted(self.model_init_kwargs)
         return TrainingArguments.to_dict(plain)
 
     def __post_init__(self) -> None:

@@ -16,7 +16,7 @@ def require_menus(model: Any, prompts: Sequence[Tokens], candidates: Sequence[Se
         raise UserError(f"there are {len(prompts)} prompts but {len(candidates)} menus")
     readable = model.get_input_embeddings().weight.shape[0]
     # Not by `out_features`, which PEFT gets wrong in its tied copy of the layer.
-    rows = getattr(model.get_output_embeddings(), "weight", None)
+    rows: Any = getattr(model.get_output_embeddings(), "weight", None)
     writable = min(readable, len(rows)) if getattr(rows, "ndim", 0) == 2 else readable
     virtual = virtual_tokens(model)
     for index, (prompt, menu) in enumerate(zip(prompts, candidates, strict=True)):
