@@ -125,3 +125,14 @@ def test_what_vllm_would_not_run_is_not_exported(tmp_path, tiny_model, capsys, m
     FGPOTrainer(str(tiny_model), args, routing.rows(), peft_config=method).train()
     assert main(["export", args.output_dir, str(tmp_path / "out"), "--format", form]) == 1
     assert cause in capsys.readouterr().err and not (tmp_path / "out").exists()
+
+
+def test_a_language_model_abstains_and_is_evaluated_as_is_its_export(adapter, tmp_path, capsys):
+    assert main(["export", adapter, exported := str(tmp_path / "out")]) == 0
+    routing.study(tmp_path, "")
+    for folder in (adapter, exported):
+        assert Policy.from_pretrained(folder).choose(["virus site", "zyxx"], abstain=True) == ["right", None]
+    capsys.readouterr()
+    assert main(["evaluate", adapter, str(tmp_path / "requests.csv"), "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert (found["mean_reward"], found["prompts"], found["mistakes"]) == (1, 40, [])

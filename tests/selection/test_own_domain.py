@@ -10,6 +10,7 @@ import pytest
 
 import servers
 import studies
+from fullgroup import Policy
 from fullgroup.cli.main import main
 from fullgroup.config.load import validate
 from fullgroup.errors import UserError
@@ -80,6 +81,8 @@ def test_a_selector_learns_which_tool_helps_and_every_table_is_made(config, caps
     assert [row["oracle"] for row in table(plan, "library_ablation")][0] == best
     costs = by_method(plan, "cost")
     assert (costs["all_tools"]["tool_cost"], costs["tfidf"]["tool_cost"]) == pytest.approx((5, 1 + 2 * words))
+    selector = Policy.from_pretrained(f"{plan.root}/adapters/fgpo/seed0")
+    assert selector.tools(["left 21"]) == [["double"]] and selector.tools(["zyxx"], abstain=True) == [None]
     Path("study.json").write_text(json.dumps(config))
     assert main(["ask", "--configfile", "study.json", "--question", "left 21"]) == 0
     assert re.search(r"double: 42\nAnswer: 42", capsys.readouterr().out)

@@ -15,7 +15,7 @@ from fullgroup.tasks.columns import ALL_NAMES, find_columns
 
 ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 OTHER_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-TUNE_EPOCHS = 4
+TUNE_EPOCHS = 3
 
 _CONFIG = """\
 # `snakemake` fits both arms and the linear baseline `tfidf`, and keeps the one that does best on dev.
