@@ -50,7 +50,7 @@ def adapter_folder(folder):
                 for side in ("lora_A", "lora_B")
             }
         elif file.name in ("fullgroup.json", "results.json"):
-            found[name] = without_nulls(json.loads(file.read_text()))
+            found[name] = without_nulls(json.loads(file.read_text()) | {"task": None})  # the config's keys
     return found
 
 
