@@ -27,6 +27,12 @@ step.fit_tfidf: [selection/records/choices/tfidf/main.parquet]
 step.train_selector:
   - selection/records/training/selection/selector/seed0.parquet
   - selection/checkpoints/selector/seed0
+step.search_baselines:
+  - selection_on_demand/records/choices/searched/main.parquet
+  - selection_on_demand/records/outcomes/searched/main.parquet
+step.train_on_demand:
+  - selection_on_demand/records/training/selection/asks/seed0.parquet
+  - selection_on_demand/records/choices/selection/test/asks/seed0.parquet
 step.sweep_selector: [selection/records/choices/selection/dev/selector/seed0.parquet]
 step.evaluate_selector: [selection/records/choices/selection/test/selector/seed0.parquet]
 

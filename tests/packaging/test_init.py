@@ -18,7 +18,7 @@ def test_an_editable_install_uses_the_checkout():
     assert SHIPPED == studies.REPO
 
 
-@pytest.mark.parametrize("example", ["labels", "costs", "logs", "tools", "sequences"])
+@pytest.mark.parametrize("example", ["labels", "costs", "logs", "tools", "many_tools", "sequences"])
 def test_an_example_is_a_starting_point_whose_data_load(tmp_path, monkeypatch, example):
     assert main(["init", str(tmp_path), "--example", example]) == 0
     monkeypatch.chdir(tmp_path)

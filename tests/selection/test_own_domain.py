@@ -170,9 +170,10 @@ def test_parsimony_charges_a_subset_its_share_of_the_cost():
 
 def test_the_examples_scripts_give_their_data(tmp_path):
     examples = studies.REPO / "examples"
-    (tmp_path / "tools").mkdir()
     runpy.run_path(str(examples / "make_data.py"))["write"](tmp_path)
-    runpy.run_path(str(examples / "tools/make_questions.py"))["write"](tmp_path / "tools")
+    for name in ("tools", "many_tools"):
+        (tmp_path / name).mkdir()
+        runpy.run_path(str(examples / name / "make_questions.py"))["write"](tmp_path / name)
     made = list(tmp_path.glob("*/*"))
-    assert len(made) == 7
+    assert len(made) == 8
     assert all(path.read_text() == (examples / path.relative_to(tmp_path)).read_text() for path in made)

@@ -80,6 +80,13 @@ def test_the_paper_study_writes_fewer_than_20000_files(paper):
     assert files < 20_000
 
 
+def test_the_first_run_on_a_gpu_takes_about_two_hours_of_one(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    plan, site = studies.plan(shipped("gpu")), resources.Site(gpu_memory_gb=24)
+    assert 1.5 < sum(one.gpu_hours for one in estimate.estimates(plan, site)) < 2.5
+    assert max(resources.gpus(job, site) for job in plan.jobs.values()) == 1
+
+
 def test_closed_models_are_added_on_top(paper):
     both = studies.plan(shipped("paper", "closed"))
     added = [job for name, job in both.jobs.items() if name not in paper.jobs and job.rule == "play_episodes"]

@@ -10,6 +10,11 @@ ROOT = study.root
 RECORDS, LOGS, BENCHMARKS = (f"{ROOT}/{folder}" for folder in ("records", "logs", "benchmarks"))
 SELECTION, DINING = study.config.selection, study.config.dining
 ARMS = study.plan.arms
+ON_DEMAND = [
+    name
+    for name, arm in ARMS.items()
+    if getattr(arm.settings, "is_on_demand", False) and not arm.settings.grid
+]
 ENDPOINTS = [name for name, model in study.config.models.items() if model.endpoint]
 
 

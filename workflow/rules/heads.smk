@@ -53,7 +53,7 @@ rule embed_prompts:
 
 
 for section, noun, usual in ("tasks", "head", "policy"), ("selection", "selector_head", "selector"):
-    if not (names := [arm for arm in HEADS if ARMS[arm].section == section]):
+    if not (names := [arm for arm in HEADS if ARMS[arm].section == section and arm not in ON_DEMAND]):
         continue
     fitting = study.step(DATA, "train_head", names, **{f"train_{noun}": head_settings.training})
 

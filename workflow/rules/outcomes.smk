@@ -25,7 +25,13 @@ def main_library_shard(wildcards):
     """Libraries share subsets, so the others wait to find the main one's answers in the cache."""
     w = wildcards
     main = f"{RECORDS}/outcomes/{w.evidence}/{w.reasoner}/main/{w.suite}/{w.split}-{w.shard}.parquet"
-    return [main] if w.library != "main" else []
+    return [main] if w.library != "main" and SELECTION.has_table("main") else []
+
+
+def baseline_choices(library):
+    return (
+        f"{RECORDS}/choices/{'baselines' if SELECTION.has_table(library) else 'searched'}/{library}.parquet"
+    )
 
 
 def library_choices(wildcards):
@@ -34,7 +40,7 @@ def library_choices(wildcards):
         (arm, seed) for arm, seed in runs_of("selection") if ARMS[arm].settings.library == wildcards.library
     ]
     return [
-        f"{RECORDS}/choices/baselines/{wildcards.library}.parquet",
+        baseline_choices(wildcards.library),
         *(f"{RECORDS}/choices/selection/test/{arm}/seed{seed}.parquet" for arm, seed in runs),
     ]
 
@@ -70,7 +76,7 @@ transfer = study.step(INFERENCE, answer_choices=selection_settings.transfer)
 
 
 rule answer_choices:
-    """A transfer reasoner answers with the subsets that some method chose."""
+    """A reasoner that has no table answers with the subsets that some method chose."""
     input:
         questions=f"{RECORDS}/questions/{{suite}}.parquet",
         evidence=library_evidence,

@@ -24,13 +24,14 @@ def selection_records():
     if not SELECTION:
         return
     for library in ["main", *sorted(SELECTION.libraries)]:
-        yield from outcome_table("test", library)
+        if has_table := SELECTION.has_table(library):
+            yield from outcome_table("test", library)
         if library == "main" or any(arm.library == library for arm in SELECTION.arms.values()):
             yield from library_choices(SimpleNamespace(library=library))
-            if SELECTION.has_tfidf:
+            if has_table and SELECTION.has_tfidf:
                 yield f"{RECORDS}/choices/tfidf/{library}.parquet"
             for reasoner in sorted(SELECTION.reasoners):
-                if SELECTION.has_full_table(reasoner):
+                if has_table and SELECTION.has_full_table(reasoner):
                     yield from outcome_table("test", library, reasoner)
                 else:
                     for suite in SELECTION.suites_with("test"):
@@ -42,7 +43,9 @@ def selection_records():
         yield from outcome_table("test", evidence="shuffled")
 
 
-baselines = study.step(DATA, choose_baselines=selection_settings.baselines, choose_task_baselines=task_settings.baselines)
+baselines = study.step(
+    DATA, choose_baselines=selection_settings.baselines, choose_task_baselines=task_settings.baselines
+)
 
 
 rule choose_baselines:
@@ -147,7 +150,9 @@ rule sweep_selector:
         sweeping.command
 
 
-testing = study.step(INFERENCE, evaluate_selector=arm_settings.evaluation, evaluate_policy=arm_settings.evaluation)
+testing = study.step(
+    INFERENCE, evaluate_selector=arm_settings.evaluation, evaluate_policy=arm_settings.evaluation
+)
 
 
 rule evaluate_selector:

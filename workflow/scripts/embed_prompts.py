@@ -17,7 +17,8 @@ def main(job: Job[EmbedSettings]) -> None:
     template, wording = job.settings.template, job.settings.prompt
     if wording:
         prompt = SelectorPrompt(**wording.model_dump(), template=template)
-        texts = set(texts_of([prompt.row(Question(**row)) for row in job.read("questions")]))
+        asked = [row | {"prompt": prompt.messages(Question(**row))} for row in job.read("questions")]
+        texts = set(texts_of(asked))
     else:
         tasks = (worded(template, read_menus(menus, "train", "dev", "test")) for menus in job.inputs["menus"])
         texts = {text for rows in tasks for text in texts_of(rows)}

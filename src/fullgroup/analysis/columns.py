@@ -44,6 +44,7 @@ _TEXT = {
 }
 _COUNTS = {
     "against_episodes": "Test episodes of what it is compared with.",
+    "calls": "Reasoner calls: distinct prompts. One that is in several rows is answered once, and cached.",
     "episodes": "Episodes, over all seeds.",
     "group_size": "G, the samples in a group.",
     "k": "Subsets that an update sees for each question.",

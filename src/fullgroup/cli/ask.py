@@ -6,6 +6,7 @@ A study whose questions came from a file takes no sequence, and without --option
 
 import argparse
 import json
+import re
 import tempfile
 from collections import defaultdict
 from pathlib import Path
@@ -53,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
         name = _picked_point(plan, name)
     seed = seeds[0] if args.seed is None else args.seed
     _require_current(plan, plan.record("checkpoints", name, f"seed{seed}"))
-    selector = _job(plan, "train_selector_head" if arm.is_head else "evaluate_selector", arm=name, seed=seed)
+    selector = plan.job(plan.record("choices", "selection", "test", name, f"seed{seed}"))
     if selection.is_about_dna != bool(args.sequence or args.fasta):
         needs = "give --sequence or --fasta" if selection.is_about_dna else "leave out --sequence and --fasta"
         raise UserError(
@@ -64,7 +65,8 @@ def run(args: argparse.Namespace) -> int:
     questions = _questions(args, suite, family)
     library = selection.all_libraries()[arm.library]
     tools = {tool: _job(plan, "run_tool", suite=suite, tool=tool) for tool in library}
-    reasoner = _job(plan, "enumerate_outcomes", reasoner=selection.reasoner)
+    answering = "enumerate_outcomes" if selection.has_table(arm.library) else "answer_choices"
+    reasoner = _job(plan, answering, reasoner=selection.reasoner)
     with tempfile.TemporaryDirectory() as scratch:
         results = _answer(questions, selector, tools, reasoner, Path(scratch))
     if args.json:
@@ -122,14 +124,21 @@ def _choices(
     from fullgroup.training.settings import EvalSettings, PromptSettings
 
     run = PromptSettings(**selector.settings)
-    rows = list(map(SelectorPrompt.of(run).row, questions))
+    prompt, encoder = SelectorPrompt.of(run), selector.runtime.get("encoder")
+    if encoder:  # it has no menu
+        rows = [{"prompt": prompt.messages(question), "candidates": None} for question in questions]
+    else:
+        rows = list(map(prompt.row, questions))
     if "adapter" in selector.outputs:
-        step = selected_step(read_rows([selector.outputs["checkpoints"]]))
-        head = HeadRanker(Path(selector.outputs["adapter"]), 1, selector.settings["model"])
-        found = (tempered(scored.log_q, 1) for scored in head.scores(rows))
-        return [
-            {"step": step, "subset": run.subset(int(q.argmax())), "probabilities": q.tolist()} for q in found
-        ]
+        step, found = selected_step(read_rows([selector.outputs["checkpoints"]])), []
+        head = HeadRanker(Path(selector.outputs["adapter"]), 1, encoder or selector.settings["model"])
+        for scored in head.scores(rows):
+            reply = (scored.candidates or prompt.menu)[scored.log_q.argmax()]
+            subset = sum(1 << int(slot) for slot in re.findall(r"\d+", reply))
+            found.append(
+                {"step": step, "subset": subset, "probabilities": tempered(scored.log_q, 1).tolist()}
+            )
+        return found
     from fullgroup.training.sweep import Checkpoints
 
     test = Job(selector, EvalSettings)

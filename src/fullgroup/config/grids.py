@@ -15,6 +15,7 @@ SEPARATOR = "+"
 _DEFINING = (
     "model",
     "objective",
+    "outcomes",
     "mode",
     "reward",
     "library",

@@ -11,11 +11,13 @@ from fullgroup.config.limits import MAX_ENUMERATED_TOOLS, MAX_MENU, MAX_TOOLS
 from fullgroup.config.reasoners import Reasoner
 from fullgroup.config.suites import Family, Suite
 from fullgroup.config.tools import Tools
-from fullgroup.config.training import ArmsSection, MenuTraining
+from fullgroup.config.training import ArmsSection, MenuTraining, asks_on_demand
 from fullgroup.selection.subsets import SubsetMenu
 
 MAIN = "main"
 BASELINES = ("no_tools", "random", "all_tools", "best_fixed", "best_per_family")
+SEARCHED = ("no_tools", "all_tools", "best_single", "best_fixed")
+"""The baselines of a library that has no outcome table."""
 CEILINGS = ("best_fixed_on_test", "oracle")
 
 
@@ -37,11 +39,15 @@ def _require_enumerable(path: str, menu: SubsetMenu) -> None:
         path,
         f"{menu.tools} tools make {menu.size:,} subsets{f' of at most {menu.most}' * bool(menu.most)}, "
         f"each a reasoner call for every question; the limit is {MAX_ENUMERATED_TOOLS} tools, or "
-        f"{MAX_MENU:,} subsets with `most_tools`. Set `selection.most_tools` to {fits} or less",
+        f"{MAX_MENU:,} subsets with `most_tools`. Set `selection.most_tools` to {fits} or less, or give "
+        "each of its arms `outcomes: on_demand`",
     )
 
 
 Library = Annotated[list[Name], Distinct, AfterValidator(_within_tool_limit), Field(min_length=1)]
+
+
+_ON_DEMAND: dict[str, object] = {"policy": "head", "objective": "grpo"}
 
 
 class Reward(Section):
@@ -66,6 +72,33 @@ class SelectorArm(MenuTraining):
     """Bases of each sequence that the selector sees, from its centre; all if left out."""
     template: str | None = None
     """A Jinja2 file, in place of `resources/prompts/selector.j2`."""
+    outcomes: Literal["table", "on_demand"] = "table"
+    """Read rewards from the outcome table; or train a head that asks the reasoner about what it draws."""
+    most_calls: PositiveInt | None = None
+    """For `on_demand`: the distinct prompts that one run's training may ask. Usually 64 a question."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _on_demand_has_its_own_defaults(cls, raw: Any) -> Any:
+        return (
+            _ON_DEMAND | {"learning_rate": 0.07, "entropy_bonus": 0.05} | raw if asks_on_demand(raw) else raw
+        )
+
+    @model_validator(mode="after")
+    def _on_demand_samples_from_a_frozen_head(self) -> Self:
+        if self.is_on_demand:
+            for key, value in (_ON_DEMAND | {"reward": "parsimony", "tune_epochs": 0}).items():
+                if self.grid.get(key, [getattr(self, key)]) != [value]:
+                    raise KeyProblem(key, f"`outcomes: on_demand` has only `{key}: {value}`")
+            if self.start_from:
+                raise KeyProblem("start_from", "an arm that asks on demand starts from no other")
+            if {*(self.search or ())} - {"steps"}:
+                raise KeyProblem("search", "each try would take its own calls; give a list of values instead")
+        return self
+
+    @property
+    def is_on_demand(self) -> bool:
+        return self.outcomes == "on_demand"
 
 
 class Selection(ArmsSection):
@@ -121,7 +154,8 @@ class Selection(ArmsSection):
             raise KeyProblem(f"libraries.{MAIN}", "this name is taken by `selection.library`")
         for name, tools in self.all_libraries().items():
             path = "library" if name == MAIN else f"libraries.{name}"
-            _require_enumerable(path, self.menu(name))
+            if self.has_table(name):
+                _require_enumerable(path, self.menu(name))
             for tool in tools:
                 require_known(path, "tool", tool, self.tools.names())
                 if tool not in self.tools.own and any(s.loader == "file" for s in self.suites.values()):
@@ -136,11 +170,26 @@ class Selection(ArmsSection):
             raise KeyProblem("suites", "no suite has test questions")
         for name, arm in self.arms.items():
             require_known(f"arms.{name}.library", "library", arm.library, self.all_libraries())
-        roles = [*BASELINES, *["tfidf"] * self.has_tfidf]
+            if arm.most_calls and not arm.is_on_demand:
+                raise KeyProblem(f"arms.{name}.most_calls", "this is for `outcomes: on_demand`")
+            if arm.is_on_demand and len(self._ways_of_grading()) > 1:
+                raise KeyProblem(
+                    f"arms.{name}.outcomes",
+                    "one job answers train and dev, so their suites must be read and graded alike",
+                )
+        if self.shuffled_evidence and not self.has_table(MAIN):
+            raise KeyProblem(
+                "shuffled_evidence", "this needs the outcome table, and every arm asks on demand"
+            )
         self.check_comparisons(
-            self.arms, [method_name(role, name) for role in roles for name in self.all_libraries()]
+            self.arms,
+            [method_name(role, name) for name in self.all_libraries() for role in self.baselines(name)],
         )
         return self
+
+    def _ways_of_grading(self) -> set[tuple[object, ...]]:
+        suites = (self.suites[self.suites_with(split)[0]] for split in ("train", "dev"))
+        return {(one.loader == "file", one.grader, one.tolerance, one.decimal) for one in suites}
 
     def all_libraries(self) -> dict[str, list[str]]:
         return {MAIN: self.library, **self.libraries}
@@ -149,6 +198,13 @@ class Selection(ArmsSection):
         """A limit that leaves out no subset counts as none."""
         tools = len(self.all_libraries()[library])
         return SubsetMenu(tools, self.most_tools if (self.most_tools or tools) < tools else None)
+
+    def has_table(self, library: str) -> bool:
+        """Unless all its arms ask on demand."""
+        return {arm.is_on_demand for arm in self.arms.values() if arm.library == library} != {True}
+
+    def baselines(self, library: str) -> list[str]:
+        return [*BASELINES, *["tfidf"] * self.has_tfidf] if self.has_table(library) else [*SEARCHED]
 
     def suites_with(self, split: str) -> list[str]:
         return sorted(name for name, suite in self.suites.items() if suite.has(split))

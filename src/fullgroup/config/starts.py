@@ -33,7 +33,9 @@ def check_start(section: str, name: str, arms: Mapping[str, Training], seeds: li
             )
         if arm.objective == "dpo":
             raise KeyProblem(path, "a head's DPO has the uniform policy as its reference, and so no start")
-    for key in ("model", "library", "replies") if arm.is_head else ("model", "lora_rank", "lora_alpha"):
+    for key in (
+        ("model", "library", "replies", "outcomes") if arm.is_head else ("model", "lora_rank", "lora_alpha")
+    ):
         values = {*_values(arm, key), *_values(source, key)}
         if len(values) > 1:
             listed = " and ".join(sorted(map(str, values)))

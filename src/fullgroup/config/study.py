@@ -10,14 +10,14 @@ from fullgroup.config.base import KeyProblem, Name, Section, require_known, with
 from fullgroup.config.compute import Compute, Folders
 from fullgroup.config.dining import REFERENCE_AGENTS, Dining
 from fullgroup.config.models import Model
-from fullgroup.config.selection import BASELINES, CEILINGS, Selection
+from fullgroup.config.selection import BASELINES, CEILINGS, SEARCHED, Selection
 from fullgroup.config.starts import check_start
 from fullgroup.config.stats import Stats
 from fullgroup.config.tables import TableEntry
 from fullgroup.config.tasks import Task
 from fullgroup.config.training import MenuTraining, Seeds, Training
 
-RESERVED = {*BASELINES, *CEILINGS, "silent", "greedy", "ordered", "best_table"}
+RESERVED = {*BASELINES, *SEARCHED, *CEILINGS, "silent", "greedy", "ordered", "best_table"}
 
 
 class Study(Section):

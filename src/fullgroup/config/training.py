@@ -272,12 +272,22 @@ class ArmsSection(Section):
 
 
 def _is_head(raw: Any) -> bool:
-    return isinstance(raw, dict) and raw.get("policy") in (HEAD_POLICY, [HEAD_POLICY])
+    return isinstance(raw, dict) and (
+        raw.get("policy") in (HEAD_POLICY, [HEAD_POLICY]) or asks_on_demand(raw)
+    )
+
+
+def asks_on_demand(raw: Any) -> bool:
+    return isinstance(raw, dict) and raw.get("outcomes") == "on_demand"
 
 
 def _inherited(defaults: dict[str, Any], arm: dict[str, Any]) -> dict[str, Any]:
     is_head = _is_head(defaults | arm)
     left_out = [*_BY_KIND * (is_head != _is_head(defaults)), *["tune_epochs"] * (not is_head)]
+    if not asks_on_demand(defaults | arm):
+        left_out.append("most_calls")
+    elif not asks_on_demand(defaults):
+        left_out += [*_BY_KIND, "policy", "objective", "tune_epochs"]
     if arm.get("objective", defaults.get("objective")) != defaults.get("objective"):
         left_out.append("objective_settings")
     return {key: value for key, value in defaults.items() if key not in left_out} | arm

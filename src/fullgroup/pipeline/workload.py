@@ -21,6 +21,7 @@ from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.pipeline.specs.questions import file_suite
 from fullgroup.pipeline.specs.selection import selection_of
 from fullgroup.pipeline.specs.tasks import placed
+from fullgroup.selection.on_demand.settings import CHECKS, budget
 from fullgroup.selection.settings import OutcomeSettings
 from fullgroup.selection.subsets import SubsetMenu
 from fullgroup.store.data_files import Place, placed_files
@@ -66,6 +67,8 @@ class Workloads:
         match job.rule:
             case "enumerate_outcomes" | "answer_choices":
                 return self._answering(job, OutcomeSettings(**job.settings))
+            case "search_baselines" | "train_on_demand":
+                return self._on_demand(job)
             case "play_episodes" | "sweep_philosopher" | "evaluate_philosopher":
                 return _playing(PlaySettings(**job.settings))
             case "train_philosopher":
@@ -126,10 +129,27 @@ class Workloads:
         ]
         if choices := job.inputs.get("choices"):  # one file has the four fixed baselines and the random ones
             each = [min(subsets, len(choices) + 3 + len(self._plan.config.seeds)) for subsets in each]
+        return self._calls(asked, sum(each), min(fmean(spoken or [0]) / 2, menu.largest))
+
+    def _on_demand(self, job: PlannedJob) -> Workload:
+        """All of its calls are spent, unless there are fewer prompts."""
+        asked, arm = OutcomeSettings(**job.settings.get("asking", job.settings)), job.settings.get("arm", {})
+
+        def prompts(split: str) -> list[int]:
+            count = self._selection_questions(self._selection.suites_with(split)[0])[split]
+            spoken = self._speaking(tuple(job.inputs["evidence"]), split) or [len(asked.tools)] * count
+            return [SubsetMenu(tools, asked.most_tools).size for tools in spoken]
+
+        train = prompts("train")[: arm.get("train_questions")]
+        given = job.settings.get("budgets") or [arm["most_calls"]]
+        calls = min(sum(train), max(budget(one, len(train)) for one in given))
+        calls += sum(min(count, CHECKS) for count in prompts("dev")) if arm else 0
+        return self._calls(asked, calls, min(len(asked.tools) / 2, 3))
+
+    def _calls(self, asked: OutcomeSettings, calls: int, tools: float) -> Workload:
         reply = GENERATED * limit if (limit := asked.answering.max_tokens) else 4 * ENTRY
-        evidence = EVIDENCE[self._selection.tools.report] * min(fmean(spoken or [0]) / 2, menu.largest)
-        prompt = self._question(asked.answering.bases) + evidence
-        return Workload(sum(each) * (prompt + reply), sum(each))
+        prompt = self._question(asked.answering.bases) + EVIDENCE[self._selection.tools.report] * tools
+        return Workload(calls * (prompt + reply), calls)
 
     def _count_speaking(self, evidence: tuple[str, ...], split: str) -> list[int] | None:
         """How many tools have something to say on each question of the split, once they have run."""

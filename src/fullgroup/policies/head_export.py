@@ -29,7 +29,7 @@ library_name: sentence-transformers
 # A policy's head
 
 It was trained with fullgroup, and runs without it. Its "embedding" of a text is a logit for each of the
-`entries` in `head.json`. The largest is its choice, and their softmax its probabilities. It reads the first
+`entries` in `head.json`. {meaning} It reads the first
 {max_tokens} tokens of a text. Give a chat as its messages' contents, one a line{system}.{notes}
 
 ```python
@@ -38,7 +38,7 @@ from sentence_transformers import SentenceTransformer
 
 entries = json.load(open({head_file!r}))["entries"]
 logits = SentenceTransformer({folder!r}).encode(["A prompt"])
-print(entries[logits[0].argmax()])
+print({choice})
 ```
 
 ```bash
@@ -139,7 +139,16 @@ def _card(folder: Path, saved: PolicyFile, head: LinearHead, spec: EncoderSpec, 
         "vLLM lacks this model's pooling, so use sentence-transformers.": spec.pooling
         in ("max", "weightedmean"),
     }
+    meaning, choice = (
+        "The largest is its choice, and their softmax its probabilities.",
+        "entries[logits[0].argmax()]",
+    )
+    if most := head.about.most_tools:
+        meaning = f"They are tools, and it picks those above 0, up to the {most} largest."
+        choice = f"[entries[at] for at in (-logits[0]).argsort()[:{most}] if logits[0][at] > 0]"
     return _CARD.format(
+        meaning=meaning,
+        choice=choice,
         max_tokens=spec.max_tokens,
         system="" if head.about.reads_system else ", without the system message",
         notes="".join(f"\n{note}" for note, applies in notes.items() if applies),

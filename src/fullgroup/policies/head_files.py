@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel, JsonValue, ValidationError
+from pydantic import BaseModel, Field, JsonValue, ValidationError
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
@@ -33,6 +33,8 @@ class HeadFile(BaseModel):
     """The source and revision of the encoder that training started from."""
     picked: dict[str, JsonValue] = {}
     """What dev chose."""
+    most_tools: int | None = Field(None, exclude_if=lambda most: most is None)
+    """Set where the entries are tools, of which it takes up to this many whose logits are above 0."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,10 @@ class LinearHead:
             logits -= logits.max()
             cosine = float(self.means[places[logits.argmax()]] @ direction)
             yield Scored(logits - np.log(np.exp(logits).sum()), cosine)
+
+    def familiarity(self, vectors: np.ndarray) -> np.ndarray:
+        """For a head of tools: the cosine to the nearest tool's mean."""
+        return (directions(vectors) @ self.means.T).max(-1)
 
 
 def directions(vectors: np.ndarray) -> np.ndarray:

@@ -17,6 +17,8 @@ class Scored(NamedTuple):
     """For each of the row's candidates, in their order, as it was trained."""
     familiarity: float | None = None
     """How much the prompt is like the training prompts. Without one, the prompt's n-grams tell."""
+    candidates: list[str] | None = None
+    """The policy's own, for a row that has none."""
 
 
 class Ranker(Protocol):

@@ -115,7 +115,9 @@ class Policy:
         given = list(rows)
         asked = [self._as_trained(row, index) for index, row in enumerate(given)]
         for own, row, found in zip(given, asked, self._ranker.scores(asked), strict=True):
-            ranking = best_first(row["candidates"], found.log_q, self.saved.calibration or 1.0)
+            ranking = best_first(
+                found.candidates or row["candidates"], found.log_q, self.saved.calibration or 1.0
+            )
             yield Decision(ranking, abstain and self._is_unfamiliar(own["prompt"], found.familiarity))
 
     def _is_unfamiliar(self, prompt: Any, familiarity: float | None) -> bool:
@@ -128,7 +130,7 @@ class Policy:
     def _as_trained(self, row: Mapping[str, Any], index: int) -> Mapping[str, Any]:
         trained = self.saved.prompt_format
         given = {key: value for key, value in row.items() if not is_missing(value)}
-        if "candidates" not in given and trained.candidates is None:
+        if "candidates" not in given and trained.candidates is None and self.saved.tool_names is None:
             raise UserError("this policy was not trained on one menu, so give the candidates")
         with naming_row(row, index):
             menu = read_candidates(given["candidates"]) if "candidates" in given else trained.candidates

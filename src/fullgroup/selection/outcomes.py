@@ -10,7 +10,7 @@ from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.randomness import derive_seed
 from fullgroup.selection.grading import load_grader
 from fullgroup.selection.questions import Question
-from fullgroup.selection.reasoner import answer_cases
+from fullgroup.selection.reasoner import Answer, Case, answer_cases
 from fullgroup.selection.settings import OutcomeSettings
 from fullgroup.selection.subsets import members
 from fullgroup.store.records import Row
@@ -59,11 +59,23 @@ def answer_and_grade(
     workspace: Workspace,
 ) -> Iterator[Row]:
     """A row of `outcomes` for each question and subset."""
-    cases = [
-        (question, {tool: entries[question.question_id, tool] for tool in members(subset, settings.tools)})
+    answers = answer_cases(cases_of(wanted, entries, settings.tools), settings, model, workspace)
+    return graded(wanted, answers, entries, settings)
+
+
+def cases_of(wanted: Sequence[tuple[Question, int]], entries: Entries, tools: Sequence[str]) -> list[Case]:
+    return [
+        (question, {tool: entries[question.question_id, tool] for tool in members(subset, tools)})
         for question, subset in wanted
     ]
-    answers = answer_cases(cases, settings, model, workspace)
+
+
+def graded(
+    wanted: Sequence[tuple[Question, int]],
+    answers: Sequence[Answer],
+    entries: Entries,
+    settings: OutcomeSettings,
+) -> Iterator[Row]:
     for failure, count in Counter(answer.failure for answer in answers if answer.failure).items():
         log.warning("%d of %d replies are marked %s, and are not right", count, len(answers), failure)
     grader = load_grader(settings.grading, settings.decimal)

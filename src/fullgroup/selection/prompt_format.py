@@ -6,10 +6,11 @@ from fullgroup.selection.selector_prompts import SelectorPrompt
 from fullgroup.training.settings import PromptSettings
 
 
-def selector_format(settings: PromptSettings) -> PromptFormat:
+def selector_format(settings: PromptSettings, has_menu: bool = True) -> PromptFormat:
     prompt = SelectorPrompt.of(settings)
+    shared = {"chat": True, "candidates": prompt.menu if has_menu else None}
     if prompt.template not in (None, shipped("selector")):
-        return PromptFormat(
-            chat=True, candidates=[*prompt.menu], template=prompt.template, variables=prompt.variables
+        return PromptFormat.model_validate(
+            shared | {"template": prompt.template, "variables": prompt.variables}
         )
-    return PromptFormat(chat=True, system={**prompt.instructions}, candidates=[*prompt.menu])
+    return PromptFormat.model_validate(shared | {"system": prompt.instructions})

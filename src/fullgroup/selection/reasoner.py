@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from fullgroup.errors import UserError
-from fullgroup.models.engines.base import Failure, Reply, Request
+from fullgroup.models.engines.base import Engine, Failure, Reply, Request
 from fullgroup.models.engines.cached import open_engine
 from fullgroup.models.engines.failures import FailureCount
 from fullgroup.models.engines.thoughts import after_thinking
@@ -41,38 +43,52 @@ class Answer:
     """The answer to a question without options."""
 
 
+Advance = Callable[[int], None]
+Answering = Callable[[Sequence[Case], Advance], Iterator[Answer]]
+
+
 def answer_cases(
     cases: Sequence[Case], settings: ReasonerSettings, model: ModelHandle, workspace: Workspace
 ) -> list[Answer]:
     """Answers come through the cache, so a killed job goes on where it was."""
-    answer = _score_options if settings.answering.answer == "text" else _generate_answers
-    with progress_bar("answering", len(cases), "answer") as bar:
+    with (
+        progress_bar("answering", len(cases), "answer") as bar,
+        open_reasoner(settings, model, workspace, len(cases)) as answer,
+    ):
 
         def advance(count: int) -> None:
             bar.update(count)
             workspace.note_saved(bar.n, len(cases), "answer")
 
-        return list(answer(cases, settings, model, workspace, advance))
+        return list(answer(cases, advance))
+
+
+@contextmanager
+def open_reasoner(
+    settings: ReasonerSettings, model: ModelHandle, workspace: Workspace, expected: int
+) -> Iterator[Answering]:
+    """For at most `expected` cases, in batches on one loaded model. Each batch ends up in the cache."""
+    if settings.answering.answer == "text":
+        yield partial(_score_options, load_part("engine", "scorer")(model, workspace), settings)
+        return
+    limit = settings.answering.limit(model.settings)
+    failures = FailureCount(model.settings, expected, f"the reasoner's `max_tokens`, which is {limit:,}")
+    with open_engine(model, workspace, failures=failures) as engine:
+        yield partial(_generate_answers, engine, limit, settings)
 
 
 def _generate_answers(
-    cases: Sequence[Case],
-    settings: ReasonerSettings,
-    model: ModelHandle,
-    workspace: Workspace,
-    advance: Callable[[int], None],
+    engine: Engine, limit: int, settings: ReasonerSettings, cases: Sequence[Case], advance: Advance
 ) -> Iterator[Answer]:
-    reasoner = settings.answering
-    limit = reasoner.limit(model.settings)
-    failures = FailureCount(model.settings, len(cases), f"the reasoner's `max_tokens`, which is {limit:,}")
-    with open_engine(model, workspace, failures=failures) as engine:
-        for start in range(0, len(cases), _REQUESTS_AT_ONCE):
-            batch = cases[start : start + _REQUESTS_AT_ONCE]
-            prompts = [reasoner_prompt(*case, "letter", reasoner.bases, settings.template) for case in batch]
-            replies = engine.generate([Request(prompt, limit) for prompt in prompts])
-            for (question, _), reply in zip(batch, replies, strict=True):
-                yield _read(reply, question)
-            advance(len(batch))
+    bases = settings.answering.bases
+    for start in range(0, len(cases), _REQUESTS_AT_ONCE):
+        batch = cases[start : start + _REQUESTS_AT_ONCE]
+        prompts = [reasoner_prompt(*case, "letter", bases, settings.template) for case in batch]
+        replies = engine.generate([Request(prompt, limit) for prompt in prompts])
+        for (question, _), reply in zip(batch, replies, strict=True):
+            yield _read(reply, question)
+        advance(len(batch))
+    engine.flush()
 
 
 def _read(reply: Reply, question: Question) -> Answer:
@@ -87,13 +103,8 @@ def _read(reply: Reply, question: Question) -> Answer:
 
 
 def _score_options(
-    cases: Sequence[Case],
-    settings: ReasonerSettings,
-    model: ModelHandle,
-    workspace: Workspace,
-    advance: Callable[[int], None],
+    scorer: "Scorer", settings: ReasonerSettings, cases: Sequence[Case], advance: Advance
 ) -> Iterator[Answer]:
-    scorer: Scorer = load_part("engine", "scorer")(model, workspace)
     menus = []
     for question, evidence in cases:
         if question.shape == "free":

@@ -57,6 +57,7 @@ KINDS = {
     ),
     # Test prompts that are no independent draws: those of one `cluster` share a value of `group_by`.
     "clusters": kind({"suite": TEXT, "question_id": TEXT}, cluster=INT),
+    # `calls` and `dev_calls` are the distinct prompts so far, in a run that asks on demand.
     "training": kind(
         _CHECKPOINT,
         loss=REAL,
@@ -67,6 +68,8 @@ KINDS = {
         parse_rate=REAL,
         learning_rate=REAL,
         grad_norm=REAL,
+        calls=INT,
+        dev_calls=INT,
     ),
     "checkpoints": kind(_CHECKPOINT, dev_score=REAL, selected=FLAG, final=FLAG, peak=FLAG),
     # `text` is a digest, and `embedding` holds little-endian float32. `cut`: it was over the encoder's limit.
@@ -89,7 +92,7 @@ KINDS = {
 
 # Columns that older records lack. They are read as null.
 LATER_COLUMNS = {
-    "training": ("menu_mass",),
+    "training": ("menu_mass", "calls", "dev_calls"),
     "menus": ("tools", "chat_template_kwargs"),
     "outcomes": ("failure", "answered_by", "grade", "shown"),
     "questions": ("answers",),

@@ -13,7 +13,7 @@ from fullgroup.analysis.declarations.table import (
     pick,
     training_tables,
 )
-from fullgroup.config.selection import BASELINES, CEILINGS, MAIN, method_name
+from fullgroup.config.selection import CEILINGS, MAIN, method_name
 
 
 def _tested(study: SelectionStudy) -> Needs | None:
@@ -21,8 +21,10 @@ def _tested(study: SelectionStudy) -> Needs | None:
     arms, pairs = study.arms, []
     for name in arms.leaders:
         arm = arms.all[name]
-        roles = BASELINES if arm.objective == "fgpo" else ("no_tools", "best_fixed")
-        others = [method_name(role, arm.library) for role in (*roles, *study.fitted)]
+        roles = study.baselines(arm.library)
+        if arm.objective != "fgpo" and not arm.is_on_demand:
+            roles = [role for role in roles if role in ("no_tools", "best_fixed", "tfidf")]
+        others = [method_name(role, arm.library) for role in roles]
         if arm.objective == "fgpo":
             others += [other for other in arms.having(arms.leaders, library=arm.library) if other != name]
         pairs += [arms.pair(name, other, way) for way in sorted(arm.decoding) for other in others]
@@ -39,8 +41,10 @@ def _comparisons(study: SelectionStudy) -> Needs | None:
 
 def _published(study: SelectionStudy) -> Needs | None:
     """What stands under each heading of the paper's main table, which decodes by free generation."""
+    if MAIN not in study.tabled:
+        return None
     arms = study.arms
-    leaders = arms.having(arms.leaders, library=MAIN)
+    leaders = arms.having(arms.leaders, library=MAIN, outcomes="table")
     found = {role: [role] for role in ("no_tools", "random", "all_tools", *CEILINGS)}
     found["described"] = arms.having(library=MAIN, objective="untrained", tool_names="described")
     found |= {goal: arms.having(leaders, objective=goal) for goal in ("sft", "dpo", "grpo", "fgpo")}
@@ -66,7 +70,7 @@ def _estimator_reward(study: SelectionStudy) -> Needs | None:
     """For each reward and mode of GRPO, the arms that are nearest to their objective's leading one."""
     arms, pairs = study.arms, []
     for reward in ("parsimony", "differential"):
-        among = arms.leaders_first(arms.having(library=MAIN, reward=reward))
+        among = arms.leaders_first(arms.having(library=MAIN, reward=reward, outcomes="table"))
         exact = arms.having(among, objective="fgpo")
         for mode in ("menu", "free"):
             sampled = arms.having(among, objective="grpo", mode=mode)
@@ -125,13 +129,16 @@ def _dead_groups(study: SelectionStudy) -> Needs:
     differential = {"reward": "differential", "weight": study.selection.reward.format}
     policy: dict[str, object] = {"method": "uniform policy", "library": MAIN, "decoding": ""}
     policy |= {"is_uniform": True, "samples_q": False}
-    policies = [policy | parsimony, policy | differential]
-    for name, arm in study.arms.all.items():
+    policies, names = (
+        [policy | parsimony, policy | differential] * (MAIN in study.tabled),
+        study.arms.having(outcomes="table"),
+    )
+    for name, arm in ((name, study.arms.all[name]) for name in names):
         policy = {"method": name, "library": arm.library, "decoding": study.arms.decoding(name, "argmax")}
         policy |= {"is_uniform": False, "samples_q": (arm.objective, arm.mode) == ("grpo", "menu")}
         own = {} if arm.parsimony is None else {"weight": arm.parsimony}
         policies += [policy | parsimony | own, policy | differential]
-    records = study.outcomes(library={row["library"] for row in policies}) + study.choices(study.arms.all)
+    records = study.outcomes(library={row["library"] for row in policies}) + study.choices(names)
     return Needs(records, {"policies": policies, "library_tools": study.tools}, optional=("choices",))
 
 
@@ -141,7 +148,7 @@ def _routing_subsets(study: SelectionStudy) -> Needs:
 
 
 def _library_size(study: SelectionStudy) -> Needs:
-    whole = [name for name in study.selection.all_libraries() if not study.selection.menu(name).most]
+    whole = [name for name in study.tabled if not study.selection.menu(name).most]
     tools = [tool for tool in study.tools if tool["library"] in whole]
     return Needs(study.outcomes(library=whole), {"library_tools": tools})
 
@@ -217,6 +224,7 @@ TABLES: list[Table[SelectionStudy]] = [
         "source suite reasoner no_tools random all_tools described sft dpo grpo fgpo "
         "best_fixed_on_test oracle",
         _published,
+        exists_if="the main library has an outcome table",
     ),
     Table(
         "transfer",
@@ -270,6 +278,7 @@ TABLES: list[Table[SelectionStudy]] = [
         "The chance that G samples from a policy all earn the same reward, on test questions.",
         "suite method reward group_size dead_groups",
         _dead_groups,
+        exists_if="there is an outcome table",
     ),
     *training_tables("selection"),
     Table(
@@ -328,15 +337,24 @@ TABLES: list[Table[SelectionStudy]] = [
         new_columns={
             "asked_for": Column(str, "What the calls were made for."),
             "outcomes": Column(int, "Pairs of a question and a subset."),
-            "calls": Column(int, "Distinct prompts among them. Rows that share one share its cached answer."),
         },
+    ),
+    Table(
+        "on_demand_calls",
+        "Calls made on demand",
+        "What each run asked the reasoner while it trained, and to pick its checkpoint.",
+        "arm seed updates calls dev_calls",
+        lambda study: Needs(pick(study.records, "training", arm=study.arms.having(outcomes="on_demand"))),
+        new_columns={"dev_calls": Column(int, "Those for the checkpoints' choices on dev.")},
+        exists_if="`outcomes: on_demand`",
     ),
     Table(
         "library_ablation",
         "Without each tool",
         "Both ceilings when one tool is taken out of the library.",
         "suite library removed_tool best_fixed_on_test oracle questions",
-        lambda study: Needs(study.outcomes(), {"library_tools": study.tools}),
+        lambda study: Needs(study.outcomes(library=study.tabled), {"library_tools": study.tools}),
+        exists_if="there is an outcome table",
     ),
     Table(
         "library_size",

@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from fullgroup.analysis.declarations.selector_arms import Arms
 from fullgroup.analysis.declarations.table import ContextRows, Needs, Pair, numbered, pick
-from fullgroup.config.selection import BASELINES, CEILINGS, MAIN, Selection, method_name
+from fullgroup.config.selection import CEILINGS, MAIN, Selection, method_name
 from fullgroup.store.pack import Record
 
 
@@ -22,19 +22,26 @@ class SelectionStudy:
         self.trained = [name for name, arm in self.arms.all.items() if arm.learns]
         self.tools = [
             {"library": library, "bit": bit, "tool": tool, "cost": selection.tools.cost(tool)}
-            | {"enumerated_tools": selection.menu(library).largest}
+            | {"enumerated_tools": selection.menu(library).largest * selection.has_table(library)}
             for library, tools in sorted(selection.all_libraries().items())
             for bit, tool in enumerate(tools)
         ]
-        self.fitted = ["tfidf"] * any(record.tags.get("tfidf") for record in records)
+        self.tabled = [name for name in selection.all_libraries() if selection.has_table(name)]
+        self._is_fitted = any(record.tags.get("tfidf") for record in records)
         self.methods: dict[str, Method] = {}
         for library in [MAIN, *sorted(selection.libraries)]:
-            members = [(method_name(role, library), role, "baseline") for role in (*BASELINES, *self.fitted)]
+            members = [(method_name(role, library), role, "baseline") for role in self.baselines(library)]
             members += [(name, "arm", "arm") for name in self.arms.having(library=library)]
-            members += [(method_name(role, library), role, "ceiling") for role in CEILINGS]
+            members += [
+                (method_name(role, library), role, "ceiling") for role in CEILINGS * (library in self.tabled)
+            ]
             for name, role, kind in members:
                 self.methods[name] = {"method": name, "library": library, "role": role, "kind": kind}
         self.without_variants = [name for name in self.methods if self.arms.leader_of.get(name, name) == name]
+
+    def baselines(self, library: str) -> list[str]:
+        """A pack of an earlier release has no `tfidf`."""
+        return [role for role in self.selection.baselines(library) if role != "tfidf" or self._is_fitted]
 
     def library_size(self, library: str) -> int:
         return len(self.selection.all_libraries()[library])

@@ -14,7 +14,7 @@ class Arms:
         kinds: dict[tuple[str, ...], list[str]] = defaultdict(list)
         for name, arm in self.all.items():
             way = "head" if arm.is_head else arm.mode if arm.objective == "grpo" else ""
-            kinds[arm.library, arm.objective, way].append(name)
+            kinds[arm.library, arm.objective, way, arm.outcomes].append(name)
         self.leader_of = {name: self._central(names) for names in kinds.values() for name in names}
         """For each arm, the one that stands for its library and objective, of which the rest are variants."""
         self.leaders = [name for name in self.all if self.leader_of[name] == name]
@@ -26,6 +26,7 @@ class Arms:
         used = (
             arm.used()
             | rewarded
+            | arm.pick("outcomes", "most_calls")
             | arm.pick("model", "tool_names", "replies", "bases", "policy", "stay_on_menu", "start_from")
         )
         return used | {
@@ -53,7 +54,7 @@ class Arms:
         return [n for n in names if all(getattr(self.all[n], key) == v for key, v in settings.items())]
 
     def has_one_budget(self, name: str) -> bool:
-        return has_one_budget(self.all[name])
+        return has_one_budget(self.all[name]) and not self.all[name].is_on_demand
 
     def leaders_first(self, names: list[str]) -> list[str]:
         """So that they win a tie."""

@@ -16,6 +16,7 @@ _BASELINES = {
     "all_tools": "all tools",
     "random": "a random choice",
     "best_fixed": "the best fixed choice",
+    "best_single": "the best single tool",
     "best_per_family": "the best fixed subset for each family",
     "tfidf": "the linear model `tfidf`",
 }
@@ -100,16 +101,17 @@ def _selection(tables: Tables, config: Study) -> Iterator[ReportFinding]:
     if config.selection is None or "selection_accuracy" not in tables:
         return
     reasoner, arms = config.selection.reasoner, config.selection.arms
-    most = config.selection.menu("main").most
+    chosen = f"up to {most} tools" if (most := config.selection.menu("main").most) else "tools"
     for suite in distinct(tables["selection_accuracy"], "suite"):
         scores = where(tables["selection_accuracy"], suite=suite, reasoner=reasoner)
         tests = where(tables.get("selection_tests", []), suite=suite, reasoner=reasoner)
-        none, every, oracle = (where(scores, method=m)[0] for m in ("no_tools", "all_tools", "oracle"))
+        none, every = (where(scores, method=name)[0] for name in ("no_tools", "all_tools"))
         lead = (
             f"On the {none['questions']:,} test questions of the suite `{suite}`, the reasoner `{reasoner}` "
-            f"gets {none['accuracy']:.1%} right with no tools and {every['accuracy']:.1%} with all of them. "
-            f"No way of choosing {f'up to {most} ' if most else ''}tools can exceed {oracle['accuracy']:.1%}."
+            f"gets {none['accuracy']:.1%} right with no tools and {every['accuracy']:.1%} with all of them."
         )
+        for oracle in where(scores, method="oracle"):
+            lead += f" No way of choosing {chosen} can exceed {oracle['accuracy']:.1%}."
         yield ReportFinding("selection", lead, [], "selection_accuracy")
         for name in distinct(tests, "method"):
             is_told = arms[name].objective != "grpo" and where(tests, against=name)  # under the FGPO arm

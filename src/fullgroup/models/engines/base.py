@@ -59,6 +59,9 @@ class Engine(Protocol):
 
     def generate(self, requests: Sequence[Request], adapter: Path | None = None) -> list[Reply]: ...
 
+    def flush(self) -> None:
+        """Saves the replies so far."""
+
 
 class Backend(Protocol):
     """Answers what the cache lacks: it loads a model, or calls one."""

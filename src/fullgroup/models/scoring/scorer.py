@@ -32,6 +32,7 @@ def _fork_values(
 class Scorer:
     def __init__(self, model: ModelHandle, workspace: Workspace) -> None:
         self._handle, self._workspace = model, workspace
+        self._open: tuple[list[str], AnswerCache] | None = None
         self.renderer = Renderer(load_tokenizer(self._handle), self._handle.settings.thinking)
 
     @cached_property
@@ -87,4 +88,7 @@ class Scorer:
             identity += [
                 file_digest(adapter / name) for name in ("adapter_model.safetensors", "adapter_config.json")
             ]
-        return self._workspace.answers("engine.scorer", identity, self._handle.require_unchanged)
+        if self._open is None or self._open[0] != identity:  # opening one reads all its files
+            cache = self._workspace.answers("engine.scorer", identity, self._handle.require_unchanged)
+            self._open = identity, cache
+        return self._open[1]

@@ -27,23 +27,23 @@ def outcomes(plan: Plan, wildcards: Wildcards) -> Spec:
     span = {"start": shard * selection.shard_size, "stop": (shard + 1) * selection.shard_size}
     if selection.suites[wildcards.suite].questions is None:
         span = {}
-    return _answering(
+    return answering(
         plan, wildcards, wildcards.evidence, wildcards.split, span | limit(selection, wildcards.library)
     )
 
 
 def transfer(plan: Plan, wildcards: Wildcards) -> Spec:
-    return _answering(plan, wildcards, "real", "test", {})
+    return answering(plan, wildcards, "real", "test", {})
 
 
-def _answering(plan: Plan, wildcards: Wildcards, evidence: str, split: str, span: dict[str, int]) -> Spec:
+def answering(plan: Plan, wildcards: Wildcards, evidence: str, split: str, span: dict[str, int]) -> Spec:
     selection = selection_of(plan.config)
     entry, tools = selection.reasoners[wildcards.reasoner], selection.all_libraries()[wildcards.library]
     suite, model = selection.suites[wildcards.suite], plan.config.models[entry.model]
     is_file, generates = suite.loader == "file", entry.answer == "letter"
-    answering = entry.pick("model", "answer", "bases")
+    asked = entry.pick("model", "answer", "bases")
     if generates:
-        answering["max_tokens"] = entry.limit(model, is_file)
+        asked["max_tokens"] = entry.limit(model, is_file)
     labels = {
         "reasoner": wildcards.reasoner,
         "library": wildcards.library,
@@ -51,7 +51,7 @@ def _answering(plan: Plan, wildcards: Wildcards, evidence: str, split: str, span
         "split": split,
     }
     tags = {"section": "selection", "suite": wildcards.suite} | labels
-    settings = OutcomeSettings(**labels, **span, tools=tools, answering=Reasoner(**answering))
+    settings = OutcomeSettings(**labels, **span, tools=tools, answering=Reasoner(**asked))
     settings.template = template_text("reasoner", entry.template)
     if is_file:
         settings.grading, settings.decimal = Grading(**suite.pick(*Grading.model_fields)), suite.decimal
@@ -59,7 +59,7 @@ def _answering(plan: Plan, wildcards: Wildcards, evidence: str, split: str, span
     if not generates:
         return Spec(settings, tags, ["engine.scorer"], own)
     # A few tokens hold a letter and little else, so the step's own version covers how they are read.
-    is_long = is_file or model.endpoint or model.thinking or answering["max_tokens"] > LETTER_TOKENS
+    is_long = is_file or model.endpoint or model.thinking or asked["max_tokens"] > LETTER_TOKENS
     graders = [*["letter"] * bool(is_long), *[suite.grader] * (is_file and not own)]
     return Spec(settings, tags, [f"grader.{name}" for name in graders], own, generates)
 

@@ -86,7 +86,7 @@ def fit_head(
         entries=problem.entries, encoder=spec, reads_system=reads_system, base=base, picked=picked
     )
     head = LinearHead(about, *problem.folded(fitted.weights), _means(vectors, chosen, len(problem.entries)))
-    log_q, familiarity = zip(*head.scores(menus.dev, embed(dev)), strict=True)
+    log_q, familiarity, _ = zip(*head.scores(menus.dev, embed(dev)), strict=True)
     rewards = None if run.prompt else [row["rewards"] for row in menus.dev]
     with atomic(folder) as temporary:
         head.write(temporary)
@@ -149,7 +149,7 @@ def _choices(
     operations: np.ndarray,
 ) -> Iterator[Row]:
     who = {"arm": run.name, "seed": run.seed, "step": step, "decoding": "argmax", "library": run.library}
-    for row, (log_q, familiarity), cost in zip(rows, head.scores(rows, vectors), operations, strict=True):
+    for row, (log_q, familiarity, _), cost in zip(rows, head.scores(rows, vectors), operations, strict=True):
         q = np.exp(log_q)
         found = {
             "subset": run.subset(int(log_q.argmax())),
