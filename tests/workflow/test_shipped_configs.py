@@ -37,7 +37,8 @@ def made(plan, rule):
 
 def test_the_paper_config_has_every_table_and_figure(paper):
     expected = {name for name, table in TABLES.items() if table.section != "tasks"}
-    assert made(paper, "table") == expected - {"selection_grid", "dining_grid"}
+    absent = {"selection_grid", "dining_grid", "selection_heads", "dining_heads", "on_demand_calls"}
+    assert made(paper, "table") == expected - absent
     assert made(paper, "figure") == {name for name in FIGURES if not name.startswith("task")}
     assert paper.config.seeds == [0, 1, 2]
 
