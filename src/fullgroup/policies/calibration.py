@@ -48,7 +48,7 @@ def tempered(log_q: np.ndarray, temperature: float) -> np.ndarray:
     return weights / weights.sum(-1, keepdims=True)
 
 
-def logs(probabilities: Sequence[float]) -> np.ndarray:
+def logs(probabilities: Sequence[float] | np.ndarray) -> np.ndarray:
     """Of recorded probabilities, in which 0 is a number too small to store."""
     return np.log(np.maximum(probabilities, 1e-300))
 

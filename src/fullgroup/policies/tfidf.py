@@ -39,10 +39,10 @@ class Tfidf(MenuPolicy[Any]):
     def log_q(self, scores: Any, candidates: object, temperature: float) -> Any:
         return (scores / temperature).log_softmax(-1)
 
-    def open(self, folder: Path, saved: PolicyFile, options: Mapping[str, Any]) -> TfidfRanker:  # type: ignore[override]
+    def open(self, folder: Path, saved: PolicyFile, options: Mapping[str, Any]) -> TfidfRanker:
         return TfidfRanker(folder)
 
-    def export(self, source: Path, saved: PolicyFile, folder: Path, *_: object) -> str:  # type: ignore[override]
+    def export(self, source: Path, saved: PolicyFile, folder: Path, *_: object) -> str:
         from fullgroup.policies import tfidf_model
 
         TfidfRanker(source)  # refuses a damaged one

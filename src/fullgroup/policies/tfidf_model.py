@@ -85,8 +85,8 @@ class TfidfModel:
             vectorizers(),
         )
         for at, (one, words) in enumerate(zip(made, about.pop("ngrams"), strict=True)):
-            one.vocabulary, one.idf_ = words, arrays.pop(f"idf{at}")
-        return cls(made, **about, **arrays)
+            one.vocabulary, one.idf_ = words, arrays[f"idf{at}"]
+        return cls(made, weights=arrays["weights"], bias=arrays["bias"], **about)
 
 
 def main(folder: Path) -> None:

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from fullgroup.models.encoders.text import system_text
 from fullgroup.models.prompts.templates import reword, shipped
 from fullgroup.policies.policy_file import PolicyFile
 from fullgroup.store.records import Row
@@ -25,16 +24,10 @@ def worded(template: str | None, rows: list[Row]) -> list[Row]:
 def task_menus(settings: HeadSettings, menus: Path, rewards: Path) -> HeadMenus:
     rows, template = read_menus(menus, "train", "dev", "test", rewards=rewards), settings.template
     train, dev, test = ([row for row in rows if row["split"] == split] for split in ("train", "dev", "test"))
-    asked = file_format(dict(settings), {_form(row): row for row in train}.values())
+    asked = file_format(dict(settings), train)
     asked.template = None if template == shipped("task") else template
     saved = PolicyFile(policy=settings.arm.policy, prompt_format=asked, task=task_reading(menus))
     train, dev, test = (worded(template, own) for own in (completed(train, settings.max_weight), dev, test))
     return HeadMenus(
         train, dev, test, saved, label_sets(train[0]["candidates"]) if asked.candidates else None
     )
-
-
-def _form(row: Row) -> tuple[object, ...]:
-    """Rows that are alike in this have the same prompt format."""
-    extras = repr((row.get("tools"), row.get("chat_template_kwargs")))
-    return id(row["candidates"]), type(row["prompt"]), system_text(row["prompt"]), extras

@@ -1,7 +1,7 @@
 """The format of a task's prompts, and how its file was read. Both are saved with its policies."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +16,22 @@ def task_reading(menus: Path) -> dict[str, Any]:
     return read_provenance(menus)["settings"]["data"]
 
 
-def file_format(task: Mapping[str, Any], rows: Iterable[Row]) -> PromptFormat:
+def file_format(task: Mapping[str, Any], rows: Sequence[Row]) -> PromptFormat:
     """From the task's keys `chat`, `trim` and `system`, and its training menus."""
-    common = PromptFormat.common(row | {"tools": json.dumps(row.get("tools"))} for row in rows)
+    distinct = {_form(row): row for row in rows}.values()
+    common = PromptFormat.common(row | {"tools": json.dumps(row.get("tools"))} for row in distinct)
     assert common is not None
     system = {"role": "system", "content": task["system"]} if task.get("system") else common.system
     trim = task["chat"] if task.get("trim") is None else task["trim"]
     return common.model_copy(update={"chat": task["chat"], "trim": trim, "system": system})
 
 
-def task_format(task: ExportSettings, rows: Iterable[Row]) -> PromptFormat:
+def task_format(task: ExportSettings, rows: Sequence[Row]) -> PromptFormat:
     own = None if task.template == shipped("task") else task.template
     return file_format(dict(task), rows).model_copy(update={"template": own})
+
+
+def _form(row: Row) -> tuple[int, str]:
+    """Rows that are alike in this have the same prompt format."""
+    start = None if isinstance(prompt := row["prompt"], str) else prompt[:-1][:1]
+    return id(row["candidates"]), repr((start, row.get("tools"), row.get("chat_template_kwargs")))
