@@ -24,7 +24,7 @@ from fullgroup.randomness import derive_seed
 from fullgroup.selection.on_demand.calls import Calls
 from fullgroup.selection.on_demand.settings import DemandArm
 from fullgroup.selection.on_demand.training import Split, train_on_demand
-from fullgroup.selection.subsets import SubsetMenu
+from fullgroup.subsets import SubsetMenu
 from fullgroup.training.settings import SubsetReward
 
 MENU, COST = SubsetMenu(20), 0.02

@@ -7,7 +7,7 @@ import torch
 from fullgroup import score_candidates
 from fullgroup.models.prompts.rendering import TokenMenu
 from fullgroup.selection.reasoner_prompts import LEAD_IN, reasoner_prompt
-from fullgroup.selection.subsets import SubsetMenu, members
+from fullgroup.subsets import SubsetMenu, members
 from measuring import measure, show
 from subject import Subject
 

@@ -8,8 +8,8 @@ import yaml
 import studies
 import tiny_study
 from fullgroup.cli.main import main
-from fullgroup.selection.subsets import members
 from fullgroup.store.records import read_rows
+from fullgroup.subsets import members
 
 
 @pytest.fixture(scope="module")

@@ -12,8 +12,8 @@ from fullgroup.pipeline.estimate import estimates
 from fullgroup.pipeline.site import Site
 from fullgroup.selection.rewards import reward_table
 from fullgroup.selection.selector_prompts import SelectorPrompt
-from fullgroup.selection.subsets import SubsetMenu
 from fullgroup.store.records import read_rows
+from fullgroup.subsets import SubsetMenu
 from task_files import by_method, table
 
 

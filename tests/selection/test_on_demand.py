@@ -20,8 +20,8 @@ from fullgroup.selection.on_demand.baselines import search_subsets
 from fullgroup.selection.on_demand.calls import Calls
 from fullgroup.selection.on_demand.settings import DemandArm
 from fullgroup.selection.on_demand.training import Split, train_on_demand
-from fullgroup.selection.subsets import SubsetMenu, members
 from fullgroup.store.records import read_rows
+from fullgroup.subsets import SubsetMenu, members
 from fullgroup.training.settings import SubsetReward
 from task_files import by_method, table
 

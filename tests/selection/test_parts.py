@@ -9,7 +9,7 @@ from fullgroup.selection.questions import Question
 from fullgroup.selection.reasoner_prompts import reasoner_prompt
 from fullgroup.selection.rewards import reward_table, unparsed_reward
 from fullgroup.selection.selector_prompts import SelectorPrompt
-from fullgroup.selection.subsets import SubsetMenu
+from fullgroup.subsets import SubsetMenu
 
 
 def question(name="q", family="splice", sequences=("AAAACGTTTT",)):

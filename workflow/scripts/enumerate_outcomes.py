@@ -4,7 +4,7 @@ from fullgroup.pipeline.job import Job
 from fullgroup.selection.outcomes import answer_and_grade, entries_in_split, shuffle_evidence
 from fullgroup.selection.questions import Question
 from fullgroup.selection.settings import OutcomeSettings
-from fullgroup.selection.subsets import SubsetMenu
+from fullgroup.subsets import SubsetMenu
 
 
 def main(job: Job[OutcomeSettings]) -> None:

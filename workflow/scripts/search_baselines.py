@@ -7,7 +7,7 @@ from fullgroup.selection.on_demand.asking import open_asker
 from fullgroup.selection.on_demand.baselines import search_subsets
 from fullgroup.selection.on_demand.settings import SearchSettings, budget
 from fullgroup.selection.questions import Question
-from fullgroup.selection.subsets import SubsetMenu
+from fullgroup.subsets import SubsetMenu
 from fullgroup.tasks.baselines import baseline_choice
 
 

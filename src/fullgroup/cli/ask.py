@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any
 from fullgroup.cli.study import add_study_arguments, load_plan
 from fullgroup.errors import UserError, suggest
 from fullgroup.selection.questions import Question
-from fullgroup.selection.subsets import members
 from fullgroup.selection.wording import LETTERS
+from fullgroup.subsets import members
 
 if TYPE_CHECKING:
     from fullgroup.pipeline.plan import Plan

@@ -28,10 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from fullgroup.cli.new_file import evaluate, read_new_file
     from fullgroup.policies.policy_file import POLICY_FILE
     from fullgroup.policies.ranker import saved_policy
     from fullgroup.policies.ranking import Policy
-    from fullgroup.tasks.new_file import evaluate, read_new_file
 
     if (saved := saved_policy(args.policy, {})) is None:
         raise UserError(

@@ -12,7 +12,7 @@ from fullgroup.config.reasoners import Reasoner
 from fullgroup.config.suites import Family, Suite
 from fullgroup.config.tools import Tools
 from fullgroup.config.training import ArmsSection, MenuTraining, asks_on_demand
-from fullgroup.selection.subsets import SubsetMenu
+from fullgroup.subsets import SubsetMenu
 
 MAIN = "main"
 BASELINES = ("no_tools", "random", "all_tools", "best_fixed", "best_per_family")

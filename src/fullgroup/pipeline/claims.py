@@ -24,7 +24,8 @@ class Claim:
     def on(cls, plan: Plan, reading: PlannedJob, copies: Mapping[str, Path]) -> "Claim":
         """`copies` are of the pack's records, by their paths in the study."""
         own = set(reading.outputs.values())
-        below, held = set(own), {}
+        below = set(own)
+        held: dict[str, str] = {}
         for job in plan.jobs.values():
             if any(path in below for paths in job.inputs.values() for path in paths):
                 below.update(job.outputs.values())

@@ -23,8 +23,8 @@ from fullgroup.pipeline.specs.selection import selection_of
 from fullgroup.pipeline.specs.tasks import placed
 from fullgroup.selection.on_demand.settings import CHECKS, budget
 from fullgroup.selection.settings import OutcomeSettings
-from fullgroup.selection.subsets import SubsetMenu
 from fullgroup.store.data_files import Place, placed_files
+from fullgroup.subsets import SubsetMenu
 from fullgroup.training.checkpoints import checkpoint_steps
 
 WORDING, TURN, ENTRY, TABLE_ROW = 40, 300, 4, 30

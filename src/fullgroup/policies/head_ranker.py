@@ -70,7 +70,7 @@ class HeadRanker:
     def _check(self, candidates: Sequence[Any]) -> None:
         places = self.head.places(candidates)
         if places.min() < 0:
-            unknown = candidates[places.argmin()]
+            unknown = candidates[int(places.argmin())]
             cause = f"a head cannot score {unknown!r:.60}, which no training row had"
             if places.max() < 0:
                 raise UserError(f"{cause}; {suggest(str(unknown), self.head.about.entries)}")

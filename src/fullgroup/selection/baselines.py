@@ -10,8 +10,8 @@ from fullgroup.randomness import derive_rng
 from fullgroup.selection.baseline_settings import SubsetBaselines
 from fullgroup.selection.outcome_table import correct_by_question, question_key
 from fullgroup.selection.rewards import subset_costs
-from fullgroup.selection.subsets import SubsetMenu
 from fullgroup.store.records import Row
+from fullgroup.subsets import SubsetMenu
 from fullgroup.tasks.baselines import baseline_choice
 
 

@@ -8,8 +8,8 @@ from fullgroup.selection.outcome_table import correct_by_question, question_key
 from fullgroup.selection.prompt_format import selector_format
 from fullgroup.selection.rewards import reward_table
 from fullgroup.selection.selector_prompts import SelectorPrompt
-from fullgroup.selection.subsets import members
 from fullgroup.store.records import Row
+from fullgroup.subsets import members
 from fullgroup.training.heads.menus import HeadMenus
 from fullgroup.training.heads.settings import HeadSettings
 

@@ -12,9 +12,9 @@ from fullgroup.selection.grading import load_grader
 from fullgroup.selection.questions import Question
 from fullgroup.selection.reasoner import Answer, Case, answer_cases
 from fullgroup.selection.settings import OutcomeSettings
-from fullgroup.selection.subsets import members
 from fullgroup.store.records import Row
 from fullgroup.store.workspace import Workspace
+from fullgroup.subsets import members
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fullgroup.selection.subsets import SubsetMenu
+from fullgroup.subsets import SubsetMenu
 
 
 def subset_costs(subsets: Sequence[int], tools: int, costs: Sequence[float] | None = None) -> np.ndarray:

@@ -7,8 +7,8 @@ from typing import Any
 
 from fullgroup.models.prompts.templates import chat, shipped
 from fullgroup.selection.questions import Question
-from fullgroup.selection.subsets import SubsetMenu, members
 from fullgroup.selection.wording import question_values
+from fullgroup.subsets import SubsetMenu, members
 from fullgroup.training.settings import PromptSettings
 
 _NUMBERS = r"\s*((?:\d{1,3}\s*,\s*)*\d{1,3})?\s*"

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from fullgroup.config.policies import PAPERS_POLICY
 from fullgroup.config.training import MenuTraining, PolicyName
-from fullgroup.selection.subsets import SubsetMenu
+from fullgroup.subsets import SubsetMenu
 
 _menu = cache(SubsetMenu)
 DECODINGS: list[Literal["argmax", "free"]] = ["argmax", "free"]

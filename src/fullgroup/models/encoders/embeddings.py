@@ -30,7 +30,7 @@ def embedding_rows(texts: Iterable[str], model: ModelHandle, workspace: Workspac
         if missing:
             with model.reading():
                 encoder = Encoder(model.folder, spec, model.settings.dtype)
-            with progress_bar(f"embedding with {model.settings.source}", len(missing), "prompt") as bar:
+            with progress_bar("embedding", len(missing), "prompt") as bar:
                 for start in range(0, len(missing), _TEXTS_AT_ONCE):
                     keys = missing[start : start + _TEXTS_AT_ONCE]
                     tokens = encoder.tokenizer([by_key[key] for key in keys])

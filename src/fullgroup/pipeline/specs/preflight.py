@@ -39,7 +39,7 @@ def trials_of(plan: Plan) -> dict[str, Trial]:
     for job in plan.jobs.values():
         if "model" in job.inputs and (use := _use(job)):
             uses[f"{model_name(job.inputs)}/{use}"].append(job)
-    trials = {}
+    trials: dict[str, Trial] = {}
     for use, jobs in sorted(uses.items()):
         if jobs[0].rule.startswith("train_"):
             trials |= _updating(plan, use, max(jobs, key=_demand))

@@ -7,7 +7,7 @@ import numpy as np
 
 from fullgroup.randomness import derive_rng
 from fullgroup.selection.on_demand.calls import Calls
-from fullgroup.selection.subsets import SubsetMenu
+from fullgroup.subsets import SubsetMenu
 
 _TRIES_A_TOOL = 3
 """About how often the search tries each tool."""

@@ -56,7 +56,7 @@ class DemandRun:
             trained = train_on_demand(run.arm, run.seed, self._prompt.subsets, run.reward, train, dev, report)
         checkpoints = checkpoint_rows(run.name, run.seed, trained.scores, trained.log)
         step = selected_step(checkpoints)
-        picked = {
+        picked: Row = {
             "learning_rate": run.arm.learning_rate,
             "entropy_bonus": run.arm.entropy_bonus,
             "updates": step,

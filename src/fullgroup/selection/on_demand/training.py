@@ -16,8 +16,8 @@ from fullgroup.randomness import derive_rng
 from fullgroup.selection.on_demand.calls import Calls, Wanted
 from fullgroup.selection.on_demand.settings import CHECKS, DemandArm, budget
 from fullgroup.selection.rewards import parsimony_reward
-from fullgroup.selection.subsets import SubsetMenu
 from fullgroup.store.records import Row
+from fullgroup.subsets import SubsetMenu
 from fullgroup.training.advantages import group_advantages
 from fullgroup.training.checkpoints import DevScores
 from fullgroup.training.order import batch_at

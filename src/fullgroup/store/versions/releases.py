@@ -49,12 +49,13 @@ def cache_names(part: str) -> list[str]:
 
 def kind_of(job: "PlannedJob") -> str:
     """The job's row in the table: its rule, and all else that decided which code the releases ran."""
-    variant = {
+    variants: dict[str, list[object]] = {
         "build_questions": [name for name in ("file", "subtasks") if name in job.settings],
         "play_episodes": [name for name in ("model",) if name in job.settings],
         "select_checkpoint": [job.tags.get("section")],
         "export_adapter": [job.tags.get("section")],
-    }.get(job.rule, [])
+    }
+    variant = variants.get(job.rule, [])
     chosen = [part for part in job.parts if part.startswith(("objective.", "engine.", "tool."))]
     return " ".join([job.rule, *map(str, variant), *(part for part in chosen if part != "engine.scorer")])
 

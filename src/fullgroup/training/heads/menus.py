@@ -65,7 +65,7 @@ class Worth:
         """A null counts as 0. A row with no known entry takes its first candidate, whatever the head says."""
         places = {entry: at for at, entry in enumerate(entries)}
         firsts = {(id(row["candidates"]), id(row[column])): row for row in rows}
-        distinct = np.full((len(firsts), len(entries) + 1), np.nan, dtype)
+        distinct: np.ndarray = np.full((len(firsts), len(entries) + 1), np.nan, dtype)
         menus: dict[int, np.ndarray] = {}
         for own, ((menu, _), row) in zip(distinct, firsts.items(), strict=True):
             if menu not in menus:

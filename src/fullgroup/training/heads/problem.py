@@ -88,8 +88,8 @@ class Problem:
         """For each head, what its choices earn on dev, and for a tie the reward that it expects."""
         size = max(1, _CELLS_AT_ONCE // (weights.shape[1] * len(self.entries)))
         parts = (slice(first, first + size) for first in range(0, len(features), size))
-        sums = sum(self._dev.sums(self.logits(features[part], weights), part) for part in parts)
-        return self._dev.scores(sums)
+        first, *rest = (self._dev.sums(self.logits(features[part], weights), part) for part in parts)
+        return self._dev.scores(sum(rest, first))
 
     def is_perfect(self, score: float) -> bool:
         return score >= self._dev.ceiling - 1e-6

@@ -80,7 +80,7 @@ def search(problem: Problem, train: Tensor, dev: Tensor, start: Tensor | None = 
             logits, is_logged = problem.logits(train[rows], weights), _is_due(step, steps, _LOGS)
             loss, metrics = problem.loss(logits, rows, bonuses, rng, is_logged)
             rate = rates * (1 - (step - 1) / steps)
-            adam.step(*torch.autograd.grad(loss.sum() / problem.unit, weights), rate[:, None])
+            adam.step(torch.autograd.grad(loss.sum() / problem.unit, weights)[0], rate[:, None])
             if is_logged:
                 logs[step] = metrics | {"learning_rate": rate}
             if _is_due(step, steps, _CHECKS):

@@ -73,7 +73,8 @@ class Tuning:
         """The head that dev keeps. It leaves the encoder as it was after the best epoch."""
         tokens, clock = [own.ids for own in self._tokenizer(train)], self._workspace.clock
         each, progress = math.ceil(len(train) / _BATCH), self._resumed()
-        steps, batches = each * self._problem.arm.tune_epochs, []
+        steps = each * self._problem.arm.tune_epochs
+        batches: list[np.ndarray] = []
         send(progress.log)
         with progress_bar("tuning the encoder", steps, "update", progress.step) as bar:
             while progress.step < steps:
