@@ -21,7 +21,7 @@ class TextTokenizer:
         self._folder, self._spec, self._slow = folder, spec, None
         self._size = read_json(folder / "config.json").get("vocab_size")
         if is_plain_bert(folder):
-            self.backend = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            self.backend: Tokenizer | None = Tokenizer.from_file(str(folder / "tokenizer.json"))
         else:
             from transformers import AutoTokenizer
 

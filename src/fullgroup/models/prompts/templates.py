@@ -119,4 +119,5 @@ def _compiled(template: str) -> Template:
     blocks = (block.target for block in tree.find_all(nodes.AssignBlock))
     names = [nodes.Name(target.name, "load") for target in blocks if isinstance(target, nodes.Name)]
     tree.body.insert(0, nodes.ExprStmt(nodes.List(names), lineno=1))
-    return _JINJA.from_string(tree.set_environment(_JINJA))
+    tree.set_environment(_JINJA)
+    return _JINJA.from_string(tree)
