@@ -114,7 +114,7 @@ def generate(plan):
         for kind, path in job.outputs.items():
             if kind in _MAKERS:
                 rows = _MAKERS[kind](plan, job, rng)
-                header = {"fingerprint": job.fingerprint, "settings": job.settings}
+                header = {"fingerprint": job.fingerprint, "key": job.key, "settings": job.settings}
                 write_record(
                     Path(path),
                     kind,
@@ -124,10 +124,10 @@ def generate(plan):
 
 
 def build_report_without_figures(plan):
-    """Drawing every figure takes most of a minute."""
+    """Drawing every figure takes most of a minute, and generated records have no best policy."""
     report = plan.job(f"{plan.root}/report.html")
     studies.run_here(plan, *report.inputs["tables"])
-    load_script(report.script)(replace(report, inputs=report.inputs | {"figures": []}))
+    load_script(report.script)(replace(report, inputs=report.inputs | {"figures": [], "best": []}))
     return Path(report.name)
 
 

@@ -8,8 +8,8 @@ import pytest
 
 import studies
 from fullgroup.errors import UserError
+from fullgroup.pipeline.job import load_script
 from fullgroup.store import records
-from fullgroup.store.pack import pack as run_pack
 
 
 @pytest.fixture
@@ -107,6 +107,7 @@ def test_a_studys_folder_is_told_from_its_pack(original):
 def test_records_of_other_settings_are_not_packed(generated):
     config = generated.config.model_dump(mode="json", exclude_unset=True) | {"seeds": [0]}
     before = Path(generated.root, "pack/pack.json").read_bytes()
+    job = studies.plan(config).job(f"{generated.root}/pack/pack.json")
     with pytest.raises(UserError, match="was made with other settings or code"):
-        run_pack(studies.plan(config).job(f"{generated.root}/pack/pack.json"))
+        load_script(job.script)(job)
     assert Path(generated.root, "pack/pack.json").read_bytes() == before

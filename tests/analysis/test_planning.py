@@ -35,7 +35,8 @@ def with_arms(**arms):
 
 
 def test_a_study_with_every_kind_of_arm_has_everything(generated):
-    assert list(jobs(generated, "table")) == [name for name in TABLES if not name.endswith("_grid")]
+    absent = ("_grid", "_heads", "on_demand_calls")
+    assert list(jobs(generated, "table")) == [name for name in TABLES if not name.endswith(absent)]
     assert list(jobs(generated, "figure")) == list(FIGURES)
 
 

@@ -16,7 +16,9 @@ from servers import completion, endpoint_study, serve
 @pytest.fixture
 def config(tmp_path, monkeypatch):
     monkeypatch.chdir(release_study.unpack(tmp_path))
-    return yaml.safe_load(Path("study.yaml").read_text())
+    config = yaml.safe_load(Path("study.yaml").read_text())
+    release_study.read_again(studies.plan(config))
+    return config
 
 
 def training(config, **site):

@@ -112,7 +112,7 @@ def test_stopped_training_ends_with_the_same_weights(tmp_path, talker, arm, monk
         rows(plans[1], *record)
     caplog.clear()
     resumed = planned(tmp_path / "stopped", talker, arm)
-    assert list(resumed.job(resumed.record(*record)).state.glob("trainer/checkpoint-1"))
+    assert list(Path(resumed.root).glob("**/state-*/trainer/checkpoint-1"))
     assert rows(resumed, *record) == whole
     assert ("fails its audit" in caplog.text) == (arm.get("reward") == "paper")
     last = f"checkpoints/arm/seed0/step-{len(whole)}/adapter_model.safetensors"

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from fullgroup.pipeline.release import runs_own_code
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -99,9 +98,9 @@ def test_a_broken_reward_is_named_with_its_episode(own_reward, body, message):
 
 
 def test_a_users_reward_is_fingerprinted_and_scores_each_episode(own_reward):
-    plan = own_reward("episode.meals[0] + episode.waits / 10")
-    running = {job.rule for job in plan.jobs.values() if runs_own_code(job)} - {"preflight_model"}
-    assert running == {"audit_reward", "train_philosopher", "score_own_reward"}
+    before, plan = own_reward("episode.meals[1]"), own_reward("episode.meals[0] + episode.waits / 10")
+    running = {job.rule for job in plan.jobs.values() if job.code != before.job(job.name).code}
+    assert running - {"preflight_model"} == {"audit_reward", "train_philosopher", "score_own_reward"}
     reward = load_reward(plan.config.dining.reward.used("mine"))
     outcomes = Outcomes(
         5, np.zeros(3, bool), np.array([[2, 0], [0, 1], [2, 0]]), np.array([1, 3, 1]), np.full(3, 9)

@@ -98,7 +98,7 @@ def test_a_planned_job_stops_before_it_loads_its_model(machine, tmp_path, tiny_m
     job = next(job for job in plan.jobs.values() if job.rule == "enumerate_outcomes")
     machine(driver="535.104.05")
     os.environ[variable] = "0"
-    with pytest.raises(UserError, match="needs R580[^.]*`$"):
+    with pytest.raises(UserError, match="needs R580(?!.*To run on the CPU)"):
         run_job(job, "", is_supervised=False)
 
 

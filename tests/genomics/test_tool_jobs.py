@@ -1,4 +1,3 @@
-import shutil
 import signal
 import subprocess
 import sys
@@ -7,14 +6,13 @@ from pathlib import Path
 
 import pytest
 
+import code_edits
 from fullgroup.errors import UserError
-from fullgroup.locations import PACKAGE
 from fullgroup.pipeline.frozen import freeze
 from fullgroup.pipeline.job import Job, load_script
 from fullgroup.selection.settings import ToolSettings
 from fullgroup.selection.tools.base import ToolContext
 from fullgroup.selection.tools.run import consult_tool
-from fullgroup.store import fingerprint
 from fullgroup.store.records import read_rows, write_record
 from genomic_studies import STARTER, config, labelled, rows, table
 from studies import SHARED, needs_shared, plan
@@ -33,7 +31,7 @@ def _forget_plugins(monkeypatch):
 
 def forget_code():
     sys.modules.pop("lab_tools", None)
-    fingerprint._find_from.cache_clear()
+    code_edits.forget()
 
 
 def with_own_tool(source, **settings):
@@ -82,7 +80,7 @@ def test_evidence_is_blind_to_the_answer_and_equals_a_consultation(report):
         consult(job, "motif", "?", ["A" * 100_001])
 
 
-def test_an_edit_of_one_tool_changes_only_its_job(monkeypatch):
+def test_an_edit_of_one_tool_changes_only_its_job(tmp_path):
     def fingerprints():
         forget_code()
         return {
@@ -91,15 +89,14 @@ def test_an_edit_of_one_tool_changes_only_its_job(monkeypatch):
             if job.rule not in ("report", "pack")
         }
 
-    copy = Path(shutil.copytree(PACKAGE, "copy/fullgroup", ignore=shutil.ignore_patterns("__pycache__")))
-    monkeypatch.setattr(fingerprint, "PACKAGE", copy.resolve())
-    before = fingerprints()
-    for tool in BUILT_IN:
-        with (copy / f"selection/tools/{tool}.py").open("a") as file:
-            file.write("EDITED = 1\n")
-        after = fingerprints()
-        assert [name for name in before if before[name] != after[name]] == [tool]
-        before = after
+    with code_edits.edited(tmp_path):
+        before = fingerprints()
+        for tool in BUILT_IN:
+            with (tmp_path / f"fullgroup/selection/tools/{tool}.py").open("a") as file:
+                file.write("EDITED = 1\n")
+            after = fingerprints()
+            assert [name for name in before if before[name] != after[name]] == [tool]
+            before = after
 
 
 def test_motifs_from_a_file():

@@ -68,4 +68,7 @@ def test_dpo_sets_a_best_entry_against_a_worse_one():
 def test_every_objective_has_a_loss_and_an_equal_search():
     names = [name for name in arm_objectives("menu") if find_objective(name).learns]
     assert set(names) == set(LOSSES)
-    assert {len(settings_to_try(MenuTraining(policy="head", objective=name), 1)) for name in names} == {12}
+    for name in names:
+        assert (
+            len(settings_to_try(MenuTraining(policy="head", objective=name), find_objective(name), 1)) == 12
+        )

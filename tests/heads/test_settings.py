@@ -4,8 +4,11 @@ import pytest
 
 from fullgroup import FGPOConfig
 from fullgroup.config.load import validate
+from fullgroup.config.objectives import find_objective
 from fullgroup.errors import UserError
 from fullgroup.training.heads.search import settings_to_try, updates
+
+FGPO = find_objective("fgpo")
 
 
 def arms(training, **listed):
@@ -19,8 +22,10 @@ def test_what_is_given_is_not_searched():
     found = arms(
         {"policy": "head"}, a={"learning_rate": 0.5, "epochs": 2}, b={"grid": {"entropy_bonus": [0, 1]}}
     )
-    assert {rate for rate, _ in settings_to_try(found["a"], 1)} == {0.5} and updates(found["a"], 640) == 20
-    assert [{bonus for _, bonus in settings_to_try(p, 1)} for p in found["b"].points("b").values()] == [
+    assert {rate for rate, _ in settings_to_try(found["a"], FGPO, 1)} == {0.5} and updates(
+        found["a"], 640
+    ) == 20
+    assert [{bonus for _, bonus in settings_to_try(p, FGPO, 1)} for p in found["b"].points("b").values()] == [
         {0},
         {1},
     ]

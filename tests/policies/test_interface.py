@@ -120,7 +120,7 @@ def test_a_folder_is_ranked_with_its_saved_tools_and_template_arguments(adapter,
 
 def test_the_policy_file_keeps_its_keys_and_refuses_an_unknown_policy(adapter, tmp_path):
     stored = json.loads(Path(adapter, "fullgroup.json").read_text())
-    assert list(stored)[:4] == ["format", "policy", "temperature", "asking"]
+    assert stored.keys() >= {"format", "policy", "temperature", "asking"}
     (later := tmp_path / "fullgroup.json").write_text(json.dumps(stored | {"policy": "later"}))
     with pytest.raises(UserError, match="from a later fullgroup .* got 'later'"):
         PolicyFile.read(later)

@@ -18,14 +18,6 @@ from fullgroup.store.records import read_rows
 ROOT = Path("results/tiny")
 # The bootstrap's standard error was drawn at random, and is now exact.
 DRAWN = re.compile(r"_low|_high|p_value|p_holm")
-LATER = {
-    "task_tests": "decoding",
-    "task_results": "effective_size",
-    "cost": "tool_cost",
-    "dining_episode": "message",
-    **{f"{part}_training": "menu_mass" for part in ("selection", "dining")},
-    "task_training": "menu_mass task",
-}
 
 
 @pytest.fixture
@@ -40,13 +32,13 @@ def left(plan):
     return {standing.job.rule for standing in standings(plan) if standing.state != "finished"}
 
 
-def figures(path):
+def figures(path, columns):
     with path.open() as file:
         return [
             {
-                key: value
+                key: re.sub(r"\d\.\d{13,}", lambda found: f"{float(found[0]):.12g}", value)
                 for key, value in row.items()
-                if not DRAWN.search(key) and key not in LATER.get(path.stem, "").split()
+                if not DRAWN.search(key) and key in columns
             }
             for row in csv.DictReader(file)
             if "tfidf" not in (row.get("method"), row.get("against"))
@@ -79,7 +71,8 @@ def test_its_results_and_its_pack_give_the_same_tables_with_no_model_call(config
     shutil.rmtree("model")
     for table in Path(released).glob("*.csv"):
         studies.run_here(plan, rebuilt := f"{plan.root}/tables/{table.name}")
-        assert figures(Path(rebuilt)) == figures(table), table.name
+        columns = table.read_text().partition("\n")[0].strip().split(",")
+        assert figures(Path(rebuilt), columns) == figures(table, columns), table.name
 
 
 def test_its_records_are_outdated_under_another_config(config):

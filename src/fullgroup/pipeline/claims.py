@@ -43,7 +43,7 @@ def require_claim(reading: PlannedJob) -> None:
     """The running plan counts on the restored records, so it cannot go on without them."""
     claim = Claim(**reading.runtime.get("claim", {"held": {}, "records": {}}))
     if not claim.holds(Provenance(reading.root)):
-        for path in (*claim.records, *claim.records.values()):
+        for path in {*claim.records, *claim.records.values()} - set(reading.outputs.values()):
             Path(path).unlink(missing_ok=True)
         raise UserError(
             f"{reading.name} comes out differently than when the restored pack was made, so the "
