@@ -4,6 +4,7 @@ A unit is an update, or the answers computed between two looks at the save clock
 unit, so what is saved when does not depend on this machine's speed.
 """
 
+import io
 import json
 import os
 import signal
@@ -72,5 +73,6 @@ def watch(output):
 
 if sys.orig_argv[1:3] == ["-m", "fullgroup.pipeline.run"]:
     if Path("faults.json").exists():
-        watch(sys.orig_argv[4])
+        sys.stdin = io.StringIO(sys.stdin.read())
+        watch(json.loads(sys.stdin.getvalue().splitlines()[1])["job"])
     os.environ["CUDA_VISIBLE_DEVICES"] = ""  # the sandbox's GPUs are placeholders, on which a job would stop
