@@ -1,4 +1,7 @@
-"""Trains a head for each rate and entropy bonus, side by side, and keeps the update that dev likes best."""
+"""Trains a head for each rate and entropy bonus, side by side, and keeps the mean of dev's best third.
+
+The single best of so many is partly the luckiest, and does worse on new prompts than that mean.
+"""
 
 import math
 from collections.abc import Iterator
@@ -31,9 +34,10 @@ class Fitted:
     weights: Tensor
     learning_rate: float
     entropy_bonus: float
+    """With the rate and the log, of the best head in the mean."""
     step: int
     scores: DevScores
-    """Of the picked rate and bonus, at each check."""
+    """Of the mean, at each check."""
     log: list[Row]
 
     @property
@@ -88,14 +92,16 @@ def search(problem: Problem, train: Tensor, dev: Tensor, start: Tensor | None = 
                     raise UserError(
                         f"the head's weights are not numbers at update {step}; rescale the rewards"
                     )
-                scores[step] = problem.dev_scores(dev, weights)
-                head = max(range(len(tried)), key=scores[step].__getitem__)
-                if best is None or scores[step][head] > scores[best[0]][best[1]]:
-                    best = step, head, weights[:, [head]].detach()
+                each = problem.dev_scores(dev, weights)
+                ranked = sorted(range(len(tried)), key=each.__getitem__, reverse=True)
+                mean = weights.detach()[:, ranked[: math.ceil(len(tried) / 3)]].mean(1, keepdim=True)
+                (scores[step],) = problem.dev_scores(dev, mean)
+                if best is None or scores[step] > scores[best[0]]:
+                    best = step, ranked[0], mean
     assert best is not None
     step, head, kept = best
     log = [{"step": at} | {name: own[head].item() for name, own in row.items()} for at, row in logs.items()]
-    return Fitted(kept, *tried[head], step, {at: found[head] for at, found in scores.items()}, log)
+    return Fitted(kept, *tried[head], step, scores, log)
 
 
 def _is_due(step: int, steps: int, times: int) -> bool:
