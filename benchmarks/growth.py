@@ -8,6 +8,7 @@ import argparse
 import csv
 import json
 import random
+import resource
 import subprocess
 import sys
 import tempfile
@@ -62,6 +63,8 @@ def main() -> None:
                 for column in ("cpu_time", "max_rss")
             )
             print(f"| `{rule.stem}` | {seconds:.0f} | {megabytes / 1024:.2f} |")
+        # Snakemake samples a long job's memory only every 30 seconds, and can miss its peak.
+        print(f"The largest process: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20:.2f} GB")
 
 
 if __name__ == "__main__":

@@ -123,11 +123,12 @@ def generate(plan):
                 )
 
 
-def build_report_without_figures(plan):
+def build_report(plan, with_figures=False):
     """Drawing every figure takes most of a minute, and generated records have no best policy."""
     report = plan.job(f"{plan.root}/report.html")
-    studies.run_here(plan, *report.inputs["tables"])
-    load_script(report.script)(replace(report, inputs=report.inputs | {"figures": [], "best": []}))
+    figures = report.inputs["figures"] if with_figures else []
+    studies.run_here(plan, *report.inputs["tables"], *figures)
+    load_script(report.script)(replace(report, inputs=report.inputs | {"figures": figures, "best": []}))
     return Path(report.name)
 
 

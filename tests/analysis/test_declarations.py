@@ -45,7 +45,8 @@ def test_a_new_table_takes_two_edits_and_its_sql_rebuilds_only_itself_and_the_re
     folder, checkout = release_study.unpack(tmp_path / "study"), tmp_path / "checkout"
     ignore = shutil.ignore_patterns("__pycache__")
     analysis = shutil.copytree(PACKAGE, checkout / "src/fullgroup", ignore=ignore) / "analysis"
-    (checkout / "workflow").symlink_to(studies.REPO / "workflow")
+    for name in ("workflow", "code.lock"):
+        (checkout / name).symlink_to(studies.REPO / name)
     environment = os.environ | {"PYTHONPATH": f"{checkout / 'src'}{os.pathsep}{studies.REPO / 'tests'}"}
     plans = []
 

@@ -91,7 +91,7 @@ def test_any_columns_are_shown_and_text_stays_text(plan):
     assert all(part in text(plan, "odd", "md") for part in (r"=\<b\>", "007", "-0.500"))
     assert text(plan, "none") == "arm\n" and "ada,8" in text(plan, "updates")
     Path(plan.root, "report.html").unlink(missing_ok=True)
-    page = generated_study.build_report_without_figures(plan).read_text().partition('id="own-tables"')[2]
+    page = generated_study.build_report(plan).read_text().partition('id="own-tables"')[2]
     assert all(part in page for part in ("How long &lt;each&gt; arm trained.", "=&lt;b&gt;", "007", "95% CI"))
 
 

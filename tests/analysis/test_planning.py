@@ -95,7 +95,7 @@ def test_a_study_with_no_arms_still_has_a_report(tmp_path, monkeypatch):
         section["arms"] = {}
     plan = studies.plan(config)
     generated_study.generate(plan)
-    generated_study.build_report_without_figures(plan)
+    generated_study.build_report(plan)
     assert "No way of choosing tools can exceed" in (tmp_path / plan.root / "report.html").read_text()
 
 

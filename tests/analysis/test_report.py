@@ -66,7 +66,7 @@ def test_a_sound_study_has_no_warnings_and_each_weakness_has_one():
 
 
 def test_the_page_opens_with_its_tables_numbers_and_keeps_text_as_text(generated):
-    page = generated_study.build_report_without_figures(generated).read_text()
+    page = generated_study.build_report(generated).read_text()
     rows = read_csv(f"{generated.root}/tables/selection_accuracy.csv")
     row = next(row for row in rows if row["method"] == "ada")
     assert f"<code>ada</code> gets {row['accuracy']:.1%} right" in page.partition('<h2 id="warnings">')[0]
@@ -80,7 +80,7 @@ def test_the_page_opens_with_its_tables_numbers_and_keeps_text_as_text(generated
 def test_the_episode_can_be_stepped_through(generated, tmp_path):
     clicks = "<script>document.getElementById('player-agent').value = 'small, free mode';"
     clicks += "for (let i = 0; i < 2; i++) document.getElementById('player-next').click()</script>"
-    page = generated_study.build_report_without_figures(generated).read_text()
+    page = generated_study.build_report(generated).read_text()
     (tmp_path / "page.html").write_text(page.replace("</body>", clicks + "</body>"))
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-sync"
     flags += f" disable-component-update dump-dom user-data-dir={tmp_path}/profile"
@@ -111,7 +111,5 @@ def test_a_figure_is_the_same_to_the_byte(generated):
 @pytest.mark.slow
 @pytest.mark.filterwarnings("error::UserWarning")
 def test_every_figure_is_drawn_and_embedded(generated):
-    report = Path(generated.root, "report.html")
-    report.unlink(missing_ok=True)
-    studies.run_here(generated, str(report))
+    report = generated_study.build_report(generated, with_figures=True)
     assert report.read_text().count('src="data:image/png;base64,iVBOR') == len(FIGURES)

@@ -5,12 +5,12 @@ import sys
 from pathlib import Path
 
 from fullgroup.errors import UserError
-from model_jobs import engine_of
+from fullgroup.models.engines.cached import open_engine
 
 if __name__ == "__main__":
     job, requests, adapters = pickle.loads(Path(sys.argv[1]).read_bytes())
     results = {}
-    with engine_of(job, 4) as engine:
+    with open_engine(job.model, job.workspace, 4) as engine:
         for name, adapter in adapters.items():
             try:
                 results[name] = engine.generate(requests, adapter)

@@ -188,7 +188,7 @@ def test_tuning_goes_on_from_its_last_save(study, monkeypatch):
         study.train(**arm)
     resumed = study.train(**arm)
     assert len(saves) == len(study.rows("training/tasks/a/seed0")) - 1 == 12
-    for name in ("model.safetensors", "head.safetensors"):
+    for name in ("model.safetensors", "head/weights.safetensors"):
         assert (resumed / name).read_bytes() == (whole / name).read_bytes()
 
 

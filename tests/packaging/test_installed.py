@@ -111,9 +111,8 @@ def methods(table):
 
 def test_the_wheel_has_the_workflow_and_no_downloads(source, wheel):
     names = set(zipfile.ZipFile(wheel).namelist())
-    wanted = {
-        f"fullgroup/shipped/{name}" for name in run("git", "ls-files", *SHIPPED, cwd=source).splitlines()
-    }
+    tracked = run("git", "ls-files", *SHIPPED, "code.lock", cwd=source).splitlines()
+    wanted = {f"fullgroup/shipped/{name}" for name in tracked}
     assert {name for name in names if name.startswith("fullgroup/shipped/")} == wanted
     assert "fullgroup/shipped/workflow/Snakefile" in names and not any(
         "weights.bin" in name for name in names
@@ -154,5 +153,4 @@ def test_the_only_lints_are_those_that_the_docs_explain(source):
     assert set(re.findall(r"^\s+\* (.+?):?$", report, re.MULTILINE)) == {
         "Specify a conda environment or container for each rule.",
         "Mixed rules and functions in same snakefile.",
-        "Do not access input and output files individually by index in shell commands",
     }

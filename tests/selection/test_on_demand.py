@@ -160,7 +160,7 @@ def test_a_run_that_is_cut_off_ends_with_the_same_policy_and_repeats_no_finished
                 studies.run_here(plan, folder)
             monkeypatch.setattr(CachedEngine, "flush", flush)
         studies.run_here(plan, folder)
-        return Path(folder, "head.safetensors").read_bytes(), sorted(sent)
+        return Path(folder, "head/weights.safetensors").read_bytes(), sorted(sent)
 
     def killed(at, calls, wanted):
         if len(sent) > at:

@@ -228,7 +228,9 @@ def test_a_head_goes_on_from_another_and_its_tuning_is_tracked(study, labels):
         v for _, v in curve("results/demo/trackers/tuned/seed0", "loss")
     ] == pytest.approx(losses)
     logged(plan, "rl", "loss")
-    start, end = (load_file(f"results/demo/adapters/{arm}/seed0/head.safetensors") for arm in ("sft", "rl"))
+    start, end = (
+        load_file(f"results/demo/adapters/{arm}/seed0/head/weights.safetensors") for arm in ("sft", "rl")
+    )
     assert start["weight"].abs().max() > 0.1
     for name in ("weight", "bias"):
         assert torch.allclose(start[name], end[name], rtol=1e-3, atol=1e-3)

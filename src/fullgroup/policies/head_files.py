@@ -1,4 +1,4 @@
-"""A trained head, and its folder: the encoder's own files, `head.json` and `head.safetensors`. No torch."""
+"""A trained head, and its folder: the encoder's own files, `head.json` and the head's weights. No torch."""
 
 import os
 import shutil
@@ -19,7 +19,9 @@ from fullgroup.models.hub.files import WEIGHTS, local_files
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.policies.ranker import Scored
 
-HEAD_FILE, HEAD_WEIGHTS = "head.json", "head.safetensors"
+HEAD_FILE = "head.json"
+# vLLM takes every safetensors file at the top of a folder for the encoder's.
+HEAD_WEIGHTS = "head/weights.safetensors"
 # They describe the encoder without the head.
 _LEFT_OUT = ("modules.json", "sentence_bert_config.json", "config_sentence_transformers.json")
 
@@ -56,7 +58,7 @@ class LinearHead:
             raise UserError(f"{folder} lacks a whole {HEAD_FILE} or {HEAD_WEIGHTS}: {error!s:.200}") from None
 
     def write(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
+        (folder / HEAD_WEIGHTS).parent.mkdir(parents=True, exist_ok=True)
         (folder / HEAD_FILE).write_text(self.about.model_dump_json(indent=2) + "\n", encoding="utf-8")
         arrays = {
             name: np.ascontiguousarray(getattr(self, name), np.float32)
