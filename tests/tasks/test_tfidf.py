@@ -15,14 +15,12 @@ def test_each_column_is_scikit_learns_ridge_on_the_rows_where_it_is_known():
     rng = np.random.default_rng(0)
     features, rewards = sparse.random(60, 30, 0.2, "csr", np.float32, rng), rng.random((60, 3), np.float32)
     rewards[rng.random(rewards.shape) < 0.4] = np.nan
-    *_, (weights, bias) = tfidf._ridge(features, rewards, 0.5)
+    *_, (weights, bias) = tfidf._ridge(features, rewards, 0.5, tfidf._SETTINGS)
     found = features @ weights + bias
     for column, own in zip(found.T, rewards.T, strict=True):
         known = ~np.isnan(own)
         mean = (own[known].sum() + 0.5) / (known.sum() + 1)
-        model = Ridge(tfidf.PENALTIES[-1], fit_intercept=False).fit(
-            features[known].toarray(), own[known] - mean
-        )
+        model = Ridge(0.3, fit_intercept=False).fit(features[known].toarray(), own[known] - mean)
         assert column == pytest.approx(model.predict(features) + mean, abs=0.02)
 
 
@@ -49,6 +47,24 @@ def test_menus_that_share_no_text_are_scored_by_their_own_words():
     assert (
         np.mean([row["rewards"][choice["subset"]] for row, choice in zip(test, choices, strict=True)]) > 0.9
     )
+
+
+def test_a_large_task_is_searched_on_a_sample_and_then_fitted_on_every_row(monkeypatch):
+    """Each word stands in one row, so a model knows it only if it was fitted on that row."""
+    rng, scored = np.random.default_rng(0), []
+    rows = [
+        KEY | {"prompt": rng.bytes(6).hex(), "candidates": ["a", "b"], "rewards": [n % 2, 1 - n % 2]}
+        for n in range(200)
+    ]
+
+    def score(picks):
+        scored.append(np.mean([row["rewards"][pick] for row, pick in zip(rows, picks, strict=True)]))
+        return scored[-1]
+
+    monkeypatch.setattr(tfidf, "_MOST_SEARCHED", 50)
+    choices = tfidf.tfidf_choices(rows, rows, rows, score)
+    assert len(scored) == len(tfidf._SETTINGS) + 1 and max(scored[:-1]) < 0.8
+    assert score([choice["subset"] for choice in choices]) == 1
 
 
 def test_it_learns_without_the_test_rewards(tmp_path):
@@ -100,4 +116,4 @@ def test_dev_can_pick_the_classifier_where_a_few_huge_rewards_mislead_the_regres
         return tried[-1]
 
     assert [choice["subset"] for choice in tfidf.tfidf_choices(train, held, held, dev_score)] == [1, 0, 1, 0]
-    assert max(tried[: len(tfidf.PENALTIES)]) < max(tried) == 4
+    assert max(tried[:-2]) < max(tried) == 4

@@ -1,6 +1,7 @@
 """Fits `tfidf`: a linear model from word and character n-grams to each entry's worth."""
 
 import logging
+import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -18,18 +19,17 @@ from fullgroup.tasks.baselines import baseline_choice
 
 log = logging.getLogger(__name__)
 
-PENALTIES = (1000, 100, 30, 10, 3, 1, 0.3)
-"""Strongest first: it wins a tie, and each solution warm-starts the next."""
-_MARGIN_COSTS = (0.3, 3)
-_MODELS = [
-    *(f"ridge with the penalty {p}" for p in PENALTIES),
-    *(f"an SVM with C = {c}" for c in _MARGIN_COSTS),
-]
+_RIDGE, _SVM = "ridge with the penalty", "an SVM with C ="
+_SETTINGS = [*((_RIDGE, penalty) for penalty in (1000, 100, 30, 10, 3, 1, 0.3)), (_SVM, 0.3), (_SVM, 3)]
+"""The strongest penalty first: it wins a tie, and each solution warm-starts the next."""
+_MOST_SEARCHED = 20_000
+"""Training rows. Both solvers take more steps on more rows, and the best setting hardly moves."""
 _MOST_FEATURES = 200_000
 _ENTRIES_AT_ONCE = 256
 _NEVER_BEST = -100
 """A margin below any that is fitted."""
 
+Setting = tuple[str, float]
 Linear = tuple[np.ndarray, np.ndarray]
 """Weights, and a bias for each of their columns."""
 
@@ -57,18 +57,25 @@ def fit_tfidf(
     model = TfidfModel(vectorizers(max_features=_MOST_FEATURES), entries, first[0] if skip else None)
     known = [*(model.text(row["prompt"]) for row in train), *(() if is_shared else texts)]
     ngrams = sparse.hstack([one.fit_transform(known) for one in model.vectorizers], "csr")[: len(train)]
-    fitted = model.features(ngrams, _column(train, "candidates"))
     asked = model.features(model.ngrams(_column(dev, "prompt")), menus := _column(dev, "candidates"))
-    best = None
-    tried = _by_pair(fitted, train) if entries is None else _by_entry(fitted, train, entries)
-    for name, (weights, bias) in zip(_MODELS, tried, strict=False):
-        worth = (own := replace(model, weights=weights, bias=bias)).worth(asked, menus)
-        score = dev_score([int(row.argmax()) for row in worth])
-        if best is None or score > best[0]:
-            best = score, name, replace(own, scale=_usual_lead(worth) / 2)
-    assert best is not None
-    log.info("tfidf: %s does best on dev", best[1])
-    return best[2]
+
+    def search(places: Sequence[int], settings: Sequence[Setting]) -> tuple[Setting, TfidfModel]:
+        rows, best = [train[at] for at in places], None
+        fitted = model.features(ngrams[places], _column(rows, "candidates"))
+        tried = _by_entry(fitted, rows, entries, settings) if entries else _by_pair(fitted, rows, settings)
+        for setting, (weights, bias) in zip(settings, tried, strict=False):
+            worth = (own := replace(model, weights=weights, bias=bias)).worth(asked, menus)
+            score = dev_score([int(row.argmax()) for row in worth])
+            if best is None or score > best[0]:
+                best = score, setting, replace(own, scale=_usual_lead(worth) / 2)
+        assert best is not None
+        return best[1:]
+
+    places = list(range(len(train)))
+    searched = sorted(random.Random(0).sample(places, min(len(places), _MOST_SEARCHED)))
+    setting, best = search(searched, _SETTINGS)
+    log.info("tfidf: %s %s does best on dev", *setting)
+    return best if searched == places else search(places, [setting])[1]
 
 
 def choices_of(model: TfidfModel, train: Sequence[Row], rows: Sequence[Row]) -> list[Row]:
@@ -93,21 +100,23 @@ def _usual_lead(worth: Sequence[np.ndarray]) -> float:
     return float(np.median(leads)) if leads else 1.0
 
 
-def _by_entry(fitted: Any, train: Sequence[Row], texts: list[str]) -> Iterator[Linear]:
+def _by_entry(
+    fitted: Any, train: Sequence[Row], texts: list[str], settings: Sequence[Setting]
+) -> Iterator[Linear]:
     """Weights of its own for each candidate. One that training never saw counts as average."""
     place = {text: column for column, text in enumerate(texts)}
     rewards = np.full((len(train), len(texts) + 1), np.nan, np.float32)
     for own, row in zip(rewards, train, strict=True):
         own[[place[text] for text in row["candidates"]]] = np.array(row["rewards"], float)
     overall, starts = float(np.nanmean(rewards)), range(0, rewards.shape[1], _ENTRIES_AT_ONCE)
-    blocks = [_ridge(fitted, rewards[:, start : start + _ENTRIES_AT_ONCE], overall) for start in starts]
+    blocks = [_ridge(fitted, rewards[:, at : at + _ENTRIES_AT_ONCE], overall, settings) for at in starts]
     for parts in zip(*blocks, strict=True):
         yield np.hstack([weights for weights, _ in parts]), np.hstack([bias for _, bias in parts])
     # A log does not know a row's best reward, so there it is the best of all.
     top = np.nanmax(rewards)
     tops = np.array([top if None in row["rewards"] else max(row["rewards"]) for row in train], np.float32)
-    for cost in _MARGIN_COSTS:
-        yield _svm(fitted, rewards, tops, cost)
+    # LinearSVC would convert the features anew for each entry.
+    yield from (_svm(fitted.astype(float), rewards, tops, cost) for kind, cost in settings if kind == _SVM)
 
 
 def _svm(features: Any, rewards: np.ndarray, tops: np.ndarray, cost: float) -> Linear:
@@ -127,13 +136,15 @@ def _svm(features: Any, rewards: np.ndarray, tops: np.ndarray, cost: float) -> L
     return weights, bias
 
 
-def _by_pair(fitted: Any, train: Sequence[Row]) -> Iterator[Linear]:
+def _by_pair(fitted: Any, train: Sequence[Row], settings: Sequence[Setting]) -> Iterator[Linear]:
     """For menus that share few texts."""
     rewards = np.array([reward for row in train for reward in row["rewards"]], np.float32)[:, None]
-    return _ridge(fitted, rewards, float(np.nanmean(rewards)))
+    return _ridge(fitted, rewards, float(np.nanmean(rewards)), settings)
 
 
-def _ridge(features: Any, rewards: np.ndarray, overall: float) -> Iterator[Linear]:
+def _ridge(
+    features: Any, rewards: np.ndarray, overall: float, settings: Sequence[Setting]
+) -> Iterator[Linear]:
     """The model at each penalty. Each column is fitted on the rows in which it is known.
 
     scikit-learn's `Ridge` has one set of rows for all columns, so the dual problem is solved here.
@@ -142,7 +153,7 @@ def _ridge(features: Any, rewards: np.ndarray, overall: float) -> Iterator[Linea
     means = (np.nansum(rewards, axis=0) + overall) / (known.sum(axis=0) + 1)
     wanted = np.where(known, rewards - means, 0).astype(np.float32).ravel()
     dual = np.zeros_like(wanted)
-    for penalty in PENALTIES:
+    for penalty in (penalty for kind, penalty in settings if kind == _RIDGE):
 
         def apply(flat: np.ndarray, penalty: float = penalty) -> np.ndarray:
             return (known * (features @ (transposed @ flat.reshape(known.shape)))).ravel() + penalty * flat
