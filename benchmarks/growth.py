@@ -1,24 +1,20 @@
 """How jobs grow with a task of labels: `python benchmarks/growth.py ROWS [LABELS] [--baselines]`.
 
-It runs the whole workflow on a tiny random model, and prints each job's CPU time and peak memory. To spare
+It runs every job on a tiny random model, and prints each job's CPU time and peak memory. To spare
 time, a run has 625 updates of one prompt: the shortest that has the default's most checkpoints.
 """
 
 import argparse
-import csv
-import json
 import random
-import resource
-import subprocess
 import sys
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 import tiny
-
-SNAKEFILE = Path(__file__).resolve().parents[1] / "workflow/Snakefile"
+from head_jobs import run_jobs
 
 
 def write_task(path: Path, rows: int, labels: int) -> None:
@@ -49,22 +45,8 @@ def main() -> None:
         arm = {"model": "tiny", "policy": "constrained", "steps": 625, "batch_size": 1, "lora_rank": 2}
         task = {"path": "rows.csv", "dev": args.dev, "test": args.test, "arms": {"fgpo": arm}}
         config = {"study": "growth", "models": {"tiny": {"source": "tiny"}}, "tasks": {"labels": task}}
-        baselines = ["results/growth/records/choices/tasks/baselines/labels.parquet"]
-        (folder / "study.yaml").write_text(json.dumps(config))
-        command = [sys.executable, "-m", "snakemake", *(baselines if args.baselines else ["all", "pack"])]
-        command += ["--snakefile", SNAKEFILE, "--cores", "1", "--keep-going", "--configfile", "study.yaml"]
-        subprocess.run(command, cwd=folder, stdout=sys.stderr, check=True)
-        print("| Job | CPU seconds | Peak GB |\n|---|---|---|")
-        for rule in sorted((folder / "results/growth/benchmarks").iterdir()):
-            files = sorted(rule.rglob("*.tsv")) or [rule]
-            jobs = [next(csv.DictReader(path.read_text().splitlines(), delimiter="\t")) for path in files]
-            seconds, megabytes = (
-                max((float(job[column]) for job in jobs if job[column] not in ("-", "NA")), default=0)
-                for column in ("cpu_time", "max_rss")
-            )
-            print(f"| `{rule.stem}` | {seconds:.0f} | {megabytes / 1024:.2f} |")
-        # Snakemake samples a long job's memory only every 30 seconds, and can miss its peak.
-        print(f"The largest process: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20:.2f} GB")
+        with chdir(folder):
+            run_jobs(config, *(["choose_task_baselines"] if args.baselines else ["report", "pack"]))
 
 
 if __name__ == "__main__":

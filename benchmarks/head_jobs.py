@@ -51,10 +51,14 @@ def public_task(name: str) -> dict[str, Any]:
 def run_study(
     name: str, task: dict[str, Any], folders: dict[str, str], *rules: str, encoder: str = ENCODER, **arm: Any
 ) -> dict[str, Spent]:
-    """By rule, what the unfinished jobs behind these rules spend on one thread, their imports included."""
     task = task | {"arms": {"head": {"model": "encoder", "policy": "head"} | arm}}
     config = {"study": name, "models": {"encoder": {"source": encoder}}, "tasks": {name: task}}
-    plan, spent = build_plan(validate(config | {"folders": folders})), defaultdict(Spent)
+    return run_jobs(config | {"folders": folders}, *rules)
+
+
+def run_jobs(config: dict[str, Any], *rules: str) -> dict[str, Spent]:
+    """By rule, what the unfinished jobs behind these rules spend on one thread, their imports included."""
+    plan, spent = build_plan(validate(config)), defaultdict(Spent)
     frozen = freeze(plan)
     wanted = [job.name for job in plan.jobs.values() if {job.rule, Path(job.name).stem} & set(rules)]
     for job in (job for job in plan.behind(wanted) if not Provenance(plan.root).is_finished(job)):
@@ -69,5 +73,5 @@ def run_study(
             seconds + used.ru_utime + used.ru_stime, max(gigabytes, used.ru_maxrss * 1024e-9)
         )
     for rule, (seconds, gigabytes) in spent.items():
-        print(f"{name}, {rule}: {seconds:.1f} CPU seconds, {gigabytes:.2f} GB", flush=True)
+        print(f"{config['study']}, {rule}: {seconds:.1f} CPU seconds, {gigabytes:.2f} GB", flush=True)
     return spent
