@@ -28,11 +28,6 @@ def failing():
 
 
 @pytest.fixture
-def asked():
-    return []
-
-
-@pytest.fixture
 def config(tmp_path, monkeypatch, failing, asked):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delitem(sys.modules, "kit", raising=False)

@@ -18,11 +18,6 @@ from task_files import by_method, table
 
 
 @pytest.fixture
-def asked():
-    return []
-
-
-@pytest.fixture
 def config(tmp_path, monkeypatch, tiny_model, asked):
     monkeypatch.chdir(tmp_path)
     with tool_libraries.study(tiny_model, asked, speaks=3) as config:

@@ -29,11 +29,6 @@ ARM = {"model": "tiny", "outcomes": "on_demand", "most_calls": 400}
 
 
 @pytest.fixture
-def asked():
-    return []
-
-
-@pytest.fixture
 def config(tmp_path, monkeypatch, tiny_model, asked):
     monkeypatch.chdir(tmp_path)
     with tool_libraries.study(tiny_model, asked, speaks=4) as config:

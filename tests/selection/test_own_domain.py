@@ -34,11 +34,6 @@ def same_length(reply, answer):
 
 
 @pytest.fixture
-def asked():
-    return []
-
-
-@pytest.fixture
 def config(tmp_path, monkeypatch, tiny_model, asked):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delitem(sys.modules, "kit", raising=False)
