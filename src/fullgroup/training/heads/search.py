@@ -77,7 +77,8 @@ def search(problem: Problem, train: Tensor, dev: Tensor, start: Tensor | None = 
     weights = torch.zeros(train.shape[1], len(tried), problem.columns) + (0 if start is None else start)
     weights.requires_grad_()
     adam, rng = _Adam(weights), derive_rng("draws", problem.seed)
-    scores, logs, best = {}, {}, None
+    scores: DevScores = {}
+    logs, best = {}, None
     with _without_denormals():
         for step in range(1, steps + 1):
             rows = np.array(batch_at(step - 1, min(arm.batch_size, len(train)), len(train), problem.seed))
