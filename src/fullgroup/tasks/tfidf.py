@@ -23,7 +23,7 @@ _RIDGE, _SVM = "ridge with the penalty", "an SVM with C ="
 _SETTINGS = [*((_RIDGE, penalty) for penalty in (1000, 100, 30, 10, 3, 1, 0.3)), (_SVM, 0.3), (_SVM, 3)]
 """The strongest penalty first: it wins a tie, and each solution warm-starts the next."""
 _MOST_SEARCHED = 20_000
-"""Training rows. Both solvers take more steps on more rows, and the best setting hardly moves."""
+"""Training rows. A search on all of them would grow faster than the rows."""
 _MOST_FEATURES = 200_000
 _ENTRIES_AT_ONCE = 256
 _NEVER_BEST = -100
