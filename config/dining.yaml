@@ -1,6 +1,7 @@
-# The natural objective for longer than in the demo, and at larger tables. See docs/dining.md.
+# One adapter for every table, an arm that trains beside strangers, and the paper's untrained baseline.
+# docs/results.md has the findings, and published/dining the records.
 study: dining
-seeds: [0]
+seeds: [0, 1, 2]
 
 models:
   smol:
@@ -15,10 +16,8 @@ compute:
 dining:
   protocol: {reply: bare, reply_tokens: 3, template: resources/prompts/philosopher_brief.j2}
   evaluation:
-    modes: [free, free_greedy]
-    free: &games {philosophers: [5, 10, 15], rounds: [10], turn_orders: [turns, simultaneous], episodes: 30}
-    sweep: *games
-    sweep_mode: free
+    modes: [free]
+    free: {philosophers: [5], rounds: [10], turn_orders: [turns, simultaneous], episodes: 30}
   training:
     model: smol
     objective: natural
@@ -32,5 +31,21 @@ dining:
     schedule: stable_decay
     warmup_steps: 3
   arms:
-    five_seats: {philosophers: [5], steps: 164, teaching_steps: 160, checkpoint_every: 164}
-    all_sizes: {philosophers: [5, 10, 15], steps: 303, teaching_steps: 300, checkpoint_every: 303}
+    all_sizes:
+      philosophers: [5, 10, 15]
+      steps: 280
+      teaching_steps: 280
+      checkpoint_every: 70
+      restarts: 15
+      evaluation: {free: {philosophers: [5, 10, 15]}}
+    beside_strangers:
+      steps: 120
+      teaching_steps: 120
+      checkpoint_every: 120
+      partners: [greedy, silent]
+      partner_share: 0.5
+  cross_play: {hosts: [all_sizes, beside_strangers], turn_orders: [turns, simultaneous], episodes: 20}
+  # By the welfare of generated test episodes.
+  comparisons:
+    the gap that is left: [all_sizes, best_table]
+    what company costs alone: [beside_strangers, all_sizes]

@@ -239,6 +239,8 @@ class Philosopher(Training):
     """For `natural`: the first updates, which teach the best table that it finds without the model."""
     restarts: int = Field(12, ge=1, le=1000)
     """For `teaching_steps`: the random starts of that search."""
+    role_periods: Annotated[list[PositiveInt], Distinct] = [2, 3]
+    """For `teaching_steps`, past five seats: some starts repeat their roles every so many seats."""
     teaching_views: PositiveInt = 4
     """For `teaching_steps`: the views that one update teaches, each for every seat."""
     partners: Annotated[list[AgentName], Distinct] = []
@@ -285,6 +287,9 @@ class Philosopher(Training):
     def orders(self, stage: Stage) -> list[TurnOrder]:
         return sorted(stage.turn_orders or self.turn_orders or [self.turn_order], reverse=True)
 
+    def periods_at(self, seats: int) -> list[int]:
+        return [period for period in self.role_periods if period < seats and seats > 5]
+
     def trained_on(self) -> dict[str, list[Any]]:
         """As keys of `Games`. A grid's points share them, so that their dev scores compare."""
         stages = [stage for arm in list(self.points("").values()) or [self] for stage in arm.stages()]
@@ -323,6 +328,8 @@ class Philosopher(Training):
         if self.objective == "natural":
             keys += ["step_size", "visit_prior"]
             keys += ["teaching_steps", "restarts", "teaching_views"] if self.teaching_steps else []
+            is_large = any(size > 5 for stage in self.stages() for size in stage.philosophers)
+            keys += ["role_periods"] if self.teaching_steps and is_large else []
         return self.pick(*keys) | {"curriculum": [stage.model_dump() for stage in self.stages()]}
 
 

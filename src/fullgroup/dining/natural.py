@@ -1,17 +1,21 @@
 """The natural objective's target, and the best table that it finds with no model. Imports no torch."""
 
+from collections.abc import Sequence
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 
 from fullgroup.dining.credit import branch_sums
-from fullgroup.dining.game import ACTIONS, NO_CALL, Game
+from fullgroup.dining.game import ACTIONS, NO_CALL, VIEWS, Game
 from fullgroup.dining.policy_table import Company, SharedGames, episode_keys, play_table
 from fullgroup.dining.rewards import EpisodeReward
 from fullgroup.randomness import derive_rng
 
 # On a bare table of five seats. A turn matters less at a larger one, so step and episodes grow with it.
 _STEPS, _STEP_SIZE, _EPISODES, _ENTROPY_BONUS, _VISIT_PRIOR = 40, 40, 1000, 0.004, 5
+# The steps for which seats of one role learn together.
+_TIED_STEPS = 24
 
 
 class Credit(NamedTuple):
@@ -43,9 +47,16 @@ def natural_target(
 
 
 def best_bare_table(
-    games: SharedGames, reward: EpisodeReward, restarts: int, *identity: str | int
+    games: SharedGames,
+    reward: EpisodeReward,
+    restarts: int,
+    *identity: str | int,
+    periods: Sequence[int] = (),
 ) -> np.ndarray:
-    """One table for games that have the same prompts: the best of several starts, on fresh episodes."""
+    """One table for games that have the same prompts: the best of several starts, on fresh episodes.
+
+    The starts take turns: in one each seat has its own role, and in the others roles repeat by each period.
+    """
 
     def value(table: np.ndarray) -> float:
         total = 0.0
@@ -54,22 +65,34 @@ def best_bare_table(
             total += reward(play_table(game, table[: game.rows], keys, company).outcomes).mean()
         return total
 
-    return max((_climb(games, reward, (*identity, start)) for start in range(restarts)), key=value)
+    starts = zip(range(restarts), cycle([next(iter(games)).philosophers, *periods]))
+    return max((_climb(games, reward, (*identity, start), period) for start, period in starts), key=value)
 
 
-def _climb(games: SharedGames, reward: EpisodeReward, identity: tuple[str | int, ...]) -> np.ndarray:
-    rows, scale = max(game.rows for game in games), max(next(iter(games)).philosophers / 5, 1)
-    table = np.exp(0.3 * derive_rng("bare", *identity).normal(size=(rows, len(ACTIONS))))
+def size_of(seats: int) -> float:
+    return max(seats / 5, 1)
+
+
+def _climb(
+    games: SharedGames, reward: EpisodeReward, identity: tuple[str | int, ...], period: int
+) -> np.ndarray:
+    rows, seats = max(game.rows for game in games), next(iter(games)).philosophers
+    roles = np.arange(rows).reshape(-1, seats, VIEWS)[:, np.arange(seats) % period].ravel()
+    table = np.exp(0.3 * derive_rng("bare", *identity).normal(size=(rows, len(ACTIONS))))[roles]
     table[:, NO_CALL] = 0
     table /= table.sum(axis=1, keepdims=True)
+    scale = size_of(seats)
     for step in range(_STEPS):
+        if step == _TIED_STEPS:
+            roles, period = np.arange(rows), seats
         summed = Credit(np.zeros(table.shape), np.zeros(rows))
         for game, company in games.items():
-            keys = episode_keys(game, range(int(_EPISODES * scale)), *identity, step)
+            keys = episode_keys(game, range(int(_EPISODES * size_of(period))), *identity, step)
             for total, own in zip(
                 summed, credit(game, table[: game.rows], reward, keys, company), strict=True
             ):
-                total[: game.rows] += own
+                np.add.at(total, roles[: game.rows], own)
+        summed = Credit(summed.advantages[roles], summed.visits[roles])
         bonus = _ENTROPY_BONUS / scale * max(1 - step / (0.8 * _STEPS), 0)
         table = natural_target(np.log(table + 1e-12), summed, _STEP_SIZE * scale, _VISIT_PRIOR, bonus)
     return table

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fullgroup.dining.game import NO_CALL, VIEWS, Episodes, Game
+from fullgroup.dining.natural import size_of
 from fullgroup.dining.policy_table import SharedGames, episode_keys, play_table
 from fullgroup.dining.rewards import EpisodeReward
 
@@ -88,7 +89,8 @@ def views_of(table: np.ndarray, games: SharedGames) -> list[View]:
             if visits[row]
         ]
         if lessons:
-            views.append(View(lessons, weights[rows].sum() * (_ROLES if has_roles else 1)))
+            weight = weights[rows].sum() / size_of(game.philosophers)  # or large tables would crowd out small
+            views.append(View(lessons, weight * (_ROLES if has_roles else 1)))
     return views
 
 

@@ -55,8 +55,9 @@ class _Course:
         for game in (game for mix in self._mixes[: self.arm.teaching_steps] for game in mix):
             alike[game.philosophers, *self._menus(game)[0][0]][game] = self._company.get(game)
         views = []
-        for games in alike.values():
-            table = best_bare_table(games, self._reward, self.arm.restarts, self.run.seed)
+        for (seats, *_), games in alike.items():
+            periods = self.arm.periods_at(seats)
+            table = best_bare_table(games, self._reward, self.arm.restarts, self.run.seed, periods=periods)
             views += views_of(with_few_roles(table, games, self._reward), games)
         return syllabus(views, self.arm.teaching_steps, self.arm.teaching_views)
 
