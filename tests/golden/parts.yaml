@@ -220,6 +220,7 @@ tool.own:
   - selection_file/records/evidence/sums/calculator.parquet
 
 step.embed_prompts: [tasks_heads/records/embeddings/tiny/echo.parquet]
+step.score_heads: [tasks_heads/records/choices/tasks/test/scored/all.parquet, tasks_heads/records/grid/scored/all.parquet]
 step.train_head:
   - tasks_heads/records/training/tasks/frozen/seed0.parquet
   - tasks_heads/records/choices/tasks/test/frozen/seed0.parquet

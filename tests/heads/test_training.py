@@ -195,3 +195,35 @@ def test_tuning_goes_on_from_its_last_save(study, monkeypatch):
 def test_an_untrained_head_is_uniform(study):
     (ranking,) = Policy.from_pretrained(study.train(objective="untrained")).rank(["help"])
     np.testing.assert_allclose([entry.probability for entry in ranking], 1 / 3)
+
+
+@pytest.mark.parametrize("objective", ["fgpo", "grpo"])
+def test_scores_only_gives_each_seed_the_choices_of_a_head_that_is_kept(study, objective):
+    arm = {"objective": objective, "steps": 2, "batch_size": 4, "seeds": [0, 3]}
+    studies.run_here(study.plan(a=arm), *(f"results/s/adapters/a/seed{seed}" for seed in (0, 3)))
+    kept = study.rows("choices/tasks/test/a/seed0") + study.rows("choices/tasks/test/a/seed3")
+    study.task["scores_only"] = True
+    plan = study.plan("many", a=arm)
+    studies.run_here(plan, "results/many/tables/task_results.csv")
+    columns, scored = ("seed", "question_id", "subset"), study.rows("choices/tasks/test/a/all", "many")
+    assert [[row[c] for c in columns] for row in scored] == [[row[c] for c in columns] for row in kept]
+    assert [row["subset"] for row in kept if row["seed"]] != [
+        row["subset"] for row in kept if not row["seed"]
+    ]
+    assert [row["seeds"] for row in study.rows("grid/a/all", "many")] == [2] * 12
+    assert not {"train_head", "pick_best"} & {job.rule for job in plan.jobs.values()}
+
+
+def test_a_reward_that_is_drawn_again_counts_as_one_call(study):
+    study.task["scores_only"] = True
+    plan = study.plan(a={"objective": "k_subset", "k": 2, "steps": 40, "train_questions": 5})
+    studies.run_here(plan, "results/s/records/training/tasks/a/all.parquet")
+    calls = [row["calls"] for row in study.rows("training/tasks/a/all")]
+    assert (calls[0], calls[-1]) == (5 * 2, 5 * len(TOPICS))
+
+
+@pytest.mark.parametrize("arm", [{"tune_epochs": 1}, {"policy": "mean"}, {"batch_size": [4, 8]}])
+def test_scores_only_is_for_frozen_heads(study, arm):
+    study.task["scores_only"] = True
+    with pytest.raises(UserError, match="arms.a: `scores_only` is for"):
+        study.plan(a=arm)

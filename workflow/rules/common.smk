@@ -15,6 +15,7 @@ ON_DEMAND = [
     for name, arm in ARMS.items()
     if getattr(arm.settings, "is_on_demand", False) and not arm.settings.grid
 ]
+SCORED_ONLY = [arm for task in study.config.tasks.values() if task.scores_only for arm in task.arms]
 ENDPOINTS = [name for name, model in study.config.models.items() if model.endpoint]
 
 
@@ -49,4 +50,5 @@ def arms_in(section):
 def runs_of(section):
     """The config's arms with each of their seeds; for `None`, those of every section."""
     listed = [name for _, name, _ in study.config.arms() if section in (None, ARMS[name].section)]
-    return [(arm, seed) for arm in listed for seed in study.config.seeds_of(ARMS[arm].settings)]
+    kept = [arm for arm in listed if arm not in SCORED_ONLY]
+    return [(arm, seed) for arm in kept for seed in study.config.seeds_of(ARMS[arm].settings)]

@@ -90,3 +90,30 @@ for section, noun, usual in ("tasks", "head", "policy"), ("selection", "selector
 
     for other in f"train_{usual}", "select_checkpoint", f"evaluate_{usual}", "export_adapter":
         workflow.ruleorder(f"train_{noun}", other)
+
+
+scoring = study.step(DATA, score_heads=head_settings.scoring)
+
+
+rule score_heads:
+    """Searches and tests a frozen head with every seed, and keeps no weights."""
+    input:
+        unpack(head_training_data),
+        embeddings=arm_embeddings,
+        provenance=scoring.provenance,
+    output:
+        training=f"{RECORDS}/training/tasks/{{arm}}/all.parquet",
+        choices=f"{RECORDS}/choices/tasks/test/{{arm}}/all.parquet",
+        grid=f"{RECORDS}/grid/{{arm}}/all.parquet",
+    log:
+        f"{LOGS}/score_heads/{{arm}}.log",
+    benchmark:
+        f"{BENCHMARKS}/score_heads/{{arm}}.tsv"
+    threads: scoring.threads
+    resources:
+        **scoring.resources,
+    params:
+        settings=scoring.settings,
+        files=scoring.files,
+    shell:
+        scoring.command

@@ -16,6 +16,7 @@ def task_records():
         if task.has_tfidf:
             yield f"{RECORDS}/choices/tasks/tfidf/{name}.parquet"
     yield from (f"{RECORDS}/choices/tasks/test/{arm}/seed{seed}.parquet" for arm, seed in runs_of("tasks"))
+    yield from (f"{RECORDS}/choices/tasks/test/{arm}/all.parquet" for arm in SCORED_ONLY)
 
 
 menu_building = study.step(READING, build_menus=task_settings.menus)
@@ -152,7 +153,7 @@ def policies_of(task):
 
 def best_policies():
     """A task has none if one of its policies came from a pack, or without its weights."""
-    for task in sorted(study.config.tasks):
+    for task in sorted(name for name, task in study.config.tasks.items() if not task.scores_only):
         if (folders := policies_of(task)["adapters"]) and set(folders) <= set(study.plan.targets):
             yield f"{ROOT}/best/{task}"
 

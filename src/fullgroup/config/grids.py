@@ -26,6 +26,10 @@ _DEFINING = (
 )
 
 
+def point_name(arm: str, point: dict[str, Any]) -> str:
+    return SEPARATOR.join([arm, *(f"{key}~{value}" for key, value in point.items())])
+
+
 def _is_single(annotation: Any) -> bool:
     if get_origin(annotation) in (list, dict):
         return False
@@ -90,6 +94,5 @@ class Gridded(Section):
         found = {}
         for values in product(*self.grid.values()) if self.grid else ():
             point = dict(zip(self.grid, values, strict=True))
-            words = [name, *(f"{key}~{value}" for key, value in point.items())]
-            found[SEPARATOR.join(words)] = self.model_copy(update=point | {"grid": {}})
+            found[point_name(name, point)] = self.model_copy(update=point | {"grid": {}})
         return found

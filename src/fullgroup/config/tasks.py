@@ -127,6 +127,8 @@ class Task(Reading, ArmsSection):
     """A Jinja2 file that words each prompt, in place of `resources/prompts/task.j2`."""
     tfidf: bool = True
     """Fit the `tfidf` baseline."""
+    scores_only: bool = False
+    """To compare frozen heads over many seeds: no weights are kept, and an arm's seeds share one job."""
     training: MenuTraining = MenuTraining()
     """Defaults for every arm."""
     arms: dict[Name, MenuTraining] = {}
@@ -221,5 +223,11 @@ class Task(Reading, ArmsSection):
             raise KeyProblem("test", f"dev {self.dev} and test {self.test} leave no training prompts")
         if self.system and not self.chat:
             raise KeyProblem("system", "a system message needs `chat: true`")
+        for name, arm in self.arms.items() if self.scores_only else ():
+            if not arm.is_head or arm.tune_epochs or arm.grid or arm.start_from:
+                raise KeyProblem(
+                    f"arms.{name}",
+                    "`scores_only` is for `policy: head`, without `tune_epochs`, `start_from` or a grid",
+                )
         self.check_comparisons(self.arms, [*BASELINES, *["tfidf"] * self.has_tfidf])
         return self

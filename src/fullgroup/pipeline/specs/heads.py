@@ -1,6 +1,7 @@
 """The settings of a head's jobs: embedding the prompts, and a run from its training to its test."""
 
 from functools import lru_cache
+from types import SimpleNamespace
 from typing import Any
 
 from fullgroup.config.selection import SelectorArm
@@ -10,7 +11,7 @@ from fullgroup.pipeline.plan import Plan, Spec, Wildcards
 from fullgroup.pipeline.planned import DATA, TRAINING
 from fullgroup.pipeline.specs import arms
 from fullgroup.store.fingerprint import digest
-from fullgroup.training.heads.settings import EmbedSettings, HeadSettings
+from fullgroup.training.heads.settings import EmbedSettings, HeadSettings, ScoreSettings
 
 
 def head_arms(plan: Plan) -> list[str]:
@@ -55,6 +56,14 @@ def training(plan: Plan, wildcards: Wildcards) -> Spec:
     return Spec(
         settings, {**usual.tags, "split": "test"}, parts, usual.functions, work=TRAINING if tunes else DATA
     )
+
+
+def scoring(plan: Plan, wildcards: Wildcards) -> Spec:
+    seeds = sorted(plan.config.seeds_of(plan.arms[wildcards.arm].settings))
+    first = training(plan, SimpleNamespace(arm=wildcards.arm, seed=seeds[0]))
+    settings = ScoreSettings(**first.settings.model_dump(exclude_unset=True), seeds=seeds)
+    tags = {key: value for key, value in first.tags.items() if key != "seed"}
+    return Spec(settings, tags, first.parts, first.functions)
 
 
 def _encoder(plan: Plan, name: str) -> dict[str, Any]:

@@ -11,7 +11,6 @@ import torch
 from fullgroup.errors import UserError
 from fullgroup.models.encoders.embeddings import Embeddings
 from fullgroup.models.encoders.spec import EncoderSpec, count_parameters
-from fullgroup.models.encoders.text import prompt_text, systems_differ
 from fullgroup.models.hub.handle import ModelHandle
 from fullgroup.policies.calibration import with_dev
 from fullgroup.policies.head_files import HeadFile, LinearHead, add_encoder, directions
@@ -53,12 +52,8 @@ def fit_head(
 ) -> Records:
     """From the `record` of embeddings to a `folder` that `Policy` loads. `start` is such a folder too."""
     arm, spec, embeddings = run.arm, EncoderSpec.of(model.folder, model.settings), Embeddings(record)
-    reads_system = systems_differ(row["prompt"] for row in menus.train)
+    reads_system, (train, dev, test) = menus.texts(arm.train_questions)
     menus = replace(menus, train=menus.train[: arm.train_questions])
-    train, dev, test = (
-        [prompt_text(row["prompt"], reads_system) for row in rows]
-        for rows in (menus.train, menus.dev, menus.test)
-    )
     embed, vectors = embeddings.embed, embeddings.embed(train)
     problem = Problem(menus, vectors, arm, run.seed)
     features = [problem.features(torch.from_numpy(own)) for own in (vectors, embed(dev))]
@@ -66,7 +61,7 @@ def fit_head(
     del features
     send(fitted.log)
     frozen, tuning, rows = fitted, None, np.arange(len(train))
-    chosen = problem.chosen(frozen.weights, vectors, rows)
+    chosen = problem.chosen(frozen.weights, vectors, problem.rewards, rows)
 
     if arm.tune_epochs and arm.learns and problem.is_perfect(frozen.score):
         log.info("no policy can do better on dev, so the encoder is not tuned")
@@ -79,7 +74,7 @@ def fit_head(
     if tuning and picked["is_tuned"]:
         rows = np.concatenate([rows[chosen == entry][:_PROMPTS_OF_A_MEAN] for entry in np.unique(chosen)])
         embed, vectors = tuning.embed, tuning.embed([train[row] for row in rows])
-        chosen = problem.chosen(fitted.weights, vectors, rows)
+        chosen = problem.chosen(fitted.weights, vectors, problem.rewards, rows)
 
     base = {"source": model.settings.source, "revision": model.revision} if model.origin == "hub" else {}
     about = HeadFile(
@@ -104,9 +99,12 @@ def fit_head(
     }
     operations = 2.0 * (count_parameters(model.folder) * embeddings.tokens(test) + head.weight.size)
     choices = _choices(run, fitted.step, head, menus.test, embed(test), operations)
+    return Records(training_rows(who, fitted), checkpoints, [who | picked | lengths], choices)
+
+
+def training_rows(who: Row, fitted: Fitted) -> list[Row]:
     kept = KINDS["training"].schema.names  # what a user's objective adds goes to trackers only
-    training = [who | {key: value for key, value in row.items() if key in kept} for row in fitted.log]
-    return Records(training, checkpoints, [who | picked | lengths], choices)
+    return [who | {key: value for key, value in row.items() if key in kept} for row in fitted.log]
 
 
 def _start(problem: Problem, folder: Path) -> torch.Tensor:

@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import torch
@@ -29,6 +29,8 @@ class Batch:
     rng: np.random.Generator
     metrics: dict[str, Tensor]
     """An objective may add a number for each head."""
+    drawn: list[Tensor] = field(default_factory=list)
+    """An objective that samples adds the entries whose rewards it read."""
 
     def noise(self) -> Tensor:
         return self.rewards.new_tensor(self.rng.gumbel(size=self.rewards.shape))
@@ -59,6 +61,7 @@ def log_reward(batch: Batch, arm: MenuTraining, bonus: Tensor) -> Tensor:
 
 def k_subset(batch: Batch, arm: MenuTraining, bonus: Tensor) -> Tensor:
     drawn = (batch.noise() + NEVER * ~batch.offered).topk(min(arm.k, batch.rewards.shape[-1])).indices
+    batch.drawn.append(drawn)
     log_q = batch.log_q_of(drawn).log_softmax(-1)
     return -((log_q.exp() * batch.rewards.gather(-1, drawn)).sum(-1) + bonus * entropy(log_q))
 
@@ -67,6 +70,7 @@ def grpo(batch: Batch, arm: MenuTraining, bonus: Tensor) -> Tensor:
     below = batch.log_q.detach().exp().cumsum(-1)
     luck = below.new_tensor(batch.rng.uniform(1e-7, 1, (len(below), 1, arm.group_size)))
     draws = torch.searchsorted(below, luck * below[..., -1:]).clamp(max=below.shape[-1] - 1)
+    batch.drawn.append(draws)
     advantages, dead = group_advantages(batch.rewards.expand_as(below).gather(-1, draws).cpu().numpy())
     batch.metrics["dead_groups"] = torch.as_tensor(dead.mean(0))
     return -((below.new_tensor(advantages) * batch.log_q_of(draws)).mean(-1) + bonus * entropy(batch.log_q))

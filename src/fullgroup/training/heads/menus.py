@@ -8,6 +8,7 @@ import numpy as np
 
 from fullgroup.config.limits import MAX_MENU
 from fullgroup.errors import UserError
+from fullgroup.models.encoders.text import prompt_text, systems_differ
 from fullgroup.policies.policy_file import PolicyFile
 from fullgroup.store.records import Row
 
@@ -26,6 +27,12 @@ class HeadMenus:
     """What its `fullgroup.json` says before dev has had a say."""
     sets: Mapping[str, Sequence[int]] | None = None
     """On a menu of sets: the numbers of the labels or tools in each entry."""
+
+    def texts(self, most_train: int | None) -> tuple[bool, list[list[str]]]:
+        """Whether the encoder reads system messages, and what it reads of train, dev and test."""
+        reads_system = systems_differ(row["prompt"] for row in self.train)
+        splits = self.train[:most_train], self.dev, self.test
+        return reads_system, [[prompt_text(row["prompt"], reads_system) for row in rows] for rows in splits]
 
     def entries(self) -> list[str]:
         menus = {id(row["candidates"]): row["candidates"] for row in self.train}

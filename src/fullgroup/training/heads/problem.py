@@ -20,8 +20,11 @@ _CELLS_AT_ONCE = 2**20
 class Problem:
     """A head's weights are [size + 1, heads, columns]: a column for each entry, or each member of a set."""
 
-    def __init__(self, menus: HeadMenus, vectors: np.ndarray, arm: MenuTraining, seed: int) -> None:
+    def __init__(
+        self, menus: HeadMenus, vectors: np.ndarray, arm: MenuTraining, seed: int, counts_calls: bool = False
+    ) -> None:
         """`vectors` are the training prompts' embeddings."""
+        self._counts_calls, self._read = counts_calls, np.zeros(0, bool)
         self.arm, self.seed, self.entries = arm, seed, menus.entries()
         members = menus.members(self.entries)
         self._members = None if members is None else torch.from_numpy(members)
@@ -61,11 +64,11 @@ class Problem:
             found = found @ torch.linalg.pinv(self._members.double())
         return found.float()[:, None]
 
-    def chosen(self, weights: Tensor, vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """The entry that one head takes for each of these training rows."""
+    def chosen(self, weights: Tensor, vectors: np.ndarray, worth: Worth, rows: np.ndarray) -> np.ndarray:
+        """The entry that one head takes for each of these rows of `worth`."""
         (weight, bias), found = self.folded(weights), []
         for part in (slice(first, first + 1024) for first in range(0, len(rows), 1024)):
-            is_absent = np.isnan(self.rewards[rows[part]])
+            is_absent = np.isnan(worth[rows[part]])
             found.append(np.where(is_absent, -np.inf, vectors[part] @ weight.T + bias).argmax(1))
         return np.concatenate(found)
 
@@ -77,11 +80,21 @@ class Problem:
         offered, luck = ~worth.isnan(), torch.from_numpy(self._luck[rows]).to(logits.device)
         batch = Batch(_log_q(logits, offered), worth.nan_to_num(), offered, luck, rng, {})
         loss = (self._own or LOSSES[self.arm.objective])(batch, self.arm, bonus).mean(0)
+        if self._counts_calls and batch.drawn:
+            self._note_reads(rows, batch.drawn[0].numpy(), len(bonus))
         if not measure:
             return loss, {}
+        if self._read.size:
+            batch.metrics["calls"] = torch.tensor(list(map(np.count_nonzero, self._read)))
         log_q = batch.log_q.detach()
         metrics = {"reward": (log_q.exp() * batch.rewards).sum(-1).mean(0), "entropy": entropy(log_q).mean(0)}
         return loss, metrics | batch.metrics | {"loss": loss.detach()}
+
+    def _note_reads(self, rows: np.ndarray, drawn: np.ndarray, heads: int) -> None:
+        """Which rewards each head would have had to ask for, if it kept the answers."""
+        if not self._read.size:
+            self._read = np.zeros((heads, len(self._luck), len(self.entries)), bool)
+        self._read[np.arange(heads)[:, None], rows[:, None, None], drawn] = True
 
     @torch.no_grad()
     def dev_scores(self, features: Tensor, weights: Tensor) -> list[tuple[float, float]]:

@@ -6,7 +6,7 @@ The single best of so many is partly the luckiest, and does worse on new prompts
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
@@ -39,6 +39,8 @@ class Fitted:
     scores: DevScores
     """Of the mean, at each check."""
     log: list[Row]
+    each: dict[tuple[float, float], DevScores] = field(default_factory=dict)
+    """By rate and entropy bonus, the scores of that head alone."""
 
     @property
     def score(self) -> float:
@@ -78,6 +80,7 @@ def search(problem: Problem, train: Tensor, dev: Tensor, start: Tensor | None = 
     weights.requires_grad_()
     adam, rng = _Adam(weights), derive_rng("draws", problem.seed)
     scores: DevScores = {}
+    alone: dict[tuple[float, float], DevScores] = {setting: {} for setting in tried}
     logs, best = {}, None
     with _without_denormals():
         for step in range(1, steps + 1):
@@ -94,6 +97,8 @@ def search(problem: Problem, train: Tensor, dev: Tensor, start: Tensor | None = 
                         f"the head's weights are not numbers at update {step}; rescale the rewards"
                     )
                 each = problem.dev_scores(dev, weights)
+                for setting, score in zip(tried, each, strict=True):
+                    alone[setting][step] = score
                 ranked = sorted(range(len(tried)), key=each.__getitem__, reverse=True)
                 mean = weights.detach()[:, ranked[: math.ceil(len(tried) / 3)]].mean(1, keepdim=True)
                 (scores[step],) = problem.dev_scores(dev, mean)
@@ -102,7 +107,7 @@ def search(problem: Problem, train: Tensor, dev: Tensor, start: Tensor | None = 
     assert best is not None
     step, head, kept = best
     log = [{"step": at} | {name: own[head].item() for name, own in row.items()} for at, row in logs.items()]
-    return Fitted(kept, *tried[head], step, scores, log)
+    return Fitted(kept, *tried[head], step, scores, log, alone)
 
 
 def _is_due(step: int, steps: int, times: int) -> bool:

@@ -23,3 +23,7 @@ class HeadSettings(TrainSettings, EncoderSettings):
     trim: bool = False
     system: str | None = None
     tool_names: list[str] | None = None
+
+
+class ScoreSettings(HeadSettings):
+    seeds: list[int]
