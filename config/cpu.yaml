@@ -14,6 +14,9 @@ models:
     revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac
     billions: 0.135
   smol_bf16: {<<: *smol, dtype: bfloat16} # for a processor with AMX or AVX-512 BF16; on another, float32 is faster
+  minilm:
+    source: sentence-transformers/all-MiniLM-L6-v2
+    revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
 
 compute:
   threads: 1
@@ -183,6 +186,7 @@ selection:
     fgpo_bases:
       {<<: *generating, bases: 60, template: resources/prompts/selector_brief.j2, batch_size: 20, steps: 60,
        checkpoint_every: 30, seeds: [0]}
+    head: {model: minilm, policy: head}
     # The paper's policy: estimator × reward, at equal updates.
     fgpo: {objective: fgpo}
     grpo: &grpo {objective: grpo, entropy_bonus: 0.6}
@@ -197,6 +201,8 @@ selection:
     against the look-up: [fgpo_constrained, best_per_family]
     against the linear model: [fgpo_constrained, tfidf]
     anything beyond the family: [fgpo_bases, best_per_family]
+    a head against the look-up: [head, best_per_family]
+    a head against a language model: [head, fgpo_constrained]
 
 dining:
   protocol: {reply: bare, reply_tokens: 4}

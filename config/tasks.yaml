@@ -1,16 +1,22 @@
-# Three public tasks, by URL and checksum, with each comparison and its budget. The metric is the reward of
-# generated replies on test prompts. docs/results.md has the findings, and published/tasks the records.
-# Without a network, set `folders.mirror`. A task's arms get equal CPU time: those that score the whole
-# menu take the same updates, and `sft`, which feeds one entry, takes more.
+# Four public tasks, by URL and checksum, with each comparison and its budget. The metric is the reward on test
+# prompts, of generated replies for a language model. docs/results.md has the findings, and published/tasks the
+# records. Without a network, set `folders.mirror`.
+#
+# A head has no setting but `tune_epochs`. A task's language models get equal CPU time: those that score the
+# whole menu take the same updates, and `sft`, which feeds one entry, takes more.
 study: tasks
 seeds: [0, 1, 2]
 
 models:
-  smol:
+  smol: &smol
     source: HuggingFaceTB/SmolLM2-135M-Instruct
     revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac
     billions: 0.135
     dtype: bfloat16 # for a processor with AMX or AVX-512 BF16; on another, float32 is faster
+  smol_float32: {<<: *smol, dtype: float32}
+  minilm:
+    source: sentence-transformers/all-MiniLM-L6-v2
+    revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
 
 compute:
   threads: 1
@@ -18,7 +24,8 @@ compute:
 
 tasks:
   # 150 intents, of which one is right. Larson et al., EMNLP 2019; labelled by crowd workers. CC BY 3.0.
-  clinc150:
+  # Language models are tested on a sample, and `clinc150_whole` has every request.
+  clinc150: &clinc150
     source:
       - &clinc
         url: https://raw.githubusercontent.com/clinc/oos-eval/828f8093932c8fe6ca7936c3d2e52903b1c523de/data/data_full.json
@@ -50,13 +57,43 @@ tasks:
       clinc150_exact: {objective: fgpo, imitation_weight: 0, entropy_bonus: 0.1, learning_rate: 1.5e-3}
       clinc150_grpo: {objective: grpo, entropy_bonus: 0.5}
       clinc150_sft: {objective: sft, steps: 110}
+      clinc150_head: &head {model: minilm, policy: head}
     comparisons:
+      a head against a language model: [clinc150_head, clinc150_sft]
       the estimator alone: [clinc150_exact, clinc150_grpo]
       against sampling: [clinc150_fgpo, clinc150_grpo]
       against imitation: [clinc150_fgpo, clinc150_sft]
       log_reward against imitation: [clinc150_log_reward, clinc150_sft]
       against the linear model: [clinc150_fgpo, tfidf]
       imitation against the linear model: [clinc150_sft, tfidf]
+  clinc150_whole:
+    <<: *clinc150
+    most_prompts: null
+    arms:
+      clinc150_whole_head: *head
+      clinc150_whole_tuned: {<<: *head, tune_epochs: 1}
+    comparisons:
+      frozen against the linear model: [clinc150_whole_head, tfidf]
+      tuned against the linear model: [clinc150_whole_tuned, tfidf]
+      tuning: [clinc150_whole_tuned, clinc150_whole_head]
+
+  # 77 intents of one bank. Casanueva et al., NLP4ConvAI 2020. CC BY 4.0. Dev is drawn from train.
+  banking77:
+    source:
+      - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/banking_data/train.csv
+        sha256: b06e26ac675513959a63135f11b94ea7786ed02da65db93a5650d8838cbc664b
+        split: train
+      - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b/banking_data/test.csv
+        sha256: d12d6e3bc4c3103966ae786dc435913c0c563dfa328f5a3646d0e62cfeeb474d
+        split: test
+    columns: {prompt: text, label: category}
+    arms:
+      banking77_head: *head
+      banking77_tuned: {<<: *head, tune_epochs: 2}
+    comparisons:
+      frozen against the linear model: [banking77_head, tfidf]
+      tuned against the linear model: [banking77_tuned, tfidf]
+      tuning: [banking77_tuned, banking77_head]
 
   # Any set of the 8 commonest intents of the training folds, worth its F1. NLU++, banking: Casanueva et al.,
   # NAACL Findings 2022; labelled by its authors' dialogue experts. CC BY 4.0.
@@ -148,7 +185,18 @@ tasks:
       nlupp_grpo: &grpo {objective: grpo, temperature: 5, entropy_bonus: 0.3}
       nlupp_exact_few: {<<: *exact, train_questions: 15}
       nlupp_grpo_few: &grpo_few {<<: *grpo, group_size: 8, entropy_bonus: 0.2}
+      # Half of `sft`'s updates and then half of `fgpo`'s, so the time of either.
+      nlupp_sft_half: {model: smol_float32, objective: sft, learning_rate: 1.5e-3, steps: 125}
+      nlupp_sft_then_fgpo: {model: smol_float32, start_from: nlupp_sft_half, learning_rate: 5.0e-4, steps: 20}
+      nlupp_head: *head
+      nlupp_tuned: {<<: *head, tune_epochs: 4}
     comparisons:
+      frozen against the linear model: [nlupp_head, tfidf]
+      tuned against the linear model: [nlupp_tuned, tfidf]
+      tuning: [nlupp_tuned, nlupp_head]
+      a head against a language model: [nlupp_tuned, nlupp_sft]
+      "imitation first, against imitation throughout": [nlupp_sft_then_fgpo, nlupp_sft]
+      "imitation first, against none": [nlupp_sft_then_fgpo, nlupp_fgpo]
       equal time: [nlupp_exact, nlupp_grpo]
       equal time, small groups: [nlupp_exact, nlupp_grpo_few]
       equal reward calls: [nlupp_exact_few, nlupp_grpo_few]
@@ -208,7 +256,7 @@ tasks:
       equal reward calls: [nlupp64_exact_few, nlupp64_grpo_few]
 
   # Which of nine LLMs to ask. LLMRouter, ulab-uiuc. MIT.
-  llmrouter:
+  llmrouter: &llmrouter
     source:
       - url: https://raw.githubusercontent.com/ulab-uiuc/LLMRouter/4e7a796942ce26e9d5f2b93191c7c2585c99c2e3/data/dcrouter_preprocessed/train.json
         sha256: ad3ae70149998f02cbf0dd4557ccb6afcf365ac9391b7371329ffc22201e90e3
@@ -229,17 +277,35 @@ tasks:
       codegemma-7b: 0.2
       llama-3.1-8b-instruct: 0.2
       llama-3.3-nemotron-super-49b-v1: 0.9
-    cost_weight: [0.1]
+    cost_weight: 0.1
     system: Route.
+    arms:
+      llmrouter_head: *head
+      llmrouter_tuned: {<<: *head, tune_epochs: 1}
+    comparisons:
+      frozen against the linear model: [llmrouter_head, tfidf]
+      tuned against the linear model: [llmrouter_tuned, tfidf]
+      tuning: [llmrouter_tuned, llmrouter_head]
+      frozen against one model: [llmrouter_head, best_fixed]
+      tuned against one model: [llmrouter_tuned, best_fixed]
+  llmrouter_curve:
+    <<: *llmrouter
+    cost_weight: [0, 0.03, 0.1, 0.3, 1]
+    arms: {router: *head}
+    comparisons:
+      frozen against one model: [router, best_fixed]
+  # The same test questions for language models, which are picked on fewer dev questions.
+  llmrouter-cost0.1:
+    <<: *llmrouter
     most_prompts: {dev: 200}
     training: {<<: *training, batch_size: 6, steps: 60} # some 25 updates go to spelling the models' names
     arms:
-      llmrouter_fgpo: {objective: fgpo}
-      llmrouter_log_reward: {objective: log_reward, learning_rate: 1.5e-3}
-      llmrouter_grpo: {objective: grpo, entropy_bonus: 0.1}
-      llmrouter_sft: {objective: sft, sft_target: softmax, steps: 80} # the long prompts are most of an update
+      llmrouter_fgpo-cost0.1: {objective: fgpo}
+      llmrouter_log_reward-cost0.1: {objective: log_reward, learning_rate: 1.5e-3}
+      llmrouter_grpo-cost0.1: {objective: grpo, entropy_bonus: 0.1}
+      llmrouter_sft-cost0.1: {objective: sft, sft_target: softmax, steps: 80} # long prompts are most of an update
     comparisons:
-      against sampling: [llmrouter_fgpo, llmrouter_grpo]
-      against imitation: [llmrouter_fgpo, llmrouter_sft]
-      against the linear model: [llmrouter_fgpo, tfidf]
-      against one model: [llmrouter_fgpo, best_fixed]
+      against sampling: [llmrouter_fgpo-cost0.1, llmrouter_grpo-cost0.1]
+      against imitation: [llmrouter_fgpo-cost0.1, llmrouter_sft-cost0.1]
+      against the linear model: [llmrouter_fgpo-cost0.1, tfidf]
+      against one model: [llmrouter_fgpo-cost0.1, best_fixed]

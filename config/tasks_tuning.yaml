@@ -2,7 +2,7 @@
 #
 #   snakemake results/tasks_tuning/tables/task_grid.md --configfile config/tasks.yaml config/tasks_tuning.yaml
 #
-# docs/results.md has the scores. The seed is none of the study's.
+# The seed is none of the study's.
 study: tasks_tuning
 seeds: [3]
 
@@ -26,10 +26,10 @@ tasks:
       clinc150_exact: {temperature: [1, 5], entropy_bonus: [0.01, 0.1]}
       clinc150_grpo: {temperature: [1, 5], entropy_bonus: [0.1, 0.5]}
     comparisons: null
-  llmrouter:
+  llmrouter-cost0.1:
     arms:
-      llmrouter_fgpo: *by_rate
-      llmrouter_log_reward: *by_rate
-      llmrouter_sft: {sft_target: [best, softmax], steps: 64}
-      llmrouter_grpo: {entropy_bonus: [0.1, 0.5]}
+      llmrouter_fgpo-cost0.1: *by_rate
+      llmrouter_log_reward-cost0.1: *by_rate
+      llmrouter_sft-cost0.1: {sft_target: [best, softmax], steps: 64}
+      llmrouter_grpo-cost0.1: {entropy_bonus: [0.1, 0.5]}
     comparisons: null

@@ -219,7 +219,7 @@ def test_a_reward_that_is_drawn_again_counts_as_one_call(study):
     plan = study.plan(a={"objective": "k_subset", "k": 2, "steps": 40, "train_questions": 5})
     studies.run_here(plan, "results/s/records/training/tasks/a/all.parquet")
     calls = [row["calls"] for row in study.rows("training/tasks/a/all")]
-    assert (calls[0], calls[-1]) == (5 * 2, 5 * len(TOPICS))
+    assert (calls[0], calls[-1]) == (5 * 2, 5 * len(set(LABELS)))
 
 
 @pytest.mark.parametrize("arm", [{"tune_epochs": 1}, {"policy": "mean"}, {"batch_size": [4, 8]}])
