@@ -5,6 +5,9 @@ PIP = .venv/bin/python -m pip install --quiet
 RECORDS ?= results/demo/pack
 NAME ?= selection_accuracy
 
+# Those of the docs, each as a published pack and one of its figures.
+PICTURES = estimators/task_menu_size tasks/task_costs dining/cross_play demo/dining_episode
+
 CUDA = 13
 VLLM = $(shell sed -n 's/^vllm==//p' requirements/gpu.txt)
 VLLM_CUDA_12 = https://github.com/vllm-project/vllm/releases/download/v$(VLLM)/vllm-$(VLLM)+cu129-cp38-abi3-manylinux_2_28_$(shell uname -m).whl
@@ -15,8 +18,8 @@ CHECKED_PYTHON = $(or $(if $(filter file,$(origin PYTHON)),$(wildcard .venv/bin/
 
 .PHONY: run test test-all test-slow lint gpu gpu-check table figure benchmark docs versions
 
-run: .venv/.installed  ## Run the demo. ARGS go to snakemake.
-	.venv/bin/snakemake $(ARGS)
+run: .venv/.installed  ## Run the demo, with one line for each job. ARGS go to snakemake.
+	@FULLGROUP_BRIEF=1 .venv/bin/snakemake $(ARGS)
 
 test: .venv/.dev  ## The tests that take seconds each.
 	.venv/bin/pytest -n 2 --dist loadfile -m "not slow" $(ARGS)
@@ -49,9 +52,14 @@ table figure: .venv-analysis/.installed  ## Build one of these from a pack, with
 benchmark: .venv/.installed
 	.venv/bin/python benchmarks/speed.py $(ARGS)
 
-docs: .venv/.installed  ## Write the config's reference and schema, and the list of tables.
+docs: .venv/.installed  ## Write the config's reference and schema, the list of tables, and the pictures.
 	.venv/bin/python -m fullgroup.config.reference
 	.venv/bin/python -m fullgroup.analysis.reference
+	set -e; for picture in $(PICTURES); do \
+	  pack=$${picture%/*} name=$${picture#*/}; \
+	  .venv/bin/snakemake figure_$$name --quiet all --config records=published/$$pack; \
+	  cp results/$$pack-records/figures/$$name.png docs/; \
+	done
 
 versions: .venv/.installed  ## Write code.lock, and the golden results of parts whose version was raised.
 	.venv/bin/python -m fullgroup.store.versions.lock

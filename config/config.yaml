@@ -1,4 +1,4 @@
-# The demo: both studies on a 135M model, sized for two CPU cores. Every key is in docs/config.md.
+# The demo: both papers' studies on a 135M model, and a task with a head, sized for two CPU cores. Every key is in docs/config.md.
 study: demo
 seeds: [0]
 
@@ -7,10 +7,23 @@ models:
     source: HuggingFaceTB/SmolLM2-135M-Instruct
     revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac
     billions: 0.135
+  minilm:
+    source: sentence-transformers/all-MiniLM-L6-v2
+    revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+    billions: 0.023
 
 compute:
   threads: 1 # on two cores, two jobs side by side beat one job on both
   token_budget: 1280 # the philosophers' table for both turn orders fits in one pass
+
+tasks:
+  # Which of three retrievers should get a search? Each reward was measured by running that retriever.
+  searches:
+    path: examples/retrievers/queries.csv
+    columns: {prompt: query, menu: [code, words, spelling]}
+    group_by: symbol # three queries ask for each symbol
+    arms:
+      head: {model: minilm, policy: head}
 
 selection:
   families:

@@ -93,9 +93,11 @@ def test_the_episode_can_be_stepped_through(generated, tmp_path):
 
 def test_a_run_ends_with_the_main_tables_and_where_the_rest_is(generated):
     printed = summary(generated.root, generated.targets, generated.config)
-    row = read_csv(f"{generated.root}/tables/task_results.csv")[-1]
-    assert re.search(rf"oracle +argmax +{row['mean_reward']:.3f}", printed)
-    assert all(text in printed for text in ("selection_accuracy", "dining_results", "generated/report.html"))
+    rows = read_csv(f"{generated.root}/tables/task_results.csv")
+    for row in (row for row in rows if row["kind"] == "arm" or row["method"] == "best_fixed"):
+        assert re.search(rf"\n  {row['method']} .* {row['mean_reward']:.3f} ", printed)
+    assert "oracle" not in printed
+    assert all(text in printed for text in ("Tool selection", "welfare, turns", "generated/report.html"))
 
 
 def test_a_figure_is_the_same_to_the_byte(generated):

@@ -38,6 +38,7 @@ rule table:
     wildcard_constraints:
         name=one_of([*TABLES, *study.config.tables]),
     localrule: True
+    priority: 1
     params:
         settings=tabulating.settings,
         files=tabulating.files,

@@ -42,6 +42,7 @@ rule embed_prompts:
         f"{LOGS}/embed_prompts/{{model}}.{{prompts}}.log",
     benchmark:
         f"{BENCHMARKS}/embed_prompts/{{model}}.{{prompts}}.tsv"
+    priority: 1
     threads: embedding.threads
     resources:
         **embedding.resources,
@@ -79,6 +80,7 @@ for section, noun, usual in ("tasks", "head", "policy"), ("selection", "selector
             f"{BENCHMARKS}/train_{noun}/{{arm}}.{{seed}}.tsv"
         wildcard_constraints:
             arm=one_of(names),
+        priority: 1
         threads: fitting.threads
         resources:
             **fitting.resources,

@@ -141,9 +141,8 @@ def laid_out(columns: Sequence[Shown], style: str) -> str:
     """In one of tabulate's styles, with text to the left and numbers to the right."""
     rows = list(zip(*(column.cells for column in columns), strict=True))
     sides = ["left" if column.is_text else "right" for column in columns] if rows else None
-    return tabulate(
-        rows, [column.heading for column in columns], style, disable_numparse=True, colalign=sides
-    )
+    headings = [column.heading for column in columns]
+    return tabulate(rows, headings, style, disable_numparse=True, colalign=sides, preserve_whitespace=True)
 
 
 def markdown(columns: Columns, rows: Sequence[Row], confidence: float) -> str:

@@ -20,7 +20,7 @@ from fullgroup.store.fingerprint import canonical
 COMMAND = (
     "trap : TERM INT; printf '%s\\n' {params.settings:q} {params.files:q} "
     '| "$FULLGROUP_PYTHON" -m fullgroup.pipeline.run "$FULLGROUP_PLANS" 2>&1 '
-    "| (trap '' TERM INT PIPE; tee -- {log:q})"
+    "| (trap '' TERM INT PIPE; [ -z \"${{FULLGROUP_BRIEF:-}}\" ] || exec >/dev/null; tee -- {log:q})"
 )
 SpecOf = Callable[[Plan, Wildcards], Spec]
 

@@ -8,18 +8,21 @@ import atexit
 import shutil
 import sys
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from snakemake.jobs import Job
 
 from fullgroup.analysis.catalog import FIGURES, TABLES
+from fullgroup.analysis.summary import result_of
 from fullgroup.errors import UserError
 from fullgroup.models.engines.keys import require_keys
 from fullgroup.models.hub.download import restore_weights
 from fullgroup.pipeline import attempts, previous, queue
 from fullgroup.pipeline.binding import Binding
 from fullgroup.pipeline.compiler import require_compiler
+from fullgroup.pipeline.console import keep_brief
 from fullgroup.pipeline.plan import model_name
 from fullgroup.pipeline.planned import PlannedJob
 from fullgroup.pipeline.provenance import Provenance
@@ -37,6 +40,8 @@ class Supervisor:
         self._fetched: set[str] = set()
         self._made = Provenance(self._plan.root)
         study.watch = self.watch
+        if workflow.is_main_process and not workflow.dryrun:
+            keep_brief(partial(result_of, self._plan.root, self._plan.config))
 
     @property
     def _acting(self) -> bool:

@@ -86,14 +86,19 @@ def _comparisons(study: TaskStudy) -> Needs | None:
                 side: _budget(name, side, task.arms[side]) for side in (one, other) if side in task.arms
             }
     records = [record for record in study.tested if record.tags["task"] in tasks]
-    titles = Counter(
-        title for _, title in {(t.curve or n, title) for n, t in tasks.items() for title in t.comparisons}
-    )
+    firsts = {_files(task): name for name, task in reversed(tasks.items())}
+    data_sets = [{"suite": name, "data_set": firsts[_files(task)]} for name, task in tasks.items()]
+    menus = {(_files(t), str(t.labels), title) for t in tasks.values() for title in t.comparisons}
+    titles = Counter((files, title) for files, _, title in menus)
     return Needs(
         records + pick(study.records, "training", arm=budgets),
-        {"pairs": numbered(pairs), "budgets": list(budgets.values())},
+        {"pairs": numbered(pairs), "budgets": list(budgets.values()), "data_sets": data_sets},
         constant=() if max(titles.values(), default=0) > 1 else ("menu_size",),
     )
+
+
+def _files(task: Task) -> str:
+    return str([task.path, task.source])
 
 
 def _budget(task: str, name: str, arm: MenuTraining) -> dict[str, object]:
@@ -121,11 +126,12 @@ TABLES: list[Table[TaskStudy]] = [
         "Planned comparisons",
         "The comparisons that the config lists, with what each side spent, corrected within each task.",
         f"task menu_size comparison method against decoding mean_reward against_reward {TESTED} "
-        "reward_calls against_reward_calls against_dead_groups",
+        "reward_calls against_reward_calls against_dead_groups data_set",
         _comparisons,
         inference="mean_differences",
         new_columns={
             "menu_size": Column(float, "The mean number of candidates of a training prompt."),
+            "data_set": Column(str, "The first task, by name, that reads the same files."),
             "reward_calls": Column(int, "Rewards that one run reads: each menu once, or each draw."),
             "against_reward_calls": Column(int, "The same for what it is compared with."),
             "against_dead_groups": Column(

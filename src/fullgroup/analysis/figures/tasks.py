@@ -17,25 +17,28 @@ def rewards(rows: list[Row]) -> Figure:
 
 
 def menu_size(rows: list[Row]) -> Figure:
-    """A line for each title that tasks of several sizes have."""
-    titled = split(rows, "comparison")
-    lines = {title: own for title, own in titled.items() if len(split(own, "menu_size")) > 1} or titled
-    series, sizes = looks(lines), sorted({row["menu_size"] for own in lines.values() for row in own})
-    figure, (lead, dead) = drawing.panels(
-        ["Difference in reward", "Dead groups of the other arm"], (3.6, 3), 2
-    )
-    for place, (title, own) in enumerate(lines.items()):
-        x = [row["menu_size"] * 1.07 ** (place - (len(lines) - 1) / 2) for row in own]  # side by side
-        gaps = [row["difference"] for row in own]
-        lead.errorbar(x, gaps, drawing.margins(own, "difference"), elinewidth=0.8, **series[title])
-        dead.plot(x, [row["against_dead_groups"] for row in own], **series[title])
-    lead.axhline(0, color=INK, linewidth=0.8)
-    dead.set_ylim(0, 1)
-    for panel in (lead, dead):
-        panel.set_xscale("log", base=2)
-        panel.set_xticks(sizes, [f"{size:.4g}" for size in sizes])
-        panel.minorticks_off()
-        panel.set_xlabel("candidates on the menu")
+    """A row of panels for each data set, with a line for each title that it has at several sizes."""
+    every = list(split(rows, lambda row: (row["data_set"], row["comparison"])).values())
+    lines = [own for own in every if len(split(own, "menu_size")) > 1] or every
+    sets = split((row for own in lines for row in own), "data_set")
+    series = looks(own[0]["comparison"] for own in lines)
+    names = [max(own, key=lambda row: row["menu_size"])["task"] for own in sets.values()]
+    titles = [f"up to {name}: {what}" for name in names for what in ("lead", "the other arm's dead groups")]
+    figure, axes = drawing.panels(titles, (3.8, 2.6), 2)
+    for lead, dead, found in zip(axes[::2], axes[1::2], sets.values(), strict=True):
+        titled, sizes = split(found, "comparison"), sorted(split(found, "menu_size"))
+        for place, (title, own) in enumerate(titled.items()):
+            x = [row["menu_size"] * 1.07 ** (place - (len(titled) - 1) / 2) for row in own]  # side by side
+            gaps = [row["difference"] for row in own]
+            lead.errorbar(x, gaps, drawing.margins(own, "difference"), elinewidth=0.8, **series[title])
+            dead.plot(x, [row["against_dead_groups"] for row in own], **series[title])
+        lead.axhline(0, color=INK, linewidth=0.8)
+        dead.set_ylim(0, 1)
+        for panel in (lead, dead):
+            panel.set_xscale("log", base=2)
+            panel.set_xticks(sizes, [f"{size:.4g}" for size in sizes])
+            panel.minorticks_off()
+            panel.set_xlabel("candidates on the menu")
     drawing.legend(figure, series)
     return figure
 

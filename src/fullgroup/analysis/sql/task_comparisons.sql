@@ -17,10 +17,11 @@ FROM (
 WHERE batch_size IS NOT NULL;
 
 SELECT
-    c.*, bounds, suite AS task, menu_size, mean AS mean_reward, against_mean AS against_reward,
+    c.*, bounds, suite AS task, data_set, menu_size, mean AS mean_reward, against_mean AS against_reward,
     own.reward_calls, other.reward_calls AS against_reward_calls, other.dead_groups AS against_dead_groups
 FROM contrasts('earned') AS c
 JOIN sizes USING (suite)
+JOIN data_sets USING (suite)
 JOIN reward_bounds USING (suite)
 LEFT JOIN budgets_spent AS own ON own.method = c.method
 LEFT JOIN budgets_spent AS other ON other.method = c.against
