@@ -76,7 +76,8 @@ class Subject:
     @cached_property
     def cases(self) -> list[Case]:
         """The demo's training questions, each with all four tools' evidence."""
-        config = yaml.safe_load((SHIPPED / "config/config.yaml").read_text()) | {"dining": None}
+        config = yaml.safe_load((SHIPPED / "config/config.yaml").read_text()) | {"dining": None, "tasks": {}}
+        config["selection"]["library"].insert(0, "composition")
         with contextlib.chdir(self.scratch):
             plan = build_plan(validate(config))
             for job in plan.jobs.values():

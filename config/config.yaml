@@ -14,7 +14,6 @@ models:
 
 compute:
   threads: 1 # on two cores, two jobs side by side beat one job on both
-  token_budget: 1280 # the philosophers' table for both turn orders fits in one pass
 
 tasks:
   # Which of three retrievers should get a search? Each reward was measured by running that retriever.
@@ -48,7 +47,7 @@ selection:
       # CTCF, HNF1A, RFX5 and SRF, and eight factors that no question asks about.
       matrices: [MA0139.2, MA0046.3, MA0510.3, MA0083.3, MA0079.5, MA0102.5, MA0497.2, MA0488.2,
                  MA0105.4, MA0137.4, MA0470.3, MA0148.5]
-  library: [composition, motifs, splice, expert]
+  library: [motifs, splice, expert] # the paper's `composition` adds nothing on dev, and most of the reasoner's time
   reasoners:
     # A model this small cannot read bases, and follows evidence by the options' words but not by letter.
     smol: {model: smol, answer: text, bases: 0}
@@ -59,17 +58,18 @@ selection:
     replies: bare
     policy: constrained
     batch_size: 15
-    steps: 36
-    checkpoint_every: 6
+    steps: 24
+    checkpoint_every: 8
     decoding: [free, argmax] # checkpoints are picked by what they generate
   arms:
-    # Each arm's learning rate and entropy bonus were chosen on dev: see docs/demo.md.
+    # Each arm's learning rate and entropy bonus were chosen on dev. GRPO's advantages are larger than
+    # the rewards' differences, so it needs a larger bonus.
     fgpo: {objective: fgpo, learning_rate: 1.0e-3, entropy_bonus: 0.15}
     grpo: {objective: grpo, learning_rate: 3.0e-4, entropy_bonus: 0.6}
     # grpo_trl: {objective: grpo, mode: free, reward: differential, learning_rate: 3.0e-4, format_steps: 6}
 
 dining:
-  protocol: {reply: bare, reply_tokens: 3, template: resources/prompts/philosopher_brief.j2}
+  protocol: {reply: bare, reply_tokens: 2, template: resources/prompts/philosopher_brief.j2}
   evaluation:
     menu: {philosophers: [5], rounds: [10], episodes: 1000}
     free: {philosophers: [5], rounds: [10], turn_orders: [turns, simultaneous], episodes: 30}
@@ -90,7 +90,7 @@ dining:
       reward: welfare
       rounds: 10
       turn_orders: [turns, simultaneous]
-      steps: 84
+      steps: 80
       teaching_steps: 80
       checkpoint_every: 80
       entropy_bonus: 0
@@ -99,4 +99,4 @@ dining:
       learning_rate: 5.0e-4
       schedule: stable_decay
       warmup_steps: 3
-      evaluation: {modes: [free, free_greedy, menu], menu: {turn_orders: [turns, simultaneous]}}
+      evaluation: {modes: [free]}

@@ -1,5 +1,6 @@
 """Copies a run's selected checkpoint to a folder that loads from anywhere, with what dev sets for it."""
 
+from fullgroup.dining.prompt_format import philosopher_format
 from fullgroup.pipeline.job import Job
 from fullgroup.policies.adapter_folder import save_adapter
 from fullgroup.policies.policy_file import PolicyFile, PromptFormat
@@ -33,8 +34,6 @@ def main(job: Job[ExportSettings]) -> None:
         saved, familiarity = tasks.on_dev(policy_file(task_format(arm, train)), train, dev, choices)
         saved.task = task_reading(menus)
     else:
-        from fullgroup.dining.prompt_format import philosopher_format  # which imports torch
-
         saved, familiarity = policy_file(philosopher_format(arm, base)), None
     saved.generates = job.runtime["generates"]
     checkpoint = job.input("weights") / f"step-{selected['step']}"

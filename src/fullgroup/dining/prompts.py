@@ -77,6 +77,10 @@ def menu_replies(renderer: Renderer, form: str) -> list[str]:
     """One reply for each of ACTIONS. The empty one, the end token alone, is no call."""
     if form == "tool":
         return [*(_native_call(renderer, name) for name in CALLS), ""]
+    return written_replies(form)
+
+
+def written_replies(form: str) -> list[str]:
     return [*(f"<action>{name}</action>" if form == "tagged" else name for name in CALLS), ""]
 
 
