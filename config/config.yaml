@@ -1,4 +1,5 @@
-# The demo: both papers' studies on a 135M model, and a task with a head, sized for two CPU cores. Every key is in docs/config.md.
+# The demo, for two CPU cores: a task with a head, and both papers' studies on a 135M model.
+# Every key is in docs/config.md.
 study: demo
 seeds: [0]
 

@@ -2,7 +2,7 @@
 #
 #   snakemake results/cpu/tables/{selection,dining}_grid.md --configfile config/cpu.yaml config/cpu_tuning.yaml
 #
-# docs/results.md has the scores of the points that were run.
+# Only some of its points were run. Those that cpu.yaml takes were the best of them.
 seeds: [0]
 
 selection:

@@ -8,13 +8,21 @@ models:
     source: HuggingFaceTB/SmolLM2-135M-Instruct
     revision: 12fd25f77366fa6b3b4b768ec3050bf629380bac
     billions: 0.135
+  smol_large:
+    source: HuggingFaceTB/SmolLM2-1.7B-Instruct
+    revision: 31b70e2e869a7173562077fd711b654946d38674
+    billions: 1.7
+    engine: vllm # its replies are long. Without vLLM, leave this out, and allow hours on a CPU
 
 compute:
   threads: 1
   token_budget: 1280
+  vllm_context: 512
 
 dining:
   protocol: {reply: bare, reply_tokens: 3, template: resources/prompts/philosopher_brief.j2}
+  model_protocols:
+    smol_large: {reply_tokens: 64, template: resources/prompts/philosopher_tools.j2}
   evaluation:
     modes: [free]
     free: {philosophers: [5], rounds: [10], turn_orders: [turns, simultaneous], episodes: 30}
@@ -44,6 +52,8 @@ dining:
       checkpoint_every: 120
       partners: [greedy, silent]
       partner_share: 0.5
+  untrained:
+    smol_large: {free: {rounds: [5], turn_orders: [turns], episodes: 15}}
   cross_play: {hosts: [all_sizes, beside_strangers], turn_orders: [turns, simultaneous], episodes: 20}
   # By the welfare of generated test episodes.
   comparisons:

@@ -6,6 +6,7 @@ import pytest
 
 import generated_study
 import studies
+from fullgroup.analysis.figures.tasks import menu_size
 from fullgroup.analysis.formats import read_csv
 from fullgroup.config.load import validate
 from fullgroup.errors import UserError
@@ -61,6 +62,14 @@ def test_a_menus_rewards_count_once_and_a_draws_at_every_visit(config, settings,
     logged = read_rows([plan.record("training", "tasks", "max", f"seed{seed}") for seed in (0, 1)])
     assert row["against_dead_groups"] == pytest.approx(fmean(step["dead_groups"] for step in logged))
     assert f"{plan.root}/figures/task_menu_size.png" not in plan.targets
+
+
+def test_the_lead_against_size_joins_only_tasks_on_one_data_set():
+    row = {"comparison": "lead", "difference": 0, "ci_low": -1, "ci_high": 1, "against_dead_groups": 0.5}
+    sizes = [("a", 4), ("b", 8), ("b", 32), ("c", 9), ("a", 64)]
+    rows = [row | {"data_set": name, "task": f"{name}{size}", "menu_size": size} for name, size in sizes]
+    dead = menu_size(rows).axes[1::2]
+    assert [[list(line.get_xdata()) for line in panel.lines] for panel in dead] == [[[4, 64]], [[8, 32]]]
 
 
 def test_a_list_of_weights_compares_each_weights_arms(config):

@@ -79,7 +79,8 @@ def tables_of(pack, folder):
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    return tables_of(studies.REPO / "published/demo", tmp_path_factory.mktemp("demo"))
+    folder = tmp_path_factory.mktemp("demo")
+    return tables_of(release_study.published_pack(folder, name="demo"), folder)
 
 
 @pytest.fixture(scope="module")

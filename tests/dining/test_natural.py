@@ -57,6 +57,19 @@ def test_restarts_find_the_table_in_which_seats_take_roles():
     assert welfare(play_table(game, table, episode_keys(game, range(200), "t")).outcomes).mean() > 0.955
 
 
+def test_roles_that_repeat_feed_every_seat_of_a_large_table():
+    game = Game(6, 10, "simultaneous")
+    table = best_bare_table({game: None}, welfare, 3, 0, periods=[3, 3])
+    assert welfare(play_table(game, table, episode_keys(game, range(200), "t")).outcomes).mean() > 0.98
+
+
+@pytest.mark.parametrize(("seats", "counts"), [([3, 5], False), ([5, 6], True)])
+def test_role_periods_count_only_past_five_seats(seats, counts):
+    given = {"model": "m", "objective": "natural", "teaching_steps": 2, "philosophers": seats}
+    arm = Dining(arms={"a": given}).arms["a"]
+    assert ("role_periods" in arm.used()) == bool(arm.periods_at(max(seats))) == counts
+
+
 def test_a_partner_takes_one_seat_and_its_turns_earn_the_policy_no_credit():
     game, keys = Game(3, 4), episode_keys(Game(3, 4), range(3000), "t")
     silent, grabbing = (np.eye(5)[np.full(game.rows, action)] for action in (NO_CALL, LEFT))

@@ -6,8 +6,8 @@ import pytest
 from peft import LoraConfig
 from transformers import AutoModelForCausalLM
 
+import release_study
 import routing
-import studies
 from fullgroup import FGPOConfig, FGPOTrainer, Policy, rank_candidates
 from fullgroup.config.load import validate
 from fullgroup.config.training import MenuTraining
@@ -63,6 +63,6 @@ def test_a_run_does_not_resume_under_another_policy(tiny_model, tmp_path):
         trainer(tiny_model, tmp_path).train(resume_from_checkpoint=True)
 
 
-def test_a_pack_that_names_no_policy_has_the_papers():
-    config = validate(read_pack(studies.REPO / "published/demo").config)
+def test_a_pack_that_names_no_policy_has_the_papers(tmp_path):
+    config = validate(read_pack(release_study.published_pack(tmp_path, name="demo")).config)
     assert {arm.policy for arm in config.selection.arms.values()} == {"mean"}

@@ -97,7 +97,9 @@ def test_closed_models_are_added_on_top(paper):
 
 
 def trained(plan):
-    return {job.settings["name"]: job.settings["arm"] for job in plan.jobs.values() if "train_" in job.rule}
+    """The language models' arms."""
+    jobs = (job for job in plan.jobs.values() if "train_" in job.rule and not job.rule.endswith("head"))
+    return {job.settings["name"]: job.settings["arm"] for job in jobs}
 
 
 def test_the_cpu_studys_arms_are_among_those_tried_on_dev():
@@ -130,6 +132,14 @@ def test_the_task_study_gives_both_sides_the_budget_that_its_titles_name():
             )
         visits = exact.steps * exact.batch_size
         assert (exact.train_questions or visits) * size == visits * sampled.group_size
+
+
+def test_the_estimators_differ_in_their_objective_alone():
+    config, own = validate(shipped("estimators")), {"objective", "group_size", "k", "sft_target"}
+    assert len(config.seeds) == 10
+    for task in config.tasks.values():
+        assert len({str(arm.model_dump(exclude=own)) for arm in task.arms.values()}) == 1
+        assert {side for pair in task.comparisons.values() for side in pair} == task.arms.keys()
 
 
 def test_null_removes_a_task():

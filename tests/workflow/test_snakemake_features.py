@@ -74,6 +74,21 @@ def test_the_dag_has_the_edges_that_the_rules_declare(folder):
     }
 
 
+def test_a_brief_run_has_a_line_for_each_job_and_the_result_as_it_arrives(tmp_path, folder):
+    (tmp_path / "echo.jsonl").write_bytes((folder / "echo.jsonl").read_bytes())
+    brief = {"FULLGROUP_BRIEF": "1"}
+    said = studies.snakemake(tmp_path, config(), TABLE, env=brief).stdout
+    jobs = re.findall(r"^(\d)/4  \d:\d\d:\d\d  (\w+)", said, re.M)
+    assert [count for count, _ in jobs] == list("1234") and jobs[-1][1] == "table"
+    assert re.search(r"Your tasks +mean_reward.*\n  best_fixed", said) and len(said.splitlines()) < 12
+    assert "localrule table" in next(tmp_path.glob(".snakemake/log/*")).read_text()
+
+    (tmp_path / "echo.jsonl").write_text("{")
+    said = studies.snakemake(tmp_path, config(), TABLE, env=brief, check=False).stdout
+    assert re.search(r"build_menus \w+ failed; see \S+\.log", said) and "failed: " in said
+    assert "echo.jsonl" in said.partition("failed: ")[2]
+
+
 def test_snakemakes_own_report_has_the_table(folder):
     studies.snakemake(folder, config(), TABLE, "--report", "theirs.html")
     assert '"table": "task_results"' in (folder / "theirs.html").read_text()

@@ -149,7 +149,8 @@ _MEANINGS: dict[str, tuple[str, dict[str, str]]] = {
             "parse_rate": "The share of generated replies that are on the menu.",
             "learning_rate": "Of this update.",
             "grad_norm": "Before clipping.",
-            "calls": "In a run that asks on demand: the reasoner's distinct prompts so far, for training.",
+            "calls": "In a run that asks on demand: the reasoner's distinct prompts so far, for training. "
+            "Under `scores_only`: the different rewards that draws have read so far.",
             "dev_calls": "The same for dev.",
         },
     ),

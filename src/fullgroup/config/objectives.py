@@ -15,7 +15,7 @@ from fullgroup.errors import UserError
 ENTROPY_BONUS = 0.03
 """The paper's, for rewards that span about 1."""
 MENU_WEIGHT, IMITATION_WEIGHT = 0.2, 1.0
-"""Of the losses that keep generation on the menu. docs/policies.md says how they were chosen."""
+"""Of the losses that keep generation on the menu. docs/policies.md gives the reasons."""
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,7 @@ class Supervisor:
             self._take_over(stack)
             stack.callback(self._end)
             self._retry_only_what_was_cut_off(stack)
+            self._stop_polling()
             self._set_aside_outdated_results()
         if self._is_asked("restore"):
             print(restore_pack(self._plan, Path(self._plan.root, "pack"), not self._acting), flush=True)
@@ -91,6 +92,14 @@ class Supervisor:
             settings.jobname_prefix = "-".join(filter(None, [settings.jobname_prefix, tag]))
         elif workflow.local_exec and shutil.which("nvidia-smi"):
             workflow.global_resources.setdefault("gpu", 1)  # every job would take the same GPUs
+
+    def _stop_polling(self) -> None:
+        """Under a rate limit, each job that ends leaves Snakemake one more wake-up a second, for good."""
+        scheduling = self._workflow.scheduling_settings
+        if (
+            limit := scheduling.max_jobs_per_timespan
+        ) and limit.max_jobs / limit.timespan >= 100:  # its default
+            scheduling.max_jobs_per_timespan = None
 
     def _retry_only_what_was_cut_off(self, stack: ExitStack) -> None:
         """Snakemake has one number of retries for a rule, and reads it from a job when that has failed."""
