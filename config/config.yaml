@@ -59,8 +59,8 @@ selection:
     replies: bare
     policy: constrained
     batch_size: 15
-    steps: 24
-    checkpoint_every: 8
+    steps: 36
+    checkpoint_every: 12
     decoding: [free, argmax] # checkpoints are picked by what they generate
   arms:
     # Each arm's learning rate and entropy bonus were chosen on dev. GRPO's advantages are larger than
@@ -91,9 +91,9 @@ dining:
       reward: welfare
       rounds: 10
       turn_orders: [turns, simultaneous]
-      steps: 80
-      teaching_steps: 80
-      checkpoint_every: 80
+      steps: 84
+      teaching_steps: 84
+      checkpoint_every: 84
       entropy_bonus: 0
       lora_rank: 32
       lora_alpha: 64
