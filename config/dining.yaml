@@ -20,7 +20,7 @@ compute:
   vllm_context: 512
 
 dining:
-  protocol: {reply: bare, reply_tokens: 3, template: resources/prompts/philosopher_brief.j2}
+  protocol: {reply: bare, reply_tokens: 2, template: resources/prompts/philosopher_brief.j2}
   model_protocols:
     smol_large: {reply_tokens: 64, template: resources/prompts/philosopher_tools.j2}
   evaluation:
