@@ -26,7 +26,7 @@ def milliseconds(folder: str, menus: str) -> float:
     policy, taken = Policy.from_pretrained(folder), []
     for row in read_menus(Path(menus), "test")[:REQUESTS]:
         start = time.process_time()
-        policy.rank_rows([row])
+        list(policy.rank_rows([row]))
         taken.append(time.process_time() - start)
     return 1000 * median(taken)
 
