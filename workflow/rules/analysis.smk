@@ -37,8 +37,8 @@ rule table:
         f"{BENCHMARKS}/table/{{name}}.tsv"
     wildcard_constraints:
         name=one_of([*TABLES, *study.config.tables]),
-    localrule: True
     priority: 1
+    localrule: True
     params:
         settings=tabulating.settings,
         files=tabulating.files,
