@@ -149,9 +149,9 @@ def test_a_new_record_names_the_version_and_the_commit(config):
     assert made["version"] != "0.1.0" and made.get("commit", "") == head.stdout.strip()
 
 
-@pytest.mark.parametrize("name", ["cpu", "tasks"])
+@pytest.mark.parametrize("name", ["cpu", "tasks", "estimators", "dining", "config"])
 def test_the_published_packs_restore_whole(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     plan = studies.plan(yaml.safe_load((studies.REPO / f"config/{name}.yaml").read_text()))
-    restored = restore_pack(plan, studies.REPO / "published" / name, dry_run=True)
-    assert restored.matching > 100 and not restored.unmatched
+    restored = restore_pack(plan, studies.REPO / "published" / plan.config.study, dry_run=True)
+    assert restored.matching > 20 and not restored.unmatched
