@@ -24,7 +24,7 @@ TEXTS = {
     "lineup",
 }
 TEXTS |= {"meal_drop_example", "messages", "mode", "outranks", "question_id", "reason", "reasoner", "replies"}
-TEXTS |= {"candidates", "point", "reward", "seats", "split", "suite", "tool", "turn_order"}
+TEXTS |= {"candidates", "failure", "point", "reward", "seats", "split", "suite", "tool", "turn_order"}
 
 
 @pytest.mark.parametrize("rows", results_tables.TABLES, ids=lambda rows: rows.__name__)

@@ -88,7 +88,7 @@ def _comparisons(study: TaskStudy) -> Needs | None:
     records = [record for record in study.tested if record.tags["task"] in tasks]
     firsts = {_files(task): name for name, task in reversed(tasks.items())}
     data_sets = [{"suite": name, "data_set": firsts[_files(task)]} for name, task in tasks.items()]
-    menus = {(_files(t), str(t.labels), title) for t in tasks.values() for title in t.comparisons}
+    menus = {(_files(t), t.curve or name, title) for name, t in tasks.items() for title in t.comparisons}
     titles = Counter((files, title) for files, _, title in menus)
     return Needs(
         records + pick(study.records, "training", arm=budgets),
