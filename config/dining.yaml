@@ -54,7 +54,7 @@ dining:
       partner_share: 0.5
   untrained:
     smol_large: {free: {rounds: [5], turn_orders: [turns], episodes: 15}}
-  cross_play: {hosts: [all_sizes, beside_strangers], turn_orders: [turns, simultaneous], episodes: 20}
+  cross_play: {hosts: [beside_strangers], turn_orders: [turns, simultaneous], episodes: 20}
   # By the welfare of generated test episodes.
   comparisons:
     the gap that is left: [all_sizes, best_table]
