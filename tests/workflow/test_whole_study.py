@@ -99,7 +99,7 @@ def test_the_run_ends_with_the_main_tables(checkout):
         row["agent"] for row in checkout.table("dining_results")
     }
     ending = checkout.first_run.rpartition("steps (100%) done")[2]
-    assert "oracle" in ending and "full_welfare" in ending and "report.html" in ending
+    assert "best_fixed" in ending and "full_welfare" in ending and "report.html" in ending
 
 
 def test_a_second_run_has_nothing_to_do(checkout):
