@@ -12,6 +12,7 @@ models:
     source: HuggingFaceTB/SmolLM2-1.7B-Instruct
     revision: 31b70e2e869a7173562077fd711b654946d38674
     billions: 1.7
+    dtype: bfloat16 # as it is stored. A processor needs AMX or AVX-512 BF16 to be fast in it
     engine: vllm # its replies are long. Without vLLM, leave this out, and allow hours on a CPU
 
 compute:
