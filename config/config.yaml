@@ -66,7 +66,7 @@ selection:
     # Each arm's learning rate and entropy bonus were chosen on dev. GRPO's advantages are larger than
     # the rewards' differences, so it needs a larger bonus.
     fgpo: {objective: fgpo, learning_rate: 1.0e-3, entropy_bonus: 0.15}
-    grpo: {objective: grpo, learning_rate: 3.0e-4, entropy_bonus: 0.6}
+    grpo: {objective: grpo, learning_rate: 5.0e-4, entropy_bonus: 0.6}
     # grpo_trl: {objective: grpo, mode: free, reward: differential, learning_rate: 3.0e-4, format_steps: 6}
 
 dining:
