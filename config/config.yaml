@@ -84,8 +84,8 @@ dining:
     schedule: constant
     warmup_steps: 2
   arms:
-    # The paper's recipe: its reward, 5 rounds, 16 updates.
-    grpo_paper: {objective: grpo, reward: paper, rounds: 5, steps: 16, entropy_bonus: 0, checkpoint_every: 4}
+    # The paper's reward and 5 rounds. It takes 16 updates, but here every group is dead from the sixth on.
+    grpo_paper: {objective: grpo, reward: paper, rounds: 5, steps: 10, entropy_bonus: 0, checkpoint_every: 10}
     natural_welfare:
       objective: natural
       reward: welfare
