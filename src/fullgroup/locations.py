@@ -6,6 +6,7 @@ from pathlib import Path
 VLLM = "0.31"
 PACKAGE = Path(__file__).resolve().parent
 SHIPPED = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parents[1]
+_SHIPPED_DATA = (("resources",), ("examples",))
 
 
 def gpu_install(cuda: int = 13) -> str:
@@ -19,8 +20,8 @@ def gpu_install(cuda: int = 13) -> str:
 
 
 def locate(path: str) -> Path:
-    """A path from the config. `resources/...` falls back to the copy that ships with fullgroup."""
+    """A path from the config. `resources/...` and `examples/...` fall back to the copies that ship."""
     given = Path(path).expanduser()
-    if not given.exists() and given.parts[:1] == ("resources",) and (SHIPPED / given).exists():
+    if not given.exists() and given.parts[:1] in _SHIPPED_DATA and (SHIPPED / given).exists():
         return SHIPPED / given
     return given

@@ -163,8 +163,7 @@ def test_tuning_reads_no_test_outcome_or_episode(study, sections):
 @pytest.mark.slow
 @pytest.mark.parametrize(("arguments", "study"), [([], "demo"), (["paper"], "paper"), (["cpu"], "cpu")])
 def test_snakemake_plans_it_and_the_demo_leaks_into_no_other(tmp_path, arguments, study):
-    for name in ("config", "examples"):
-        (tmp_path / name).symlink_to(studies.REPO / name)
+    (tmp_path / "config").symlink_to(studies.REPO / "config")
     command = [sys.executable, "-m", "snakemake", "--snakefile", studies.REPO / "Snakefile", "--dry-run"]
     command += [part for name in arguments for part in ("--configfile", f"config/{name}.yaml")]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
