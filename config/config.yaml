@@ -85,7 +85,7 @@ dining:
     warmup_steps: 2
   arms:
     # The paper's reward and 5 rounds. It takes 16 updates, but here every group is dead from the sixth on.
-    grpo_paper: {objective: grpo, reward: paper, rounds: 5, steps: 10, entropy_bonus: 0, checkpoint_every: 10}
+    grpo_paper: {objective: grpo, reward: paper, rounds: 5, steps: 8, entropy_bonus: 0, checkpoint_every: 8}
     natural_welfare:
       objective: natural
       reward: welfare

@@ -49,6 +49,7 @@ def set_environment(job: PlannedJob) -> None:
     if job.work.kind != "download":
         os.environ.update(HF_HUB_OFFLINE="1", HF_DATASETS_OFFLINE="1")
     os.environ.setdefault("VLLM_NO_USAGE_STATS", "1")
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")  # torch's large tensors take fewer page faults
     scratch = Path(tempfile.gettempdir(), f"fullgroup-{os.getuid()}")
     scratch.mkdir(mode=0o700, exist_ok=True)
     if scratch.stat().st_uid != os.getuid():  # code is loaded from here
